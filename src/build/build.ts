@@ -1,12 +1,12 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { packagePath } from "../package-root.ts";
-import { type BuiltFile, bundle, bundlePage, bundleStormBuiltin } from "./bundle.ts";
+import { type BuiltFile, bundle, bundleCli, bundlePage, bundleStormBuiltin } from "./bundle.ts";
 import { publishedSchema } from "./published-schema.ts";
 
 const KEPT_MS = 10 * 60_000;
 const DIST = packagePath("dist");
-const HOST = { cli: "src/cli/main.ts", index: "src/index.ts" };
+const HOST = { index: "src/index.ts" };
 const ADAPTER = {
   adapter: "adapters/typescript/src/index.ts",
   "adapter-testing": "adapters/typescript/src/testing/index.ts",
@@ -27,6 +27,7 @@ export async function build(): Promise<void> {
     bundle("adapter", ADAPTER),
     bundle("loader", LOADER, { minify: true }),
     bundle("host", HOST),
+    bundleCli(),
     bundlePage(),
     bundleStormBuiltin(),
   ]);

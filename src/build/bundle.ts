@@ -25,13 +25,63 @@ const precompiledValidator: Plugin = {
   },
 };
 
+const importByLauncher: Plugin = {
+  name: "import-by-launcher",
+  setup(bundler) {
+    bundler.onLoad({ filter: /src\/import-module\.ts$/ }, () => ({
+      contents: "export const importModule = importUrl;",
+    }));
+  },
+};
+
+function unbundled(): string[] {
+  const { dependencies } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
+  return Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
+}
+
+/** The command line: its launcher, and all the commands as one function, which V8 can keep compiled. */
+export async function bundleCli(): Promise<BuiltFile[]> {
+  const commands = await build({
+    absWorkingDir: packagePath(),
+    entryPoints: ["src/cli/main.ts"],
+    outfile: "dist/commands.cjs",
+    bundle: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    format: "cjs",
+    platform: "node",
+    target: "node20.19",
+    external: unbundled(),
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "launcherUrl" },
+    banner: { js: '(function (require, launcherUrl, importUrl) { "use strict";' },
+    footer: { js: "})" },
+    plugins: [precompiledValidator, importByLauncher],
+    metafile: true,
+    write: false,
+    logLevel: "silent",
+  });
+  const launcher = await build({
+    absWorkingDir: packagePath(),
+    entryPoints: ["src/cli/launch.ts"],
+    outfile: "dist/cli.js",
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.19",
+    write: false,
+    logLevel: "silent",
+  });
+  const notices = { path: packagePath("dist", "commands-licenses.txt"), text: licences(commands.metafile) };
+  return [notices, ...commands.outputFiles, ...launcher.outputFiles];
+}
+
 /** Flat bundles for `dist/`, where dynamic imports have their own chunks. Chunks come before the entries. */
 export async function bundle(
   group: string,
   entryPoints: Record<string, string>,
   { minify = false } = {},
 ): Promise<BuiltFile[]> {
-  const { dependencies } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
   const { outputFiles, metafile } = await build({
     absWorkingDir: packagePath(),
     entryPoints,
@@ -43,7 +93,7 @@ export async function bundle(
     format: "esm",
     platform: "node",
     target: "node20.19",
-    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+    external: unbundled(),
     banner: { js: REQUIRE },
     plugins: [precompiledValidator],
     metafile: true,

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { LOG_LEVELS, writeJsonEntry } from "../observe/text-log.ts";
@@ -156,20 +155,24 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 process.stderr.on("error", () => {});
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) exitCode = error.exitCode === 0 ? 0 : 2;
-  else if (error instanceof UserError) {
-    if (logsJson) writeJsonEntry("error", "polybolt", error.message);
-    else console.error(printableLines(error.message));
-    exitCode = error.exitCode;
-  } else throw error;
+async function main(): Promise<never> {
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError) exitCode = error.exitCode === 0 ? 0 : 2;
+    else if (error instanceof UserError) {
+      if (logsJson) writeJsonEntry("error", "polybolt", error.message);
+      else console.error(printableLines(error.message));
+      exitCode = error.exitCode;
+    } else throw error;
+  }
+  // Something that a user's grouping module left running must not keep the host alive.
+  await Promise.all(
+    [process.stdout, process.stderr].map(
+      (stream) => stream.writableLength > 0 && new Promise((done) => stream.write("", done)),
+    ),
+  );
+  process.exit(exitCode);
 }
-// Something that a user's grouping module left running must not keep the host alive.
-await Promise.all(
-  [process.stdout, process.stderr].map(
-    (stream) => stream.writableLength > 0 && new Promise((done) => stream.write("", done)),
-  ),
-);
-process.exit(exitCode);
+
+main();

@@ -1,5 +1,5 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
-import { execa } from "execa";
 import type { Cancel } from "../wire/driver.ts";
 import type { WireObserver } from "../wire/observer.ts";
 import type { Reaper } from "./reaper.ts";
@@ -44,22 +44,23 @@ export class Child {
     this.#reaper = reaper;
     this.#observer = observer;
     const { argv, cwd, env } = command;
-    const options = {
-      cwd,
-      env,
-      stdio: ["pipe", "pipe", "pipe", ...(command.withTerminal ? [0, 2] : [])] as ["pipe", "pipe", "pipe"],
-      extendEnv: false,
-      detached: true,
-      cleanup: false,
-      buffer: false,
-      reject: false,
-    } as const;
-    const subprocess = execa(argv[0], argv.slice(1), options);
-    const { pid, stdin, stdout, stderr } = subprocess;
-    if (pid === undefined) {
-      subprocess.then(({ originalMessage }) => this.#finish({ spawnError: originalMessage ?? "" }));
+    const terminal = command.withTerminal ? [0, 2] : [];
+    let subprocess: ChildProcessWithoutNullStreams;
+    const notStarted = ({ message }: Error) => setImmediate(() => this.#finish({ spawnError: message }));
+    try {
+      const stdio = ["pipe", "pipe", "pipe", ...terminal] as ["pipe", "pipe", "pipe"];
+      subprocess = spawn(argv[0], argv.slice(1), { cwd, env, stdio, detached: true });
+    } catch (error) {
+      notStarted(error as Error);
       return;
     }
+    const { pid, stdin, stdout, stderr } = subprocess;
+    if (pid === undefined) {
+      subprocess.once("error", notStarted);
+      return;
+    }
+    // A broken pipe means that the child is ending, which its exit reports.
+    for (const pipe of [stdin, stdout, stderr]) pipe.on("error", () => {});
     reaper.add(pid);
     this.#running = { pid, stdin, stdout };
     stdout.on("data", (chunk: Buffer) => {

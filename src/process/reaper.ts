@@ -1,5 +1,6 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
 import type { Socket } from "node:net";
-import { execa } from "execa";
 
 /** Reads lines of `+ GROUP` and `- GROUP` until the host is gone, however it went. */
 const SCRIPT = `
@@ -19,7 +20,7 @@ for group in $groups; do kill -s KILL -- "-$group"; done
 export class Reaper {
   readonly #pidDir: string;
   readonly #groups = new Set<number>();
-  #shell: ReturnType<typeof spawnShell>;
+  #shell: ChildProcess;
   #stopped = false;
 
   constructor(pidDir = "") {
@@ -45,14 +46,18 @@ export class Reaper {
   /** Does now what the host's death would do. Resolves when that is done. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    if (this.#shell.pid === undefined) return;
-    this.#shell.ref();
-    this.#shell.stdin.end();
-    await this.#shell;
+    const shell = this.#shell;
+    if (shell.exitCode !== null || shell.signalCode !== null || shell.pid === undefined) return;
+    shell.ref();
+    shell.stdin?.end();
+    await once(shell, "exit");
   }
 
-  #start(): ReturnType<typeof spawnShell> {
-    const shell = spawnShell(this.#pidDir);
+  #start(): ChildProcess {
+    const args = ["-c", SCRIPT, "polybolt-reaper", this.#pidDir];
+    const shell = spawn("/bin/sh", args, { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+    // The host ends its children itself, so it can do without a reaper that has not started or has just died.
+    for (const part of [shell, shell.stdin]) part?.on("error", () => {});
     if (shell.pid === undefined) return shell;
     shell.unref();
     (shell.stdin as Socket).unref();
@@ -65,16 +70,6 @@ export class Reaper {
   }
 
   #tell(line: string): void {
-    if (this.#shell.stdin.writable) this.#shell.stdin.write(`${line}\n`);
+    if (this.#shell.stdin?.writable) this.#shell.stdin.write(`${line}\n`);
   }
-}
-
-function spawnShell(pidDir: string) {
-  return execa("/bin/sh", ["-c", SCRIPT, "polybolt-reaper", pidDir], {
-    detached: true,
-    cleanup: false,
-    reject: false,
-    stdout: "ignore",
-    stderr: "ignore",
-  });
 }

@@ -1,6 +1,5 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { execa } from "execa";
 
 /** Reads every record. LMDB trusts its file, so damage can crash the process that reads it. */
 const READ_ALL = `
@@ -16,6 +15,7 @@ for (const name of [...root.getKeys()]) {
 export async function findDamage(path: string): Promise<string | undefined> {
   if (readSeal(path) === fingerprint(path)) return undefined;
   const lmdb = createRequire(import.meta.url).resolve("lmdb");
+  const { execa } = await import("execa");
   const { failed, signal, stderr } = await execa(process.execPath, ["-e", READ_ALL, lmdb, path], { reject: false });
   if (!failed) return undefined;
   return signal ? `reading it ends in ${signal}` : (/^\w*Error: (.*)/m.exec(stderr)?.[1] ?? "it cannot be read");

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
 import { execa } from "execa";
 import { globSync } from "tinyglobby";
 import { isExecutable } from "../process/files.ts";
+import { cacheFolder } from "../user-cache.ts";
 import { UserError } from "../user-error.ts";
 
 const DEFAULT_VERSION = "2.8.3";
@@ -46,7 +46,7 @@ export async function clientJars({ home, version }: Storm): Promise<string[]> {
 
 /** The `bare` artifacts, and the `whole` ones with their dependencies, from the cache or else through Maven. */
 async function fetched(name: string, version: string, bare: string[], whole: string[]): Promise<string[]> {
-  const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "polybolt", `storm-${name}-${version}`);
+  const folder = cacheFolder(`storm-${name}-${version}`);
   if (existsSync(folder)) return jarsIn(folder);
 
   console.error(`Fetching Storm ${version}'s ${name} jars through Maven, once, into ${folder}`);

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { importModule } from "../import-module.ts";
 import { isFile, missingFile } from "../process/files.ts";
 import type { Context } from "./context.ts";
 import type { Path } from "./problems.ts";
 import type { LooseInputSpec } from "./spec.ts";
 import { quote, suggest } from "./suggest.ts";
-import type { Grouping } from "./topology.ts";
+import type { CustomGrouping, Grouping } from "./topology.ts";
 
 /** An input's grouping, or undefined after a problem. `available` has the stream's fields, if they are known. */
 export async function resolveGrouping(
@@ -55,8 +56,8 @@ async function loadCustomGrouping(file: string, place: Path, { problems }: Conte
     return undefined;
   }
   try {
-    const { default: create } = await import(pathToFileURL(file).href);
-    if (typeof create === "function") return { type: "custom", create };
+    const { default: create } = await importModule(pathToFileURL(file).href);
+    if (typeof create === "function") return { type: "custom", create: create as CustomGrouping };
     problems.add(place, `${file} must have a function as its default export: (context) => (values) => task`);
   } catch (error) {
     problems.add(place, `cannot load ${file}: ${String(error).split("\n")[0]}`);

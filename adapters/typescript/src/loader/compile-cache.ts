@@ -1,7 +1,6 @@
-import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { readFileSync } from "node:fs";
 import sucrase from "sucrase/package.json" with { type: "json" };
+import { CodeSlot } from "../../../../src/user-cache.ts";
 import type { Compiled } from "./compile.ts";
 import { isTypeScript } from "./specifiers.ts";
 
@@ -15,39 +14,18 @@ const MAX_SOURCE_LENGTH = 1 << 18;
 export async function compileFile(path: string): Promise<Compiled> {
   const source = readFileSync(path, "utf8");
   const key = `${FORMAT} ${isTypeScript(path) ? "ts" : "js"}\n${source}`;
-  const slot = source.length <= MAX_SOURCE_LENGTH ? unlessFailing(() => slotFor(key)) : undefined;
-  const entry = slot && unlessFailing(() => JSON.parse(readFileSync(slot, "utf8")));
+  const slot = source.length <= MAX_SOURCE_LENGTH ? slotFor(key) : undefined;
+  const entry = slot?.read((bytes) => JSON.parse(bytes.toString()));
   if (entry?.key === key) return entry.compiled;
 
   const compiled = (await import("./compile.ts")).compile(source, path);
-  if (slot) {
-    unlessFailing(() => {
-      const draft = `${slot}.${process.pid}`;
-      writeFileSync(draft, JSON.stringify({ key, compiled }), { mode: 0o600, flag: "wx" });
-      renameSync(draft, slot);
-    });
-  }
+  slot?.write(() => JSON.stringify({ key, compiled }));
   return compiled;
 }
 
-/** What is found there gets run, so the folder must be one that nobody else can write to. */
-function slotFor(key: string): string | undefined {
-  const { XDG_CACHE_HOME: caches = "" } = process.env;
-  const folder = join(isAbsolute(caches) ? caches : join(homedir(), ".cache"), "polybolt", "typescript");
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const { uid, mode } = lstatSync(folder);
-  if (uid !== process.getuid?.() || (mode & 0o077) !== 0) return undefined;
+function slotFor(key: string): CodeSlot {
   // The entry holds the whole key, so a weak hash will do, and saves loading node:crypto.
   let hash = 0;
   for (let i = 0; i < key.length; i++) hash = (hash * 31 + key.charCodeAt(i)) % SLOTS;
-  return join(folder, `${hash}.json`);
-}
-
-/** A cache that is missing, damaged or read-only only costs time. */
-function unlessFailing<Result>(action: () => Result): Result | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
+  return new CodeSlot("typescript", `${hash}.json`);
 }

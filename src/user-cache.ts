@@ -1,0 +1,47 @@
+import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+
+export function cacheFolder(name: string): string {
+  const { XDG_CACHE_HOME: caches = "" } = process.env;
+  return join(isAbsolute(caches) ? caches : join(homedir(), ".cache"), "polybolt", name);
+}
+
+/** One file of compiled code. A cache that is missing or read-only only costs time. */
+export class CodeSlot {
+  private readonly path: string | undefined;
+
+  constructor(folderName: string, fileName: string) {
+    this.path = unlessFailing(() => {
+      const folder = cacheFolder(folderName);
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      // What is found there gets run, so the folder must be one that nobody else can write to.
+      const { uid, mode } = lstatSync(folder);
+      return uid === process.getuid?.() && (mode & 0o077) === 0 ? join(folder, fileName) : undefined;
+    });
+  }
+
+  /** Undefined if there is nothing, or `parse` throws. */
+  read<Entry>(parse: (bytes: Buffer) => Entry): Entry | undefined {
+    const { path } = this;
+    return path === undefined ? undefined : unlessFailing(() => parse(readFileSync(path)));
+  }
+
+  write(contents: () => string | Buffer): void {
+    const { path } = this;
+    if (path === undefined) return;
+    unlessFailing(() => {
+      const draft = `${path}.${process.pid}`;
+      writeFileSync(draft, contents(), { mode: 0o600, flag: "wx" });
+      renameSync(draft, path);
+    });
+  }
+}
+
+function unlessFailing<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
