@@ -11,7 +11,7 @@ export interface BuiltFile {
 }
 
 /** Libraries that an ordinary run loads, which start faster from a bundle. All others stay in `node_modules`. */
-const BUNDLED = ["ajv", "commander", "execa", "fastest-levenshtein", "msgpackr", "ndjson", "sucrase", "yaml"];
+const BUNDLED = ["commander", "fastest-levenshtein", "msgpackr", "sucrase", "yaml"];
 
 /** Bundled CommonJS libraries call `require` for Node's own modules. */
 const REQUIRE = `import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);`;
@@ -47,6 +47,7 @@ export async function bundleCli(): Promise<BuiltFile[]> {
     outfile: "dist/commands.cjs",
     bundle: true,
     minifyWhitespace: true,
+    minifySyntax: true,
     lineLimit: 200,
     format: "cjs",
     platform: "node",
@@ -54,7 +55,7 @@ export async function bundleCli(): Promise<BuiltFile[]> {
     external: unbundled(),
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "launcherUrl" },
-    banner: { js: '(function (require, launcherUrl, importUrl) { "use strict";' },
+    banner: { js: "(function (require, launcherUrl, importUrl) {" },
     footer: { js: "})" },
     plugins: [precompiledValidator, importByLauncher],
     metafile: true,

@@ -9,9 +9,6 @@ import { addressArgument, durationArgument, idArguments, portArgument, wholeNumb
 import { addConformOptions } from "./conform-options.ts";
 import { addControlCommands } from "./control-options.ts";
 import { addStormCommands } from "./storm-options.ts";
-import { tuneProcess } from "./tuning.ts";
-
-tuneProcess();
 
 let exitCode = 0;
 let logsJson = false;

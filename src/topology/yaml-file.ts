@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import {
   type Document,
   isAlias,
@@ -150,7 +149,7 @@ function offsetOf(node: unknown): number | undefined {
 export async function readText(file: string): Promise<string> {
   const limit = MAX_FILE_MIB * 2 ** 20;
   try {
-    const bytes = await buffer(createReadStream(file, { end: limit }));
+    const bytes = Buffer.concat(await createReadStream(file, { end: limit }).toArray());
     if (bytes.length > limit) throw new Error(`a topology file holds at most ${MAX_FILE_MIB} MiB`);
     return new TextDecoder(bomOf(bytes)?.encoding ?? "utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch (error) {
