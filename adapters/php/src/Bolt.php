@@ -97,17 +97,19 @@ abstract class Bolt extends Component
         bool $needTaskIds = false,
     ): ?array {
         $lane = $this->lane;
-        if (\func_num_args() === 1 && \count($values) === $lane?->width) {
-            // The commonest case is spelled out, to save a call and a loop.
-            if ($lane->width === 1 && \is_scalar($value = $values[0] ?? null)) {
-                $lane->values[] = $value;
-                return null;
-            }
-            if (\array_is_list($values)) {
-                foreach ($values as $value) {
-                    $lane->values[] = \is_scalar($value) ? $value : $lane->encode($value);
+        // Without OPcache, each `&&` or `?:` would be two more steps for every tuple.
+        if (\func_num_args() == 1) {
+            if (\count($values) === $lane?->width) {
+                if (\array_is_list($values)) {
+                    foreach ($values as $value) {
+                        if (\is_scalar($value)) {
+                            $lane->values[] = $value;
+                        } else {
+                            $lane->values[] = $lane->encode($value);
+                        }
+                    }
+                    return null;
                 }
-                return null;
             }
         }
         return $this->driver()->emit($values, $stream ?? 'default', $anchors, $directTask, $needTaskIds);

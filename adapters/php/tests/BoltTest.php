@@ -78,6 +78,24 @@ final class BoltTest extends TestCase
     }
 
     /** @dataProvider protocols */
+    public function testWhatBefallsOneInputLeavesTheEmitsOfTheEarlierOnesAlone($protocol)
+    {
+        $said = Child::processing('
+            $this->emit([$tup[0], 1]);
+            try {
+                $tup[0] === "refused" && $this->emit(["half a row", STDERR]);
+            } catch (Polybolt\EmitError) {
+            }
+            $tup[0] === "acked" && $this->ack($tup);
+            $this->emit([$tup[0], 2]);
+            in_array($tup[0], ["acked", "thrown"]) && throw new Exception();
+        ', $protocol, fields: ['name', 'n'])->feed('a', 'thrown', 'refused', 'acked', 'b');
+        $this->assertSame(['a', 1, 'a', 2, 'refused', 1, 'refused', 2, 'acked', 1, 'b', 1, 'b', 2], $said->values);
+        $this->assertSame([[1], [1], [3], [3], [4], [5], [5]], $said->anchors);
+        $this->assertSame([[1, 3, 4, 5], [2]], [$said->acked, $said->failed]);
+    }
+
+    /** @dataProvider protocols */
     public function testEmitsWithAndWithoutOptionsKeepTheirOrder($protocol)
     {
         $said = Child::processing('

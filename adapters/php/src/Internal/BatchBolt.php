@@ -14,8 +14,6 @@ class BatchBolt extends BoltDriver
     private const PROGRESS_NANOSECONDS = 100_000_000;
 
     private readonly Outbox $outbox;
-    /** @var array<int, list<mixed>> The lane's values for each input that made only plain emits, by id. */
-    private array $plainEmits = [];
     /** The first id of the current request that automatic acking has not dealt with. */
     private int $firstUnacked = 0;
     /** When the host is next due to hear from a long request, by `hrtime`. */
@@ -102,9 +100,8 @@ class BatchBolt extends BoltDriver
                     if (isset($this->commit()[$id])) {
                         $this->skipAck($id);
                     }
-                } elseif ($lane->values) {
-                    $this->plainEmits[$id] = $lane->values;
-                    $lane->values = [];
+                } elseif (\count($lane->values) > $lane->sealed) {
+                    $lane->seal($id);
                 }
             } catch (\Throwable $thrown) {
                 $this->skipAck($id);
@@ -122,7 +119,7 @@ class BatchBolt extends BoltDriver
     protected function reportIfDue(bool $sayProgress = true): void
     {
         if (\hrtime(true) >= $this->reportAt) {
-            $silent = !$this->plainEmits && $this->outbox->isEmpty();
+            $silent = $this->lane->sealed === 0 && $this->outbox->isEmpty();
             $silent && $sayProgress ? $this->send(['command' => 'progress']) : $this->send();
             $this->reportAt = \hrtime(true) + self::PROGRESS_NANOSECONDS;
         }
@@ -212,15 +209,8 @@ class BatchBolt extends BoltDriver
 
     private function collectPlainEmits(): void
     {
-        if ($this->plainEmits) {
-            $width = $this->lane->defaultWidth;
-            $counts = [];
-            foreach ($this->plainEmits as $values) {
-                $counts[] = \count($values) / $width;
-            }
-            $this->outbox->emits(['stream' => 'default', 'task' => null])
-                ->add(array_merge(...$this->plainEmits), array_keys($this->plainEmits), $counts);
-            $this->plainEmits = [];
+        if ($this->lane->sealed > 0) {
+            $this->outbox->emits(['stream' => 'default', 'task' => null])->add(...$this->lane->takeSealed());
         }
     }
 }

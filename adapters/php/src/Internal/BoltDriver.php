@@ -67,7 +67,7 @@ abstract class BoltDriver extends Driver
         $work->outcomes[] = [$tup, $acked];
         $work->pending = true;
         if ($acked) {
-            $work->ackedValues = \count($this->lane->values);
+            $work->ackedValues = $this->lane->unsealed();
             $work->ackedEmits = \count($work->emits);
         }
     }
@@ -178,7 +178,7 @@ abstract class BoltDriver extends Driver
     protected function abandon(\Throwable $thrown, iterable $inputs = []): string
     {
         $traceback = $thrown instanceof BadValue ? $thrown->getMessage() : Traceback::of($thrown);
-        array_splice($this->lane->values, $this->work->ackedValues);
+        $this->lane->keep($this->work->ackedValues);
         array_splice($this->work->emits, $this->work->ackedEmits);
         $this->releaseEmits();
         $outcomes = $this->work->takeOutcomes();
@@ -248,7 +248,7 @@ abstract class BoltDriver extends Driver
     private function releaseEmits(): void
     {
         $work = $this->work;
-        if ($this->lane->values) {
+        if ($this->lane->unsealed() > 0) {
             $values = $this->lane->take();
             $count = intdiv(\count($values), $this->lane->defaultWidth);
             $this->putEmit('default', $values, $count, $work->anchorIds(null, true), null);

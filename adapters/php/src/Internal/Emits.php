@@ -30,16 +30,16 @@ final class Emits
      */
     public function add(array $values, array $anchors, array $counts): void
     {
-        if ($this->values === []) {
-            $this->values = $values;
+        $runs = $anchors === [] ? [] : $counts;
+        if ($this->count === 0) {
+            // Most messages get just one addition, which is then not copied.
+            [$this->values, $this->anchors, $this->counts] = [$values, $anchors, $runs];
         } else {
             array_push($this->values, ...$values);
+            array_push($this->anchors, ...$anchors);
+            array_push($this->counts, ...$runs);
         }
         $this->count += array_sum($counts);
-        if ($anchors !== []) {
-            array_push($this->anchors, ...$anchors);
-            array_push($this->counts, ...$counts);
-        }
     }
 
     /** @return array<string, mixed> */
