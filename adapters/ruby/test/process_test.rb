@@ -88,6 +88,12 @@ class ProcessTest < AdapterTest
     assert_equal [15], values(host.deliver([1]))
   end
 
+  def test_the_garbage_collector_is_left_as_the_script_had_it
+    { "GC.enable" => false, "GC.disable" => true }.each do |choice, disabled|
+      assert_equal [disabled], values(bolt("#{choice}\ndef process(_) = emit([GC.enable])").deliver([1]))
+    end
+  end
+
   def test_an_offer_with_nothing_in_common_gives_classic
     host = launch(NOISY, "json", offer: ["cbor"])
 

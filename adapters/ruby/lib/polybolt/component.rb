@@ -19,8 +19,7 @@ module Polybolt
         abort "#{$PROGRAM_NAME} is a polybolt component. Name it under `run:` in a topology file, " \
               "and start that with `polybolt run FILE`."
       end
-      require_relative "handshake"
-      driver = Handshake.new(self, *Stdio.pipes).negotiate or return
+      driver = polybolt_negotiate or return
       polybolt_attach(driver)
       driver.run
     end
@@ -57,6 +56,15 @@ module Polybolt
     def inspect = "#<#{self.class}>"
 
     private
+
+    # This loads most of the adapter and its codecs. That leaves little garbage, so collecting would only delay it.
+    def polybolt_negotiate
+      was_disabled = GC.disable
+      require_relative "handshake"
+      Handshake.new(self, *Stdio.pipes).negotiate
+    ensure
+      GC.enable unless was_disabled
+    end
 
     def polybolt_attach(driver)
       @polybolt_driver = driver
