@@ -38,6 +38,22 @@ class PackageTest < AdapterTest
     assert_equal %w[json é], [host.reply.dig("polybolt", "codec"), values(host.deliver(["é"])).first]
   end
 
+  def test_msgpack_on_the_load_path_is_used_with_or_without_rubygems
+    paths = Gem::Specification.find_by_name("msgpack").full_require_paths.flat_map { |path| ["-I", path] }
+    %w[--enable-gems --disable-gems].each do |option|
+      host = bolt("def process(_) = emit([defined?(Gem) ? Gem.loaded_specs.key?('msgpack') : false])", "msgpack",
+                  command: [RbConfig.ruby, option, *paths])
+
+      assert_equal ["msgpack", [false]], [host.reply.dig("polybolt", "codec"), values(host.deliver([1]))]
+    end
+  end
+
+  def test_without_rubygems_to_find_msgpack_it_uses_json
+    host = bolt(ECHO, "json", offer: %w[msgpack json], command: [RbConfig.ruby, "--disable-gems"])
+
+    assert_equal "json", host.reply.dig("polybolt", "codec")
+  end
+
   def test_importing_leaves_the_choice_of_gem_versions_to_bundler
     script = "print defined?(JSON).inspect, defined?(MessagePack).inspect"
 

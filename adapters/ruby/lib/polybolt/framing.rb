@@ -65,10 +65,18 @@ module Polybolt
       HEADER_BYTES = 5
 
       def self.available?
+        activate_gem
         require "msgpack"
         true
       rescue LoadError
         false
+      end
+
+      # Left to `require`, RubyGems would search every installed gem for the file.
+      def self.activate_gem
+        gem "msgpack" if defined?(gem) && !$LOAD_PATH.resolve_feature_path("msgpack")
+      rescue LoadError
+        nil
       end
 
       def self.snapshot = Snapshot.new(json: false, big_integers: false)
