@@ -285,7 +285,7 @@ export class BoltWorker extends Worker {
 
   protected override watchTuples(now: number): void {
     if (this.owed.length === 0 && now - this.heardAt >= HEARTBEAT_MS) this.send({ command: "heartbeat" });
-    if (this.run.round.active && this.holdsForFinish(now)) {
+    if (this.run.round.active && this.holdsForGood(now)) {
       this.run.fail(whyNoHolding(this.bolt));
       return;
     }
@@ -293,13 +293,15 @@ export class BoltWorker extends Worker {
     if (hang) this.kill(hang);
   }
 
-  /** Its tuples are about to time out, though it keeps them on purpose; replays would only be kept again. */
-  private holdsForFinish(now: number): boolean {
-    const { traits, holdings, bolt } = this;
-    if (!traits?.hasFinish || traits.hasFlush || this.finishing !== "not yet") return false;
+  /** Its tuples are about to time out, and replays would only be kept again. */
+  private holdsForGood(now: number): boolean {
+    const { traits, holdings, health, bolt } = this;
+    if (holdings.heldMs(now) < bolt.timeoutMs) return false;
     // One that is stuck has had no chance to ack.
     if (this.owed.length > 0 && now - holdings.progressAt >= GRACE_MS) return false;
-    return holdings.heldMs(now) >= bolt.timeoutMs && holdings.hoarding;
+    // Each rollback would send a smaller piece, and cost the stop another timeout.
+    if (this.run.isStopping() && health.downSince !== undefined) return true;
+    return traits?.hasFinish === true && !traits.hasFlush && this.finishing === "not yet" && holdings.hoarding;
   }
 
   private beginState(): void {

@@ -85,6 +85,7 @@ export class Engine {
       saved: new SavedState(store),
       tracer: new Tracer(clock),
       taps: new Set(),
+      isStopping: () => this.impatient,
       fail: (message) => this.fail(message),
       outputClosed: () => this.cutShort("output-closed"),
     };

@@ -47,6 +47,8 @@ export interface RunContext {
   readonly tracer: Tracer;
   readonly taps: Set<Tap>;
   readonly startTask: StartTask;
+  /** Whether the run has been told to stop. */
+  isStopping(): boolean;
   /** Ends the run with exit code 1. */
   fail(message: string): void;
   /** Ends the run quietly, because nobody reads its output. */

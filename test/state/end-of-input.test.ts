@@ -110,3 +110,28 @@ for (const [which, groupSize] of [
     },
   );
 }
+
+t.test("with state, a stop does not wait for a bolt that only ever settles full groups", async (t) => {
+  const run = project(t, {
+    "input.txt": lines(range(1090)),
+    "count.py": pythonBolt(`
+  def process(self, tup): self.state[tup["line"]] = 1`),
+    "group.py": pythonBolt(`
+  auto_ack = False
+  held = []
+  def process(self, tup):
+      self.held.append(tup)
+      if len(self.held) == 100:
+          while self.held: self.ack(self.held.pop(0))`),
+    "topology.yaml": {
+      spouts: { lines: { use: "file", with: { path: "input.txt" } } },
+      bolts: {
+        count: { run: "count.py", inputs: [{ from: "lines" }] },
+        group: { run: "group.py", inputs: [{ from: "lines" }], timeout: "500ms", liveness: "30s" },
+      },
+    },
+  }).start();
+  await run.logged(/group: fails everything/);
+  run.child.kill("SIGTERM");
+  t.match(await run.ended, { code: 1, stderr: /group has held its tuples for its whole timeout.*flush/ });
+});
