@@ -10,7 +10,7 @@ from ._batch_outbox import BatchOutbox
 from ._bolt_driver import BoltDriver
 from ._driver import PROGRESS_SECONDS, attempt
 from ._reports import describe
-from ._tuple import Batch, Cursor, Tuple
+from ._tuple import Batch, Tuple, cursor_over
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from ._channel import Channel
     from ._timers import Clock
     from .bolt import Bolt
+
+# Gathered emits are sent from this size, while their values are still in the processor's cache.
+_SEND_VALUES = 1 << 14
 
 
 class BatchBoltDriver(BoltDriver):
@@ -38,8 +41,6 @@ class BatchBoltDriver(BoltDriver):
         self._alarm = SilenceAlarm(channel, self._notice_alarm)
         self._may_reuse = hasattr(sys, "getrefcount") and not bolt._polybolt_holds_inputs
         self._unacked = 0
-        # Reading these is quicker than making each number anew.
-        self._indexes: list[int] = []
 
     def traits(self) -> dict[str, Any]:
         return {"role": "bolt", "hooks": self._hooks}
@@ -148,11 +149,10 @@ class BatchBoltDriver(BoltDriver):
         An input that makes only plain emits and returns costs no Python call but `process`.
         """
         bolt, outbox, lane, width, process = self.bolt, self.outbox, self.lane, self.lane_width, self.process
-        first, indexes, references = batch._ids[0], self._indexes, sys.getrefcount
-        indexes += range(len(indexes), len(batch))
-        self.input = tup = Cursor(batch)
+        self.input = tup = cursor_over(batch)
+        last_id, steps_left, references = tup._last_id, tup._steps_left, sys.getrefcount
         unshared = references(tup)
-        for tup._index in indexes[: len(batch)]:
+        for tup._step in tup._steps:
             try:
                 process(tup)
             except Exception as error:
@@ -163,13 +163,15 @@ class BatchBoltDriver(BoltDriver):
                 elif lane:
                     values, anchors, counts = outbox.lane_lists or outbox.open_lane(width)
                     values += lane
-                    anchors.append(first + tup._index if bolt.auto_anchor else [])
+                    anchors.append(last_id - steps_left() if bolt.auto_anchor else [])
                     counts.append(len(lane) // width)
                     lane.clear()
+                    if len(values) >= _SEND_VALUES:
+                        outbox.send()
             if references(tup) != unshared:
                 self._may_reuse = False
                 break
-        return tup._index + 1
+        return len(batch) - steps_left()
 
     def _end_call(self, tup_id: int, error: str | None) -> None:
         self.unusual = False

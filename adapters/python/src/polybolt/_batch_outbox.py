@@ -42,7 +42,10 @@ class BatchOutbox(Outbox):
 
     def emit(self, stream: str, task: int | None, anchor: Any, values: list[Any], count: int) -> None:
         message = self._open_emit(stream, task, len(values) // count)
-        message["values"] += values
+        if message["values"]:
+            message["values"] += values
+        else:
+            message["values"] = values
         if message["anchors"] and message["anchors"][-1] == anchor:
             message["counts"][-1] += count
         else:

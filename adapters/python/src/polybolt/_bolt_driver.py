@@ -28,6 +28,8 @@ _INPUT = object()
 
 
 class BoltDriver(Driver):
+    __slots__ = ("unusual",)
+
     id_types: tuple[type, ...]
 
     # What handles input: the bolt's `process` or `process_many`, wrapped if need be.

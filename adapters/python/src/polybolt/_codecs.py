@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from abc import ABC, abstractmethod
 
-from ._values import MARKER, escape_bytes, unescape
+from ._values import MARKER, escape_bytes, snapshot, unescape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,11 +72,12 @@ class BatchMsgpack(Codec):
     def __init__(self) -> None:
         import msgpack
 
-        self._pack = msgpack.packb
+        self._packer = msgpack.Packer
         self._unpack = msgpack.unpackb
 
     def frame(self, message: object) -> bytes:
-        body: bytes = self._pack(message)
+        # Testing for exact types is quicker, and leaves the rare subclass to `snapshot`.
+        body: bytes = self._packer(strict_types=True, default=snapshot).pack(message)
         return b"\xc1" + len(body).to_bytes(4, "big") + body
 
     def read(self, pipe: BufferedIOBase) -> Any:

@@ -53,7 +53,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
     def __init__(self, bolt: Bolt, channel: Channel, offer: dict[str, Any]) -> None:
         super().__init__(bolt, channel, offer)
         self.features.append("concurrency")
-        self.lane_width = self.single_width = -1
+        self.lane_width, self.has_one_field = -1, False
         self._limit: int = offer["concurrency"]
         self._running: dict[int, _Call] = {}
         self._call_ended = threading.Condition()

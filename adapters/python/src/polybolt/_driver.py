@@ -31,6 +31,9 @@ _HOOKS = (
 
 
 class Driver:
+    # Every emit reads these, and a slot is quicker to find than an entry of so large a `__dict__`.
+    __slots__ = ("__dict__", "has_one_field", "lane", "lane_width", "ownership")
+
     batch = False
     initialized = False
 
@@ -50,7 +53,7 @@ class Driver:
         # The fast lane: it holds the owner's plain rows of `lane_width` values.
         self.lane: list[Any] = []
         self.lane_width = (len((self.outputs or {}).get("default", ())) if self.batch else 0) or -1
-        self.single_width = 1 if self.lane_width == 1 else -1
+        self.has_one_field = self.lane_width == 1
         # The owner holds it too. Asking it `_is_owned()`, as a Condition does, is the quickest test of a thread.
         self.ownership: Any = threading.RLock()
 
@@ -177,7 +180,7 @@ class Driver:
     def _column(self, column: Any, field: str | int, stream: str) -> list[Any]:
         if isinstance(column, (str, bytes, dict)):
             raise TypeError(f"emit_columns got a {type(column).__name__} for the field {field!r}: pass a list")
-        values = column.tolist() if hasattr(column, "tolist") else list(column)
+        values = list(column.tolist() if hasattr(column, "tolist") else column)
         return values if self.batch and are_scalars(values) else [self.checked(each, field, stream) for each in values]
 
     def fields(self, stream: str, width: int, task: int | None) -> Sequence[str | int]:

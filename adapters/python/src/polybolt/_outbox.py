@@ -18,7 +18,8 @@ class Outbox(ABC):
         """The form that `emit` takes for these inputs. None is the anchor of an emit that has no input."""
 
     @abstractmethod
-    def emit(self, stream: str, task: int | None, anchor: Any, values: list[Any], count: int) -> None: ...
+    def emit(self, stream: str, task: int | None, anchor: Any, values: list[Any], count: int) -> None:
+        """It may keep `values`, and add to that list."""
 
     @abstractmethod
     def ask_task_ids(self, stream: str, anchor: Any, row: list[Any]) -> list[int]: ...

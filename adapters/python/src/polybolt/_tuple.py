@@ -8,7 +8,7 @@ from sys import intern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
 
@@ -115,33 +115,73 @@ class BlankTuple(Tuple):
 
 
 class Cursor(Tuple):
-    """The tuple at `_index` of a batch. Moving it is much cheaper than making a Tuple."""
+    """Stands for each tuple of a batch in turn, which is much cheaper than making Tuples.
 
-    __slots__ = ("_columns", "_first", "_index", "_values", "_width")
+    `for cursor._step in cursor._steps` moves it. Here a step is an index.
+    """
+
+    __slots__ = ("_columns", "_last_id", "_step", "_steps", "_steps_left", "_values", "_width")
+
+    _step: Any
 
     def __init__(self, batch: Batch) -> None:
         self._origin = batch._origin
-        self._first: int = batch._ids[0]
-        self._index = 0
-        self._values = values = batch._values
-        self._width = width = batch._width
-        fields = enumerate(batch.fields[:width])
-        self._columns = {field: values if width == 1 else values[at::width] for at, field in fields}
+        self._last_id: int = batch._ids[-1]
+        self._values = batch._values
+        self._width = batch._width
+        self._steps: Any = iter(self._plan(batch))
+        self._steps_left: Callable[[], int] = self._steps.__length_hint__
+
+    def _plan(self, batch: Batch) -> Sequence[Any]:
+        self._columns = {field: self._values[at :: self._width] for at, field in enumerate(batch.fields[: self._width])}
+        return _indexes(len(batch))
 
     def __getitem__(self, field: str) -> Any:
         try:
-            return self._columns[field][self._index]
+            return self._columns[field][self._step]
         except KeyError:
             raise self._origin.no_such(field) from None
 
     @property
     def id(self) -> int:
-        return self._first + self._index
+        return self._last_id - self._steps_left()
 
     @property
     def _row(self) -> Sequence[Any]:  # type: ignore[override]
-        start = self._index * self._width
+        start = self._step * self._width
         return self._values[start : start + self._width]
+
+
+class OneFieldCursor(Cursor):
+    """Here a step is the value itself."""
+
+    __slots__ = ("_field",)
+
+    def _plan(self, batch: Batch) -> Sequence[Any]:
+        [self._field] = batch.fields
+        return self._values
+
+    def __getitem__(self, field: str) -> Any:
+        if field == self._field:
+            return self._step
+        raise self._origin.no_such(field)
+
+    @property
+    def _row(self) -> Sequence[Any]:  # type: ignore[override]
+        return (self._step,)
+
+
+def cursor_over(batch: Batch) -> Cursor:
+    return OneFieldCursor(batch) if batch._width == 1 == len(batch._origin.fields) else Cursor(batch)
+
+
+_INDEXES: list[int] = []
+
+
+def _indexes(count: int) -> list[int]:
+    """Reading these is quicker than making each number anew."""
+    _INDEXES[len(_INDEXES) : count] = range(len(_INDEXES), count)
+    return _INDEXES[:count]
 
 
 class Batch(_Received):

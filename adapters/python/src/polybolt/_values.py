@@ -23,9 +23,9 @@ class OutsideModelError(Exception):
 
 def are_scalars(values: list[Any]) -> bool:
     if values and type(values[0]) is str:
-        # Joining is several times quicker than asking each value for its type.
+        # Nothing matches past the end, so this checks that each value is text, many times quicker than `type` can.
         try:
-            "".join(values)
+            "".startswith(tuple(values), 1)
         except TypeError:
             pass
         else:

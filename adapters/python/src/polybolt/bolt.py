@@ -96,9 +96,16 @@ class Bolt(Component):
             and not need_task_ids
             and driver.ownership._is_owned()
         ):
-            if type(tup) is list and len(tup) == driver.single_width and type(tup[0]) is str:
-                driver.lane.append(tup[0])
-                return None
+            if type(tup) is list and driver.has_one_field:
+                # Unpacking is quicker than asking for the length and the item.
+                try:
+                    [value] = tup
+                except ValueError:
+                    pass
+                else:
+                    if type(value) is str:
+                        driver.lane.append(value)
+                        return None
             if (type(tup) is list or isinstance(tup, tuple)) and len(tup) == driver.lane_width:
                 for value in tup:
                     if type(value) not in SCALARS:

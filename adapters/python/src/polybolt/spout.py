@@ -75,9 +75,15 @@ class Spout(Component):
             and driver.ownership._is_owned()
             and len(driver.lane) < driver.lane_limit
         ):
-            if type(tup) is list and len(tup) == driver.single_width and type(tup[0]) is str:
-                driver.lane.append(tup[0])
-                return None
+            if type(tup) is list and driver.has_one_field:
+                try:
+                    [value] = tup
+                except ValueError:
+                    pass
+                else:
+                    if type(value) is str:
+                        driver.lane.append(value)
+                        return None
             if (type(tup) is list or isinstance(tup, tuple)) and len(tup) == driver.lane_width:
                 for value in tup:
                     if type(value) not in SCALARS:
