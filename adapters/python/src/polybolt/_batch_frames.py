@@ -45,17 +45,18 @@ def new_emit(stream: str, task: int | None, **more: object) -> dict[str, Any]:
     return message
 
 
-def write_emit(channel: Channel, message: dict[str, Any]) -> int:
-    """Writes an emit in as many frames as it needs, and returns their size."""
+def emit_frames(channel: Channel, message: dict[str, Any]) -> Iterator[bytes]:
+    """An emit, in as many frames as it needs."""
     count = message["count"]
     if count <= _SPLIT_ROWS:
         frame = channel.frame(message)
         if count == 1 and len(frame) > _MAX_FRAME_BYTES:
             frame = channel.frame({**message, "values": _refuse_largest(channel, message["values"])})
         if count == 1 or len(frame) <= _SPLIT_BYTES:
-            channel.write(frame)
-            return len(frame)
-    return sum(write_emit(channel, part) for part in _split(message, min(_SPLIT_ROWS, (count + 1) // 2)))
+            yield frame
+            return
+    for part in _split(message, min(_SPLIT_ROWS, (count + 1) // 2)):
+        yield from emit_frames(channel, part)
 
 
 def _split(message: dict[str, Any], size: int) -> Iterator[dict[str, Any]]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ._batch_frames import add_range, new_emit, to_ranges, write_emit
+from ._batch_frames import add_range, emit_frames, new_emit, to_ranges
 from ._outbox import Outbox
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
     from ._channel import Channel
@@ -71,17 +71,21 @@ class BatchOutbox(Outbox):
         return bool(self._emits)
 
     def send(self, last: dict[str, Any] | None = None) -> None:
-        for message in self._emits:
-            message["count"] = sum(message["counts"])
-            write_emit(self._channel, message)
-        rest = [{"command": "ack", "ids": self._acks}] if self._acks else []
-        rest += self._fails
-        if last is not None:
-            rest.append(last)
-        if rest:
-            self._channel.write(b"".join(map(self._channel.frame, rest)))
+        self._channel.write_all(self._frames(last))
         self._emits, self._newest, self._acks, self._fails = [], {}, [], []
         self.lane_lists = None
+
+    def _frames(self, last: dict[str, Any] | None) -> Iterator[bytes]:
+        channel = self._channel
+        for message in self._emits:
+            message["count"] = sum(message["counts"])
+            yield from emit_frames(channel, message)
+        if self._acks:
+            yield channel.frame({"command": "ack", "ids": self._acks})
+        for message in self._fails:
+            yield channel.frame(message)
+        if last is not None:
+            yield channel.frame(last)
 
     def send_progress(self) -> None:
         self.send(None if self._emits or self._acks or self._fails else {"command": "progress"})

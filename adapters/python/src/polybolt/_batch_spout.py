@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 from contextlib import nullcontext
+from itertools import chain
 from threading import get_ident
 from time import monotonic
 
 from ._alarm import SilenceAlarm
-from ._batch_frames import from_ranges, new_emit, write_emit
+from ._batch_frames import emit_frames, from_ranges, new_emit
 from ._driver import attempt
 from ._spout_driver import SpoutDriver
 from ._waiting import Wait
@@ -16,7 +17,7 @@ from .exceptions import StateError, WaitAbandoned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from contextlib import AbstractContextManager
     from typing import Any
 
@@ -75,7 +76,7 @@ class BatchSpoutDriver(SpoutDriver):
 
     def handle(self, request: dict[str, Any]) -> None:
         command = request.get("command")
-        error, was_done = None, self.said_done
+        error, answer, was_done = None, None, self.said_done
         self.own()
         self._open_lane()
         try:
@@ -90,14 +91,13 @@ class BatchSpoutDriver(SpoutDriver):
             elif command in ("ack", "fail"):
                 self.may_replay |= command == "fail"
                 error = self._tell(getattr(self.spout, request["command"]), request["ids"])
+            answer = self.sync(error)
+            # Other answers do not repeat it, since the host may have sent a `fail` that the child has not read yet.
+            if self.is_done() and (command == "next" or not was_done):
+                answer["done"] = True
         finally:
             self.disown()
-            self.send_gathered()
-        answer = self.sync(error)
-        # Other answers do not repeat it, since the host may have sent a `fail` that the child has not read yet.
-        if self.is_done() and (command == "next" or not was_done):
-            answer["done"] = True
-        self.send(answer)
+            self.send_gathered(answer)
 
     def _call(self, hook: Callable[..., object], *arguments: object) -> str | None:
         try:
@@ -165,7 +165,7 @@ class BatchSpoutDriver(SpoutDriver):
         else:
             with self._shield(), self._numbering:
                 self._emitted += self.wait is not None
-                self._write(_Run(kind, row, [tup_id]))
+                self.channel.write_all(self._frames(_Run(kind, row, [tup_id])))
                 if self._saves_state:
                     self.channel.send({"command": "state", "entries": []})
         return [task] if need_task_ids and task is not None else None
@@ -188,19 +188,20 @@ class BatchSpoutDriver(SpoutDriver):
     def waiting(self) -> AbstractContextManager[None]:
         return Wait(self) if get_ident() == self.owner else nullcontext()
 
-    def send_gathered(self) -> None:
+    def send_gathered(self, last: dict[str, Any] | None = None) -> None:
         if self.lane:
             self._gather_lane()
         runs, rows = self._runs, self._gathered
         self._runs, self._newest, self._gathered = [], {}, 0
         changes = self._changes() if self._saves_state else []
+        rest = [message for message in changes if rows or message["entries"]]
+        if last is not None:
+            rest.append(last)
         with self._numbering:
-            size = sum(map(self._write, runs))
-            for message in changes:
-                if rows or message["entries"]:
-                    self.channel.send(message)
+            emits = [frame for run in runs for frame in self._frames(run)]
+            self.channel.write_all(chain(emits, map(self.channel.frame, rest)))
         if rows:
-            self._row_limit = max(1, min(_GATHER_ROWS, rows * _GATHER_BYTES // size))
+            self._row_limit = max(1, min(_GATHER_ROWS, rows * _GATHER_BYTES // sum(map(len, emits))))
         self.channel.check()
 
     def _changes(self) -> list[dict[str, Any]]:
@@ -238,9 +239,8 @@ class BatchSpoutDriver(SpoutDriver):
             run = self._newest[kind[0]] = _Run(kind, values, ids)
             self._runs.append(run)
 
-    def _write(self, run: _Run) -> int:
-        with self._numbering:
-            return write_emit(self.channel, self._message(run))
+    def _frames(self, run: _Run) -> Iterator[bytes]:
+        return emit_frames(self.channel, self._message(run))
 
     def _message(self, run: _Run) -> dict[str, Any]:
         stream, task, replay, hears, _ = run.kind

@@ -11,10 +11,13 @@ from .exceptions import StormWentAwayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from io import BufferedIOBase, RawIOBase
     from typing import Any
 
     from ._codecs import Codec
+
+_JOINED_BYTES = 1 << 16
 
 
 class Channel:
@@ -42,6 +45,17 @@ class Channel:
 
     def send(self, message: dict[str, Any]) -> None:
         self.write(self.frame(message))
+
+    def write_all(self, frames: Iterable[bytes]) -> None:
+        """Small frames share a write, so that the host wakes once for them all."""
+        joined = b""
+        for frame in frames:
+            joined += frame
+            if len(joined) >= _JOINED_BYTES:
+                self.write(joined)
+                joined = b""
+        if joined:
+            self.write(joined)
 
     def write(self, frames: bytes) -> None:
         """Never raises for a broken pipe: the serving thread learns of that from `check` or `receive`."""
