@@ -6,7 +6,6 @@ What a hook emits and settles is staged until the hook ends, so that it can be d
 from __future__ import annotations
 
 import threading
-from contextlib import contextmanager
 from threading import get_ident
 from time import monotonic
 
@@ -15,7 +14,7 @@ from ._tuple import Origin, Tuple, is_tick
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
     from ._channel import Channel
@@ -25,6 +24,27 @@ if TYPE_CHECKING:
 
 # Stands for the anchor of whatever the running hook was called for.
 _INPUT = object()
+
+
+class _Turn:
+    """Every request takes one, and `contextmanager` would cost it a tenth more."""
+
+    __slots__ = ("_driver", "_last")
+
+    def __init__(self, driver: BoltDriver) -> None:
+        self._driver = driver
+        self._last: dict[str, Any] = {}
+
+    def __enter__(self) -> dict[str, Any]:
+        self._driver.turn.acquire()
+        self._driver.own()
+        return self._last
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._driver.end_turn(self._last or None)
+        finally:
+            self._driver.turn.release()
 
 
 class BoltDriver(Driver):
@@ -98,21 +118,19 @@ class BoltDriver(Driver):
             self._origins[key] = Origin(*key, fields)
         return self._origins[key]
 
-    @contextmanager
-    def taking_turn(self) -> Iterator[dict[str, Any]]:
-        """Makes this thread the one that runs hooks. What is put in the yielded message is sent last."""
-        with self.turn:
-            self.own()
-            last: dict[str, Any] = {}
-            try:
-                yield last
-            finally:
-                # A hook that exits the process leaves output staged, which must not count as done.
-                with self._verdict_lock:
-                    self.disown()
-                    self.input = None
-                    self._release_verdicts(lost_emits=self._drop_emits())
-                    self.outbox.send(last or None)
+    def taking_turn(self) -> _Turn:
+        """Makes this thread the one that runs hooks. What is put in the `with` block's message is sent last."""
+        return _Turn(self)
+
+    def end_turn(self, last: dict[str, Any] | None) -> None:
+        # A hook that exits the process leaves output staged, which must not count as done.
+        with self._verdict_lock:
+            self.disown()
+            self.input = None
+            lost_emits = self._drop_emits()
+            if self.verdicts:
+                self._release_verdicts(lost_emits=lost_emits)
+            self.outbox.send(last)
 
     def emit(
         self, values: Sequence[Any], stream: str, anchors: Iterable[Any] | None, task: int | None, need_task_ids: bool

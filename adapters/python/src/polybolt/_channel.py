@@ -32,7 +32,9 @@ class Channel:
         self._writing = threading.RLock()
         self._unwritten: deque[bytes] = deque()
         self._asking = threading.Lock()
-        self._arrival = threading.Condition()
+        # Entering the lock itself is quicker than entering its condition.
+        self._taking = threading.RLock()
+        self._arrival = threading.Condition(self._taking)
         self._someone_reads = False
         self._requests: deque[Any] = deque()
         self._task_ids: deque[Any] = deque()
@@ -98,7 +100,7 @@ class Channel:
     def _take(self, queue: deque[Any]) -> Any:
         """Whichever thread needs a message reads the pipe, and leaves those of the other kind in their queue."""
         while True:
-            with self._arrival:
+            with self._taking:
                 while self._someone_reads and not queue:
                     self._arrival.wait()
                 if queue:
@@ -107,7 +109,7 @@ class Channel:
             try:
                 self._read_one()
             finally:
-                with self._arrival:
+                with self._taking:
                     self._someone_reads = False
                     self._arrival.notify_all()
 
