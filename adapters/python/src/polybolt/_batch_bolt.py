@@ -14,6 +14,7 @@ from ._tuple import Batch, Tuple, cursor_over
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from ._channel import Channel
@@ -150,9 +151,10 @@ class BatchBoltDriver(BoltDriver):
         """
         bolt, outbox, lane, width, process = self.bolt, self.outbox, self.lane, self.lane_width, self.process
         self.input = tup = cursor_over(batch)
-        last_id, steps_left, references = tup._last_id, tup._steps_left, sys.getrefcount
+        last_id, steps, references = tup._last_id, tup._steps, sys.getrefcount
+        steps_left: Callable[[], int] = steps.__length_hint__
         unshared = references(tup)
-        for tup._step in tup._steps:
+        for tup._step in steps:
             try:
                 process(tup)
             except Exception as error:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import namedtuple
 from functools import cache
+from operator import length_hint
 from sys import intern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
 
@@ -120,7 +121,7 @@ class Cursor(Tuple):
     `for cursor._step in cursor._steps` moves it. Here a step is an index.
     """
 
-    __slots__ = ("_columns", "_last_id", "_step", "_steps", "_steps_left", "_values", "_width")
+    __slots__ = ("_columns", "_last_id", "_step", "_steps", "_values", "_width")
 
     _step: Any
 
@@ -130,7 +131,6 @@ class Cursor(Tuple):
         self._values = batch._values
         self._width = batch._width
         self._steps: Any = iter(self._plan(batch))
-        self._steps_left: Callable[[], int] = self._steps.__length_hint__
 
     def _plan(self, batch: Batch) -> Sequence[Any]:
         self._columns = {field: self._values[at :: self._width] for at, field in enumerate(batch.fields[: self._width])}
@@ -144,7 +144,7 @@ class Cursor(Tuple):
 
     @property
     def id(self) -> int:
-        return self._last_id - self._steps_left()
+        return self._last_id - length_hint(self._steps)
 
     @property
     def _row(self) -> Sequence[Any]:  # type: ignore[override]
@@ -180,7 +180,8 @@ _INDEXES: list[int] = []
 
 def _indexes(count: int) -> list[int]:
     """Reading these is quicker than making each number anew."""
-    _INDEXES[len(_INDEXES) : count] = range(len(_INDEXES), count)
+    known = len(_INDEXES)
+    _INDEXES[known:count] = range(known, count)
     return _INDEXES[:count]
 
 
