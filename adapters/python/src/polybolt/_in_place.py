@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import sys
 from collections import OrderedDict, deque
-from contextlib import suppress
 from enum import Enum
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, MemberDescriptorType
@@ -110,8 +109,10 @@ def refiller(target: Any, source: Any) -> Callable[[], None]:
     attributes = dict(getattr(source, "__dict__", ()))
     slots = {}
     for slot in _slots(source):
-        with suppress(AttributeError):
+        try:
             slots[slot] = slot.__get__(source)
+        except AttributeError:
+            continue
 
     def refill() -> None:
         refill_content()

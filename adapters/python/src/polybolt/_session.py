@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 import threading
-from contextlib import suppress
 
 from . import _stdio
 from ._channel import Channel
@@ -16,9 +14,14 @@ from .exceptions import StormWentAwayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import signal
+    from collections.abc import Callable
     from typing import Any, NoReturn
 
     from .component import Component
+else:
+    # `signal` only wraps this in enums, which take long to build.
+    import _signal as signal
 
 _VERSION = 1
 _THREAD_GRACE_SECONDS = 0.5
@@ -63,15 +66,21 @@ def run_component(component: Component) -> NoReturn:
         # A test that imported the script would otherwise end here, and seem to have passed.
         sys.exit(_how_to_run(component) if may_have_no_host else 0)
     try:
-        with suppress(StormWentAwayError):
-            component._polybolt.serve()
-        with component._polybolt.turn, suppress(StormWentAwayError):
-            component.close()
+        _while_host_is_there(component._polybolt.serve)
+        with component._polybolt.turn:
+            _while_host_is_there(component.close)
     except SystemExit as request:
         _exit(request.code)
     except Exception as error:
         _exit(describe(error))
     _exit(0)
+
+
+def _while_host_is_there(work: Callable[[], object]) -> None:
+    try:
+        work()
+    except StormWentAwayError:
+        return
 
 
 def _how_to_run(component: Component) -> str:

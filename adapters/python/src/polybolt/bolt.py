@@ -8,7 +8,6 @@ import time
 from collections import defaultdict
 from functools import cached_property
 
-from ._batch_bolt import BatchBoltDriver
 from ._driver import DETACHED, defines
 from ._session import exit_status
 from ._tuple import Batch, Tuple, is_tick
@@ -159,6 +158,8 @@ class Bolt(Component):
             from ._concurrent import ConcurrentBoltDriver
 
             return ConcurrentBoltDriver(self, channel, offer)
+        from ._batch_bolt import BatchBoltDriver
+
         return BatchBoltDriver(self, channel, offer)
 
 

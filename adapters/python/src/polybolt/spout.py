@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from contextlib import nullcontext
 from functools import cached_property
 
-from ._batch_spout import BatchSpoutDriver
 from ._driver import DETACHED, defines
 from ._values import SCALARS, unescape
 from .component import Component
@@ -102,11 +100,17 @@ class Spout(Component):
 
         When the host needs the spout's attention, `WaitAbandoned` is raised inside the block and ends the hook.
         """
-        return nullcontext() if self._polybolt is DETACHED else self._polybolt.waiting()
+        if self._polybolt is DETACHED:
+            from contextlib import nullcontext
+
+            return nullcontext()
+        return self._polybolt.waiting()
 
     def _polybolt_driver(self, channel: Channel, offer: dict[str, Any] | None) -> SpoutDriver:
         hooks = [hook for hook in ("ack", "fail") if defines(self, Spout, hook)]
         if offer is not None:
+            from ._batch_spout import BatchSpoutDriver
+
             return BatchSpoutDriver(self, channel, hooks, offer)
         from ._classic import ClassicSpoutDriver
 
