@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_emits_are_anchored_and_an_exception_costs_only_its_input(start, wire):
     host = start(
         """
@@ -268,3 +271,36 @@ def test_a_tuple_that_is_kept_or_copied_never_changes(start):
     host.feed("pass", "copy", "pass", "a", "pass", "b")
     host.feed("c", "pass")
     assert host.ask("finish").values == [[2, "copy", "copy"], [4, "a", "a"], [6, "b", "b"], [7, "c", "c"]]
+
+
+@pytest.mark.parametrize("fields", [["x"], ["x", "y"]])
+@pytest.mark.parametrize("kept", ["a", "b", "c"])
+def test_a_tuple_knows_its_id_and_fields_wherever_it_is_kept(start, fields, kept):
+    script = f"""
+        class It(Bolt):
+            def process(self, tup):
+                self.emit([tup["x"]])
+                if tup["x"] == {kept!r}:
+                    self.kept = tup
+            def process_tick(self, tup):
+                self.emit([[self.kept.id, *self.kept.values]])
+            def finish(self):
+                self.kept["z"]
+    """
+    host = start(script, fields=fields)
+    output = host.feed(*(letter for letter in "abc" for _ in fields), width=len(fields))
+    assert (output.values, output.anchors, output.acked) == (["a", "b", "c"], [[1], [2], [3]], [1, 2, 3])
+    assert host.tick().values == [["abc".index(kept) + 1, *kept * len(fields)]]
+    assert "has no field 'z'" in host.ask("finish").last["error"]
+
+
+def test_output_that_is_sent_early_holds_nothing_of_an_input_that_raises(start):
+    output = start("""
+        class It(Bolt):
+            def process(self, tup):
+                for _ in range(20_000):
+                    self.emit([tup["x"]])
+                assert tup["x"] != "bad"
+    """).feed("a", "bad", "b")
+    assert (output.values, output.anchors) == (["a"] * 20_000 + ["b"] * 20_000, [[1]] * 20_000 + [[3]] * 20_000)
+    assert (output.acked, output.failed) == ([1, 3], [2])

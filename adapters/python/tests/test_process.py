@@ -6,7 +6,7 @@ import sys
 import venv
 import zipfile
 
-from fake_host import PRELUDE, SOURCE
+from fake_host import PRELUDE, SOURCE, STATE
 
 ECHO = """
 class It(Bolt):
@@ -110,3 +110,14 @@ def test_the_wheel_works_in_a_clean_environment(start, tmp_path):
     subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "--no-index", wheel], check=True)
     host = start(ECHO, "msgpack", python=python, env={"PYTHONPATH": ""})
     assert (host.wire, host.feed("a").values) == ("json", ["a"])
+
+
+def test_a_bolt_starts_without_what_only_a_spout_needs(start):
+    script = """
+        class It(Bolt):
+            def process(self, tup):
+                self.state["seen"] = True
+                self.emit([sorted({"contextlib", "signal", "polybolt._batch_spout"} & set(sys.modules))])
+    """
+    host = start(script, prelude="import sys; from polybolt import Bolt\n", offer=STATE)
+    assert host.feed("a").values == [[]]

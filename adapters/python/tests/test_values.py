@@ -81,3 +81,14 @@ def test_classic_raises_for_bad_text_and_keeps_big_integers(start):
     output = start(EVALUATE, "classic").feed("self.emit(['\\ud800'])", "self.emit([2**70])")
     assert (output.values, output.failed) == ([2**70], [1])
     assert "not valid Unicode" in output.errors[0]
+
+
+@pytest.mark.parametrize("codec", ["json", "msgpack"])
+def test_columns_are_checked_whole_and_copied(start, codec):
+    output = start(EVALUATE, codec).feed(
+        "self.emit_columns(['', 'a', {1}])",
+        "self.emit_columns(['', Colour.RED])",
+        "column = ['a']; self.emit_columns(column); self.emit_columns(column); column[0] = 'b'",
+    )
+    assert (output.values, output.failed) == (["", "red", "a", "a"], [1])
+    assert "a set in field 'out'" in output.errors[0]
