@@ -298,9 +298,9 @@ def test_output_that_is_sent_early_holds_nothing_of_an_input_that_raises(start):
     output = start("""
         class It(Bolt):
             def process(self, tup):
-                for _ in range(20_000):
+                for _ in range(40_000):
                     self.emit([tup["x"]])
                 assert tup["x"] != "bad"
     """).feed("a", "bad", "b")
-    assert (output.values, output.anchors) == (["a"] * 20_000 + ["b"] * 20_000, [[1]] * 20_000 + [[3]] * 20_000)
+    assert (output.values, output.anchors) == (["a"] * 40_000 + ["b"] * 40_000, [[1]] * 40_000 + [[3]] * 40_000)
     assert (output.acked, output.failed) == ([1, 3], [2])

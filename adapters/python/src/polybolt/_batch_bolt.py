@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from ._timers import Clock
     from .bolt import Bolt
 
-# Gathered emits are sent from this size, while their values are still in the processor's cache.
-_SEND_VALUES = 1 << 14
+# Gathered emits are sent from this size. More need fresh memory for each batch, and fewer cost the host more frames.
+_SEND_VALUES = 1 << 15
 
 
 class BatchBoltDriver(BoltDriver):
