@@ -11,10 +11,13 @@ from .exceptions import StormWentAwayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from io import BufferedIOBase, RawIOBase
     from typing import Any
 
     from ._codecs import Codec
+
+_JOINED_BYTES = 1 << 16
 
 
 class Channel:
@@ -29,7 +32,9 @@ class Channel:
         self._writing = threading.RLock()
         self._unwritten: deque[bytes] = deque()
         self._asking = threading.Lock()
-        self._arrival = threading.Condition()
+        # Entering the lock itself is quicker than entering its condition.
+        self._taking = threading.RLock()
+        self._arrival = threading.Condition(self._taking)
         self._someone_reads = False
         self._requests: deque[Any] = deque()
         self._task_ids: deque[Any] = deque()
@@ -42,6 +47,17 @@ class Channel:
 
     def send(self, message: dict[str, Any]) -> None:
         self.write(self.frame(message))
+
+    def write_all(self, frames: Iterable[bytes]) -> None:
+        """Small frames share a write, so that the host wakes once for them all."""
+        joined = b""
+        for frame in frames:
+            joined += frame
+            if len(joined) >= _JOINED_BYTES:
+                self.write(joined)
+                joined = b""
+        if joined:
+            self.write(joined)
 
     def write(self, frames: bytes) -> None:
         """Never raises for a broken pipe: the serving thread learns of that from `check` or `receive`."""
@@ -84,7 +100,7 @@ class Channel:
     def _take(self, queue: deque[Any]) -> Any:
         """Whichever thread needs a message reads the pipe, and leaves those of the other kind in their queue."""
         while True:
-            with self._arrival:
+            with self._taking:
                 while self._someone_reads and not queue:
                     self._arrival.wait()
                 if queue:
@@ -93,7 +109,7 @@ class Channel:
             try:
                 self._read_one()
             finally:
-                with self._arrival:
+                with self._taking:
                     self._someone_reads = False
                     self._arrival.notify_all()
 

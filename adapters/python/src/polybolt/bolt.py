@@ -8,7 +8,6 @@ import time
 from collections import defaultdict
 from functools import cached_property
 
-from ._batch_bolt import BatchBoltDriver
 from ._driver import DETACHED, defines
 from ._session import exit_status
 from ._tuple import Batch, Tuple, is_tick
@@ -96,9 +95,16 @@ class Bolt(Component):
             and not need_task_ids
             and driver.ownership._is_owned()
         ):
-            if type(tup) is list and len(tup) == driver.single_width and type(tup[0]) is str:
-                driver.lane.append(tup[0])
-                return None
+            if type(tup) is list and driver.has_one_field:
+                # Unpacking is quicker than asking for the length and the item.
+                try:
+                    [value] = tup
+                except ValueError:
+                    pass
+                else:
+                    if type(value) is str:
+                        driver.lane.append(value)
+                        return None
             if (type(tup) is list or isinstance(tup, tuple)) and len(tup) == driver.lane_width:
                 for value in tup:
                     if type(value) not in SCALARS:
@@ -152,6 +158,8 @@ class Bolt(Component):
             from ._concurrent import ConcurrentBoltDriver
 
             return ConcurrentBoltDriver(self, channel, offer)
+        from ._batch_bolt import BatchBoltDriver
+
         return BatchBoltDriver(self, channel, offer)
 
 

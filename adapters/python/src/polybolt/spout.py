@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from contextlib import nullcontext
 from functools import cached_property
 
-from ._batch_spout import BatchSpoutDriver
 from ._driver import DETACHED, defines
 from ._values import SCALARS, unescape
 from .component import Component
@@ -75,9 +73,15 @@ class Spout(Component):
             and driver.ownership._is_owned()
             and len(driver.lane) < driver.lane_limit
         ):
-            if type(tup) is list and len(tup) == driver.single_width and type(tup[0]) is str:
-                driver.lane.append(tup[0])
-                return None
+            if type(tup) is list and driver.has_one_field:
+                try:
+                    [value] = tup
+                except ValueError:
+                    pass
+                else:
+                    if type(value) is str:
+                        driver.lane.append(value)
+                        return None
             if (type(tup) is list or isinstance(tup, tuple)) and len(tup) == driver.lane_width:
                 for value in tup:
                     if type(value) not in SCALARS:
@@ -96,11 +100,17 @@ class Spout(Component):
 
         When the host needs the spout's attention, `WaitAbandoned` is raised inside the block and ends the hook.
         """
-        return nullcontext() if self._polybolt is DETACHED else self._polybolt.waiting()
+        if self._polybolt is DETACHED:
+            from contextlib import nullcontext
+
+            return nullcontext()
+        return self._polybolt.waiting()
 
     def _polybolt_driver(self, channel: Channel, offer: dict[str, Any] | None) -> SpoutDriver:
         hooks = [hook for hook in ("ack", "fail") if defines(self, Spout, hook)]
         if offer is not None:
+            from ._batch_spout import BatchSpoutDriver
+
             return BatchSpoutDriver(self, channel, hooks, offer)
         from ._classic import ClassicSpoutDriver
 
