@@ -12,6 +12,8 @@ export const ENV = {
   PATH: `${join(VIRTUALENV, "bin")}${delimiter}${process.env.PATH}`,
   // Parsing them slows every start of Node alike, which would flatter the ratio of start-up times.
   NODE_EXTRA_CA_CERTS: undefined,
+  // With it, each Python would compile the adapter anew.
+  PYTHONDONTWRITEBYTECODE: undefined,
 };
 
 const INTERPRETERS: Record<string, string> = { py: "python3", rb: "ruby", php: "php" };

@@ -1,3 +1,4 @@
+import gzip
 import os
 import pty
 import shutil
@@ -5,6 +6,8 @@ import subprocess
 import sys
 import venv
 import zipfile
+
+import pytest
 
 from fake_host import PRELUDE, SOURCE, STATE
 
@@ -121,3 +124,39 @@ def test_a_bolt_starts_without_what_only_a_spout_needs(start):
     """
     host = start(script, prelude="import sys; from polybolt import Bolt\n", offer=STATE)
     assert host.feed("a").values == [[]]
+
+
+@pytest.mark.parametrize("leftover", ["pass", "threading.Thread(target=threading.Event().wait).start()"])
+def test_files_that_are_left_open_are_complete(start, wire, leftover, tmp_path):
+    script = f"""
+        import gzip
+        os.chdir({str(tmp_path)!r})
+        shared = open("global", "w")
+        class It(Bolt):
+            def initialize(self, conf, context):
+                self.files = [shared, open("own", "w"), gzip.open("packed", "wt")]
+                self.closed = open("closed", "w")
+                self.closed.close()
+                {leftover}
+            def process(self, tup):
+                for file in self.files:
+                    file.write(tup["x"])
+    """
+    host = start(script, wire)
+    host.feed("a", "b")
+    host.child.stdin.close()
+    assert (host.child.wait(), host.stderr()) == (0, "")
+    assert [(tmp_path / name).read_text() for name in ("global", "own")] == ["ab", "ab"]
+    assert gzip.decompress((tmp_path / "packed").read_bytes()) == b"ab"
+
+
+def test_a_script_can_write_to_its_open_file_at_exit(start, tmp_path):
+    host = start(f"""
+        import atexit, gzip
+        packed = gzip.open({str(tmp_path / "packed")!r}, "wt")
+        atexit.register(packed.write, "last")
+        class It(Bolt):
+            def process(self, tup): ...
+    """)
+    host.child.stdin.close()
+    assert (host.child.wait(), gzip.decompress((tmp_path / "packed").read_bytes())) == (0, b"last")

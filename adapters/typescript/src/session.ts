@@ -7,6 +7,7 @@ import type { Request } from "./batch/requests.ts";
 import type { Bolt } from "./bolt.ts";
 import { ClassicLink, classicFrames } from "./classic/classic-link.ts";
 import { parsePlain } from "./classic/exact-json.ts";
+import { fileWritesDone } from "./io/file-writes.ts";
 import { Inbox } from "./io/inbox.ts";
 import { beginClosing, guardStdio, writeToHost } from "./io/stdio-guard.ts";
 import type { Conf, Context } from "./link.ts";
@@ -46,8 +47,9 @@ function serveAndExit(player: Player): void {
   guardStdio();
   serve(player)
     .catch(traceback)
-    .then((error) => {
+    .then(async (error) => {
       if (error !== undefined) console.error(error);
+      await fileWritesDone();
       process.exit(error === undefined ? 0 : 1);
     });
 }

@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import t from "tap";
 import { start, summarize, tuples } from "./host.ts";
 
@@ -132,4 +134,19 @@ t.test("a broken pipe is a quiet exit", async (t) => {
   host.child.stdout.destroy();
   host.send({ command: "heartbeat" });
   t.strictSame([await host.exited, host.stderr], [0, ""]);
+});
+
+t.test("what is still on its way to a file is written before the exit", async (t) => {
+  const host = await start(
+    t,
+    "json",
+    "Bolt",
+    `process() {}
+    async close() {
+      const file = (await import("node:fs")).createWriteStream("out");
+      for (let i = 0; i < 1000; i++) file.write("x".repeat(1000));
+    }`,
+  );
+  t.equal(await host.close(), 0);
+  t.equal(statSync(join(host.cwd, "out")).size, 1_000_000);
 });

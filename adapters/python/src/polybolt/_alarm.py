@@ -31,7 +31,7 @@ class SilenceAlarm:
         """The alarm rings once, and then costs nothing until it is armed again."""
         self.rang = False
         if self._seconds_left() <= 0:
-            self._ring()
+            self.ring()
         elif not self._armed.is_set():
             self._armed.set()
 
@@ -43,8 +43,8 @@ class SilenceAlarm:
             while (seconds := self._seconds_left()) > 0:
                 sleep(seconds)
             self._armed.clear()
-            self._ring()
+            self.ring()
 
-    def _ring(self) -> None:
+    def ring(self) -> None:
         self.rang = True
         self._on_ring()

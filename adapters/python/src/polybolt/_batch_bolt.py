@@ -169,7 +169,7 @@ class BatchBoltDriver(BoltDriver):
                     counts.append(len(lane) // width)
                     lane.clear()
                     if len(values) >= _SEND_VALUES:
-                        outbox.send()
+                        self._alarm.ring()
             if references(tup) != unshared:
                 self._may_reuse = False
                 break

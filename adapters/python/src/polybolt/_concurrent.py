@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,7 +12,7 @@ from ._batch_outbox import BatchOutbox
 from ._bolt_driver import BoltDriver
 from ._driver import is_async
 from ._reports import describe
-from ._session import exit_status
+from ._session import exit_now, exit_status
 from .exceptions import StormWentAwayError
 
 TYPE_CHECKING = False
@@ -165,7 +164,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
                 yield
             except SystemExit as request:
                 # Left alone, it would end only this thread.
-                os._exit(exit_status(request.code))
+                exit_now(exit_status(request.code))
             except BaseException as raised:
                 error = describe(raised)
             with self._verdict_lock:

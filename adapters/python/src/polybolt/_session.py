@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 import threading
@@ -9,6 +10,7 @@ import threading
 from . import _stdio
 from ._channel import Channel
 from ._codecs import ClassicJson, ClassicMsgpack, choose_batch_codec
+from ._open_files import complete_open_files
 from ._reports import describe
 from .exceptions import StormWentAwayError
 
@@ -26,6 +28,15 @@ else:
 _VERSION = 1
 _THREAD_GRACE_SECONDS = 0.5
 _LARGE_BLOCK_BYTES = 8 << 20
+
+_has_served = threading.Event()
+
+
+# Registered at import, so that it runs after the handlers of the component's own script.
+@atexit.register
+def _leave() -> None:
+    if _has_served.is_set():
+        complete_open_files()
 
 
 class Transport:
@@ -65,6 +76,7 @@ def run_component(component: Component) -> NoReturn:
     except StormWentAwayError:
         # A test that imported the script would otherwise end here, and seem to have passed.
         sys.exit(_how_to_run(component) if may_have_no_host else 0)
+    _has_served.set()
     try:
         _while_host_is_there(component._polybolt.serve)
         with component._polybolt.turn:
@@ -147,10 +159,16 @@ def _exit(code: str | int | None) -> NoReturn:
     """Like `sys.exit`, but a thread that the component left running cannot keep the process alive."""
     status = exit_status(code)
     if any(not thread.daemon and thread is not threading.current_thread() for thread in threading.enumerate()):
-        deadline = threading.Timer(_THREAD_GRACE_SECONDS, os._exit, [status])
+        deadline = threading.Timer(_THREAD_GRACE_SECONDS, exit_now, [status])
         deadline.daemon = True
         deadline.start()
     sys.exit(status)
+
+
+def exit_now(status: int) -> NoReturn:
+    """Ends the process from any thread."""
+    complete_open_files()
+    os._exit(status)
 
 
 def exit_status(code: object) -> int:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import time
 from collections import defaultdict
 from functools import cached_property
 
 from ._driver import DETACHED, defines
-from ._session import exit_status
+from ._session import exit_now, exit_status
 from ._tuple import Batch, Tuple, is_tick
 from ._values import SCALARS
 from .component import Component
@@ -231,4 +230,4 @@ class TicklessBatchingBolt(BatchingBolt):
             pass
         except SystemExit as request:
             # Left alone, it would end only this thread, and the groups would never be processed again.
-            os._exit(exit_status(request.code))
+            exit_now(exit_status(request.code))
