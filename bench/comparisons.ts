@@ -142,6 +142,7 @@ export const COMPARISONS: readonly Comparison[] = [
     ours: measure("polybolt", "ms", () => loads.latency(1000)),
     atMost: 2,
   },
+  { title: "Latency p99, the same after ten seconds", ours: measure("polybolt", "ms", () => loads.latency(1000, 10)) },
   { title: "Latency p99, two hops, 100,000 a second", ours: measure("polybolt", "ms", () => loads.latency(100_000)) },
   {
     title: "Start to exit, three languages",

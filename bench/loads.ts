@@ -70,13 +70,14 @@ export async function filteredLogs(): Promise<number> {
 }
 
 /** The 99th percentile, in milliseconds, from a spout's emit through one bolt into the next. */
-export async function latency(rate: number): Promise<number> {
+export async function latency(rate: number, warmUpSeconds = 1): Promise<number> {
+  const seconds = warmUpSeconds + 4;
   const { rows, summary } = await runPolybolt({
-    config: { rate, seconds: 5 },
+    config: { rate, seconds, warm_up: warmUpSeconds },
     spouts: { paced },
     bolts: { relay: load("Relay", from("paced")), last: load("Latency", from("relay")), print: print("last") },
   });
-  assert.equal(summary.components.last.acked, rate * 5);
+  assert.equal(summary.components.last.acked, rate * seconds);
   return rows[0].value;
 }
 

@@ -97,7 +97,7 @@ class TotalInState(Bolt):
 
 class Latency(Bolt):
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
-        self.warm_up = storm_conf["rate"]
+        self.warm_up = storm_conf["rate"] * storm_conf["warm_up"]
         self.delays: list[float] = []
 
     def process(self, tup: Tuple) -> None:
