@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 
@@ -14,6 +14,8 @@ export class CodeSlot {
   constructor(folderName: string, fileName: string) {
     this.path = unlessFailing(() => {
       const folder = cacheFolder(folderName);
+      // A user without a home gets none made.
+      if (!isAbsolute(folder) || !existsSync(join(folder, "../../.."))) return undefined;
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       // What is found there gets run, so the folder must be one that nobody else can write to.
       const { uid, mode } = lstatSync(folder);

@@ -17,7 +17,7 @@ export class CachedScript {
   /** Only the functions that have run are kept, so each `use` has its own code. */
   constructor(filename: string, use: string | undefined) {
     const source = readFileSync(filename);
-    this.sourceChecksum = crc32(source);
+    this.sourceChecksum = crc32(String(use), crc32(source));
     this.slot = new CodeSlot("host", `${crc32(`${filename} ${process.version} ${use}`) % SLOTS}.bin`);
     const cachedData = this.slot.read((entry) => {
       const code = entry.subarray(0, -CHECKSUM_BYTES);

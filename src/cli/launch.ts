@@ -2,18 +2,21 @@
 import { createRequire } from "node:module";
 import { packagePath } from "../package-root.ts";
 import { CachedScript } from "./cached-script.ts";
-import { tuneProcess } from "./tuning.ts";
+import { tuneAllocator, tuneCollector } from "./tuning.ts";
 
 /** By then a run has compiled what its start needs, and V8 has not yet dropped any of it. */
 const STARTED_MS = 500;
 
+tuneCollector();
+
 const path = packagePath("dist/commands.cjs");
-const commands = new CachedScript(path, process.argv[2]);
-process.on("exit", () => commands.save());
+const args = process.argv.slice(2);
+// Help and bad usage compile too little to stand for their command.
+const commands = new CachedScript(path, args.includes("--help") || args.includes("-h") ? "help" : args[0]);
+process.on("exit", (code) => code !== 2 && commands.save());
 setTimeout(() => {
-  // In this order, and no sooner: under other flags V8 refuses cached code, Node's own included.
   commands.save();
-  tuneProcess();
+  tuneAllocator();
 }, STARTED_MS).unref();
 
 commands.script.runInThisContext()(createRequire(path), import.meta.url, (url: string) => import(url));

@@ -10,7 +10,7 @@ import type { Ledger } from "./ledger.ts";
 import { HEARTBEAT_MS } from "./limits.ts";
 import type { RootSource, Roots } from "./roots.ts";
 import { HOOK_NAMES, Schedule } from "./schedule.ts";
-import { whyNoHolding, whyNoState } from "./state-rules.ts";
+import { whyNoDrain, whyNoHolding, whyNoState } from "./state-rules.ts";
 import type { Answer, Emit, Ending, Entries, IdRanges, Request } from "./task.ts";
 import { UNTRACKED } from "./trees.ts";
 import { type Owed, RELOADED, Worker, type WorkerParts } from "./worker.ts";
@@ -285,23 +285,25 @@ export class BoltWorker extends Worker {
 
   protected override watchTuples(now: number): void {
     if (this.owed.length === 0 && now - this.heardAt >= HEARTBEAT_MS) this.send({ command: "heartbeat" });
-    if (this.run.round.active && this.holdsForGood(now)) {
-      this.run.fail(whyNoHolding(this.bolt));
+    const refusal = this.run.round.active ? this.whyNotToWait(now) : undefined;
+    if (refusal) {
+      this.run.fail(refusal);
       return;
     }
     const hang = this.holdings.watch(now, this.owed.at(0)?.request.command, this.state.used, () => this.flush());
     if (hang) this.kill(hang);
   }
 
-  /** Its tuples are about to time out, and replays would only be kept again. */
-  private holdsForGood(now: number): boolean {
+  /** Why the run must fail, if its tuples are about to time out and replays would only be kept again. */
+  private whyNotToWait(now: number): string | undefined {
     const { traits, holdings, health, bolt } = this;
-    if (holdings.heldMs(now) < bolt.timeoutMs) return false;
+    if (traits?.hasFlush || holdings.heldMs(now) < bolt.timeoutMs) return undefined;
     // One that is stuck has had no chance to ack.
-    if (this.owed.length > 0 && now - holdings.progressAt >= GRACE_MS) return false;
+    if (this.owed.length > 0 && now - holdings.progressAt >= GRACE_MS) return undefined;
+    if (traits?.hasFinish && this.finishing === "not yet" && holdings.hoarding) return whyNoHolding(bolt);
     // Each rollback would send a smaller piece, and cost the stop another timeout.
-    if (this.run.isStopping() && health.downSince !== undefined) return true;
-    return traits?.hasFinish === true && !traits.hasFlush && this.finishing === "not yet" && holdings.hoarding;
+    const blocksStop = this.run.isStopping() && health.downSince !== undefined && bolt.tickMs === undefined;
+    return blocksStop ? whyNoDrain(bolt) : undefined;
   }
 
   private beginState(): void {

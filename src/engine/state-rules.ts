@@ -21,3 +21,7 @@ export function whyNoState(
 export function whyNoHolding({ name, timeoutMs }: Bolt): string {
   return `${name} has held its tuples for its whole timeout of ${duration(timeoutMs)}. This topology uses state, and no checkpoint can be taken while a bolt holds tuples, so they cannot wait for the end of the input. Ack each one and keep what you need in state, or settle them in flush; if it is only slow, raise "timeout".`;
 }
+
+export function whyNoDrain({ name, timeoutMs }: Bolt): string {
+  return `the run cannot drain, because ${name} keeps holding tuples past its timeout of ${duration(timeoutMs)}. The work since the last checkpoint is not saved. If it waits for more tuples, settle them in flush; if something that it needs is down, run again when that is back.`;
+}

@@ -52,3 +52,16 @@ t.test("code is not taken for another source of the same length", async (t) => {
   });
   t.strictSame(results, [1, 2]);
 });
+
+t.test("no cache is made for a user without a home", async (t) => {
+  const folder = project(t, {});
+  for (const HOME of ["", folder.path("nobody")]) {
+    exited(t, await folder.cli(["--version"], { env: { HOME, XDG_CACHE_HOME: "" } }).ended, 0);
+  }
+  t.strictSame(readdirSync(folder.dir), []);
+});
+
+t.test("a grouping module that never loads is an error", async (t) => {
+  const run = await project(t, { ...FILES, "first.mjs": "await new Promise(() => {});" }).run([], { input: "" });
+  t.match(run, { code: 1, stderr: /can never happen.*grouping module/ });
+});

@@ -133,5 +133,5 @@ t.test("with state, a stop does not wait for a bolt that only ever settles full 
   }).start();
   await run.logged(/group: fails everything/);
   run.child.kill("SIGTERM");
-  t.match(await run.ended, { code: 1, stderr: /group has held its tuples for its whole timeout.*flush/ });
+  t.match(await run.ended, { code: 1, stderr: /cannot drain, because group keeps holding.*flush/ });
 });

@@ -135,6 +135,9 @@ def test_files_that_are_left_open_are_complete(start, wire, leftover, tmp_path):
         class It(Bolt):
             def initialize(self, conf, context):
                 self.files = [shared, open("own", "w"), gzip.open("packed", "wt")]
+                self.raw = open("wrapped", "wb")
+                self.wrapper = gzip.GzipFile(fileobj=self.raw, mode="wb")
+                self.wrapper.write(b"ab")
                 self.closed = open("closed", "w")
                 self.closed.close()
                 {leftover}
@@ -147,16 +150,24 @@ def test_files_that_are_left_open_are_complete(start, wire, leftover, tmp_path):
     host.child.stdin.close()
     assert (host.child.wait(), host.stderr()) == (0, "")
     assert [(tmp_path / name).read_text() for name in ("global", "own")] == ["ab", "ab"]
-    assert gzip.decompress((tmp_path / "packed").read_bytes()) == b"ab"
+    assert [gzip.decompress((tmp_path / name).read_bytes()) for name in ("packed", "wrapped")] == [b"ab", b"ab"]
 
 
-def test_a_script_can_write_to_its_open_file_at_exit(start, tmp_path):
-    host = start(f"""
-        import atexit, gzip
-        packed = gzip.open({str(tmp_path / "packed")!r}, "wt")
-        atexit.register(packed.write, "last")
-        class It(Bolt):
-            def process(self, tup): ...
-    """)
+def test_the_earliest_exit_handler_can_still_write(start, tmp_path):
+    opening = f"import atexit, gzip; atexit.register(gzip.open({str(tmp_path / 'packed')!r}, 'wt').write, 'last'); "
+    host = start(ECHO, prelude=opening + PRELUDE)
     host.child.stdin.close()
     assert (host.child.wait(), gzip.decompress((tmp_path / "packed").read_bytes())) == (0, b"last")
+
+
+def test_a_thread_that_is_stuck_on_a_pipe_does_not_delay_the_exit(start):
+    host = start("""
+        class It(Bolt):
+            def process(self, tup):
+                reader, writer = os.pipe()
+                threading.Thread(target=open(writer, "wb").write, args=[bytes(1 << 20)]).start()
+                os.read(reader, 1)
+    """)
+    host.feed("a")
+    host.child.stdin.close()
+    assert host.child.wait() == 0

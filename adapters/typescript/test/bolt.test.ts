@@ -144,6 +144,7 @@ t.test("what is still on its way to a file is written before the exit", async (t
     `process() {}
     async close() {
       const file = (await import("node:fs")).createWriteStream("out");
+      setInterval(() => { throw new Error("ran after close"); }, 1);
       for (let i = 0; i < 1000; i++) file.write("x".repeat(1000));
     }`,
   );

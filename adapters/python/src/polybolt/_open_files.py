@@ -5,8 +5,11 @@ Python does that for a script's files as it frees them, but the adapter's thread
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
+import os
+import stat
 import sys
 
 TYPE_CHECKING = False
@@ -14,26 +17,43 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+# Testing for it is much quicker than for the abstract class.
+_NATIVE_BASE = io.IOBase.__mro__[1]
+
+
+class _Completer:
+    def __del__(self) -> None:
+        complete_open_files()
+
+
+def complete_at_exit() -> None:
+    # A handler's argument is freed only after every handler has run, and any of them may still write.
+    atexit.register(id, _Completer())
+
 
 def complete_open_files() -> None:
-    objects = gc.get_objects()
-    # Looking for the native base spares each type the slow test of an abstract class.
-    kinds = {kind for kind in set(map(type, objects)) if io.IOBase.__mro__[1] in kind.__mro__}
-    files = [each for each in objects if type(each) in kinds]
+    files = [each for each in gc.get_objects() if issubclass(type(each), _NATIVE_BASE) and _is_on_disk(each)]
     for file in files:
-        _complete(file, file.flush)
-    # A compressor ends its stream only when it is closed. The others stay open for whoever logs last.
+        _attempt(file, file.flush)
+    # A compressor ends its stream only when it is closed, which leaves more in the file beneath it.
     for file in files:
         if isinstance(file, io.BufferedIOBase) and type(file).__module__ != "_io":
-            _complete(file, file.close)
+            _attempt(file, file.close)
+    for file in files:
+        _attempt(file, file.flush)
 
 
-def _complete(file: Any, step: Callable[[], object]) -> None:
+def _is_on_disk(file: Any) -> bool:
+    """Flushing a pipe or a socket could wait for ever."""
     try:
-        if file.writable():
+        return bool(file.writable()) and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+    except Exception:
+        return False
+
+
+def _attempt(file: Any, step: Callable[[], object]) -> None:
+    try:
+        if not file.closed:
             step()
-    except (ValueError, ConnectionError):
-        # It is closed already, or nobody reads it.
-        return
     except Exception as error:
         print(f"could not complete {file!r}, which was left open: {error}", file=sys.stderr)

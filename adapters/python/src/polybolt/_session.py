@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import sys
 import threading
@@ -10,7 +9,7 @@ import threading
 from . import _stdio
 from ._channel import Channel
 from ._codecs import ClassicJson, ClassicMsgpack, choose_batch_codec
-from ._open_files import complete_open_files
+from ._open_files import complete_at_exit, complete_open_files
 from ._reports import describe
 from .exceptions import StormWentAwayError
 
@@ -28,15 +27,6 @@ else:
 _VERSION = 1
 _THREAD_GRACE_SECONDS = 0.5
 _LARGE_BLOCK_BYTES = 8 << 20
-
-_has_served = threading.Event()
-
-
-# Registered at import, so that it runs after the handlers of the component's own script.
-@atexit.register
-def _leave() -> None:
-    if _has_served.is_set():
-        complete_open_files()
 
 
 class Transport:
@@ -76,7 +66,7 @@ def run_component(component: Component) -> NoReturn:
     except StormWentAwayError:
         # A test that imported the script would otherwise end here, and seem to have passed.
         sys.exit(_how_to_run(component) if may_have_no_host else 0)
-    _has_served.set()
+    complete_at_exit()
     try:
         _while_host_is_there(component._polybolt.serve)
         with component._polybolt.turn:
