@@ -63,6 +63,7 @@ const classic = (...which: Parameters<typeof classicWordCount>) =>
   words(`${which[1]}, ${which[0]}`, () => classicWordCount(...which));
 const stormPy = classic("storm", "Storm");
 const messages = measure("polybolt", "messages/s", loads.smallMessages);
+const twoTasks = measure("two tasks", "tuples/s", () => loads.computing(2));
 const pause = measure("1,000,000 keys", "ms", () => loads.checkpointPause(1_000_000));
 
 const kafka = oncePerRound(() => measureKafka());
@@ -123,9 +124,14 @@ export const COMPARISONS: readonly Comparison[] = [
   },
   {
     title: "CPU-heavy bolt, two tasks",
-    ours: measure("two tasks", "tuples/s", () => loads.computing(2)),
+    ours: twoTasks,
     peer: measure("one task", "tuples/s", () => loads.computing(1)),
     atLeast: 1.85,
+  },
+  {
+    title: "CPU-heavy bolt, against two plain processes",
+    ours: twoTasks,
+    peer: measure("multiprocessing.Pool", "tuples/s", () => loads.plainComputing(2)),
   },
   {
     title: "50 ms bolt, concurrency 128, Python",

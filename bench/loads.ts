@@ -7,6 +7,7 @@ import { book, logs } from "./inputs.ts";
 import { ENV, fileSpout, print, program, runPlain, runPolybolt } from "./running.ts";
 
 const LARGE = { count: 1000, size: 1_000_000 };
+const COMPUTED = 3000;
 
 const load = (name: string, keys: object = {}) => ({ run: program("loads.py", name), outputs: ["value"], ...keys });
 const from = (component: string) => ({ inputs: [{ from: component }] });
@@ -29,7 +30,8 @@ async function messages(config: { count: number; size: number }, middle?: object
 
 export const smallMessages = () => messages({ count: 4_000_000, size: 100 });
 export const largeMessages = () => messages(LARGE);
-export const computing = (parallelism: number) => messages({ count: 3000, size: 1 }, load("Compute", { parallelism }));
+export const computing = (parallelism: number) =>
+  messages({ count: COMPUTED, size: 1 }, load("Compute", { parallelism }));
 
 export function waiting(language: "py" | "rb"): Promise<number> {
   const run = language === "py" ? program("loads.py", "Wait") : program("wait.rb");
@@ -40,6 +42,12 @@ export function waiting(language: "py" | "rb"): Promise<number> {
 export function batching(last: "Total" | "TotalInState"): Promise<number> {
   const run = ["python3", packagePath("bench/peers/pystorm_words.py"), "Batches"];
   return messages({ count: 300_000, size: 1 }, { run, tick: "5s" }, last);
+}
+
+export async function plainComputing(processes: number): Promise<number> {
+  const { seconds, result } = await runPlain(program("plain_compute.py", String(COMPUTED), String(processes)));
+  assert.equal(result, COMPUTED);
+  return COMPUTED / seconds;
 }
 
 export async function plainPipe(): Promise<number> {

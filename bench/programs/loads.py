@@ -4,6 +4,7 @@ import sys
 import time
 from typing import Any
 
+from plain_compute import compute
 from plain_logs import failed_request
 
 from polybolt import Bolt, Spout, Tuple
@@ -123,7 +124,7 @@ class ManyKeys(Bolt):
 
 class Compute(Bolt):
     def process(self, tup: Tuple) -> None:
-        sum(number * number for number in range(20_000))
+        compute()
         self.emit(tup.values)
 
 

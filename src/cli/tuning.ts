@@ -13,6 +13,8 @@ export function tuneCollector(): void {
   setFlagsFromString("--no-incremental-marking");
   // A collection would wait for helper threads that get no core.
   setFlagsFromString("--no-parallel-scavenge");
+  // A larger young generation is no faster here, and would make a long run need more memory than a short one.
+  setFlagsFromString("--semi-space-growth-factor=1");
 }
 
 /** Once glibc has freed a block this large it keeps freed memory, rather than faulting in new pages for every batch. */
