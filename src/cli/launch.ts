@@ -18,5 +18,12 @@ setTimeout(() => {
   commands.save();
   tuneAllocator();
 }, STARTED_MS).unref();
+// Every command ends by calling `process.exit`.
+process.on("beforeExit", () => {
+  console.error(
+    "error: polybolt is waiting for something that can never happen; look for an await in a grouping module",
+  );
+  process.exit(1);
+});
 
 commands.script.runInThisContext()(createRequire(path), import.meta.url, (url: string) => import(url));

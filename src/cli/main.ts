@@ -172,10 +172,4 @@ async function main(): Promise<never> {
   process.exit(exitCode);
 }
 
-process.on("beforeExit", () => {
-  console.error(
-    "error: polybolt is waiting for something that can never happen; look for an await in a grouping module",
-  );
-  process.exit(1);
-});
 main();
