@@ -16,6 +16,15 @@ const BUNDLED = ["commander", "fastest-levenshtein", "msgpackr", "sucrase", "yam
 /** Bundled CommonJS libraries call `require` for Node's own modules. */
 const REQUIRE = `import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);`;
 
+const IN_MEMORY = {
+  absWorkingDir: packagePath(),
+  bundle: true,
+  metafile: true,
+  write: false,
+  logLevel: "silent",
+} as const;
+const FOR_NODE = { ...IN_MEMORY, platform: "node", target: "node20.19" } as const;
+
 const precompiledValidator: Plugin = {
   name: "precompiled-validator",
   setup(bundler) {
@@ -42,36 +51,25 @@ function unbundled(): string[] {
 /** The command line: its launcher, and all the commands as one function, which V8 can keep compiled. */
 export async function bundleCli(): Promise<BuiltFile[]> {
   const commands = await build({
-    absWorkingDir: packagePath(),
+    ...FOR_NODE,
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/commands.cjs",
-    bundle: true,
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
     format: "cjs",
-    platform: "node",
-    target: "node20.19",
     external: unbundled(),
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "launcherUrl" },
     banner: { js: "(function (require, launcherUrl, importUrl) {" },
     footer: { js: "})" },
     plugins: [precompiledValidator, importByLauncher],
-    metafile: true,
-    write: false,
-    logLevel: "silent",
   });
   const launcher = await build({
-    absWorkingDir: packagePath(),
+    ...FOR_NODE,
     entryPoints: ["src/cli/launch.ts"],
     outfile: "dist/cli.js",
-    bundle: true,
     format: "esm",
-    platform: "node",
-    target: "node20.19",
-    write: false,
-    logLevel: "silent",
   });
   const notices = { path: packagePath("dist", "commands-licenses.txt"), text: licences(commands.metafile) };
   return [notices, ...commands.outputFiles, ...launcher.outputFiles];
@@ -84,22 +82,16 @@ export async function bundle(
   { minify = false } = {},
 ): Promise<BuiltFile[]> {
   const { outputFiles, metafile } = await build({
-    absWorkingDir: packagePath(),
+    ...FOR_NODE,
     entryPoints,
     outdir: "dist",
     chunkNames: `${group}-[hash]`,
-    bundle: true,
     splitting: true,
     minify,
     format: "esm",
-    platform: "node",
-    target: "node20.19",
     external: unbundled(),
     banner: { js: REQUIRE },
     plugins: [precompiledValidator],
-    metafile: true,
-    write: false,
-    logLevel: "silent",
   });
   const isEntry = ({ path }: BuiltFile) => Object.keys(entryPoints).some((name) => path.endsWith(`/${name}.js`));
   const notices = licences(metafile);
@@ -113,23 +105,17 @@ export async function bundle(
 /** The runner of built-ins on Storm, with their clients: a worker has Node, but no `node_modules`. */
 export async function bundleStormBuiltin(): Promise<BuiltFile[]> {
   const { outputFiles, metafile } = await build({
-    absWorkingDir: packagePath(),
+    ...FOR_NODE,
     entryPoints: ["src/storm/builtin/main.ts"],
     outfile: "dist/storm-builtin.mjs",
-    bundle: true,
     minify: true,
     keepNames: true,
     format: "esm",
-    platform: "node",
-    target: "node20.19",
     // This entry has its WebAssembly inline.
     alias: { "@platformatic/wasm-utils": "@platformatic/wasm-utils/bundled" },
     // Native code suits only this machine, and the clients do without it.
     external: ["@node-rs/crc32", "msgpackr-extract", "pg"],
     banner: { js: REQUIRE },
-    metafile: true,
-    write: false,
-    logLevel: "silent",
   });
   return [{ path: packagePath("dist", "storm-licenses.txt"), text: licences(metafile) }, ...outputFiles];
 }
@@ -137,17 +123,13 @@ export async function bundleStormBuiltin(): Promise<BuiltFile[]> {
 /** The dashboard's page, with all that it needs to work offline. */
 export async function bundlePage(): Promise<BuiltFile[]> {
   const { outputFiles, metafile } = await build({
-    absWorkingDir: packagePath(),
+    ...IN_MEMORY,
     entryPoints: ["index.html", "icon.svg", "style.css", "main.tsx"].map((name) => `src/dashboard/page/${name}`),
     outdir: "dist/dashboard",
     loader: { ".html": "copy", ".svg": "copy" },
-    bundle: true,
     minify: true,
     format: "esm",
     target: "es2023",
-    metafile: true,
-    write: false,
-    logLevel: "silent",
   });
   return [{ path: packagePath("dist", "dashboard-licenses.txt"), text: licences(metafile) }, ...outputFiles];
 }
