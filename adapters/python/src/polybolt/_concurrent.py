@@ -12,7 +12,7 @@ from ._batch_outbox import BatchOutbox
 from ._bolt_driver import BoltDriver
 from ._driver import is_async
 from ._reports import describe
-from ._session import exit_now, exit_status
+from ._session import exit_now
 from .exceptions import StormWentAwayError
 
 TYPE_CHECKING = False
@@ -164,7 +164,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
                 yield
             except SystemExit as request:
                 # Left alone, it would end only this thread.
-                exit_now(exit_status(request.code))
+                exit_now(request.code)
             except BaseException as raised:
                 error = describe(raised)
             with self._verdict_lock:

@@ -147,7 +147,7 @@ def _outlive_sigterm() -> None:
 
 def _exit(code: str | int | None) -> NoReturn:
     """Like `sys.exit`, but a thread that the component left running cannot keep the process alive."""
-    status = exit_status(code)
+    status = _exit_status(code)
     if any(not thread.daemon and thread is not threading.current_thread() for thread in threading.enumerate()):
         deadline = threading.Timer(_THREAD_GRACE_SECONDS, exit_now, [status])
         deadline.daemon = True
@@ -155,13 +155,14 @@ def _exit(code: str | int | None) -> NoReturn:
     sys.exit(status)
 
 
-def exit_now(status: int) -> NoReturn:
-    """Ends the process from any thread."""
+def exit_now(code: str | int | None) -> NoReturn:
+    """Like `sys.exit`, but it ends the process from any thread."""
+    status = _exit_status(code)
     complete_open_files()
     os._exit(status)
 
 
-def exit_status(code: object) -> int:
+def _exit_status(code: object) -> int:
     """Reads the argument of `sys.exit` as Python does: anything but a number is printed, and means 1."""
     if code is None or isinstance(code, int):
         return code or 0

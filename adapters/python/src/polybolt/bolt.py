@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from ._driver import DETACHED, defines
-from ._session import exit_now, exit_status
+from ._session import exit_now
 from ._tuple import Batch, Tuple, is_tick
 from ._values import SCALARS
 from .component import Component
@@ -230,4 +230,4 @@ class TicklessBatchingBolt(BatchingBolt):
             pass
         except SystemExit as request:
             # Left alone, it would end only this thread, and the groups would never be processed again.
-            exit_now(exit_status(request.code))
+            exit_now(request.code)
