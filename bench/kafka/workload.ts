@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
-import { Consumer, Producer } from "@platformatic/kafka";
+import { Consumer } from "@platformatic/kafka";
 import { execaNode } from "execa";
-import { KafkaBroker } from "../../src/build/setup/kafka-broker.ts";
+import { exactProducer, KafkaBroker, patientClient } from "../../src/build/setup/kafka-broker.ts";
 import { VIRTUALENV } from "../../src/build/setup/tools.ts";
 import { packagePath } from "../../src/package-root.ts";
 
@@ -51,12 +51,8 @@ function lineOfRecord(number: number): string {
   return JSON.stringify({ value: valueOfRecord(number) });
 }
 
-function clientOptions(address: string) {
-  return { clientId: "bench", bootstrapBrokers: [address], retries: 20, timeout: 60_000 };
-}
-
 async function load(address: string, records: number): Promise<void> {
-  const producer = new Producer(clientOptions(address));
+  const producer = exactProducer(address);
   for (let start = 0; start < records; start += RECORDS_PER_SEND) {
     const messages = Array.from({ length: Math.min(RECORDS_PER_SEND, records - start) }, (_, index) => ({
       topic: TOPIC,
@@ -70,7 +66,7 @@ async function load(address: string, records: number): Promise<void> {
 
 /** Returns the seconds taken. */
 async function readBare(address: string, groupId: string, records: number): Promise<number> {
-  const consumer = new Consumer({ ...clientOptions(address), groupId, maxWaitTime: 500 });
+  const consumer = new Consumer({ ...patientClient(address), groupId, maxWaitTime: 500 });
   const stream = await consumer.consume({ topics: [TOPIC], mode: "earliest", autocommit: false });
   const startedAt = performance.now();
   let count = 0;

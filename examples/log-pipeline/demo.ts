@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Admin, Producer } from "@platformatic/kafka";
+import { Admin } from "@platformatic/kafka";
 import { execaNode } from "execa";
-import { KafkaBroker } from "../../src/build/setup/kafka-broker.ts";
+import { exactProducer, KafkaBroker, patientClient } from "../../src/build/setup/kafka-broker.ts";
 import { packagePath } from "../../src/package-root.ts";
 
 const TOPIC = `polybolt-demo-${Date.now()}`;
@@ -22,10 +22,9 @@ const SECOND_OF_LOG = [
 const INCIDENT = { minute: 3, line: "FATAL pay database is down" };
 
 async function loadLog(brokers: string): Promise<void> {
-  const client = { clientId: "demo", bootstrapBrokers: brokers.split(","), retries: 20, timeout: 60_000 };
-  const admin = new Admin(client);
+  const admin = new Admin(patientClient(brokers));
   await admin.createTopics({ topics: [TOPIC], partitions: PARTITIONS, replicas: 1 }).finally(() => admin.close());
-  const producer = new Producer(client);
+  const producer = exactProducer(brokers);
   try {
     for (let second = 0; second < SECONDS; second++) {
       const time = new Date(START + second * 1000);

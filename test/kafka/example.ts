@@ -1,8 +1,16 @@
 import { execa } from "execa";
 import { packagePath } from "../../src/package-root.ts";
-import { range } from "./support.ts";
+import { consume, numbered, produce, range } from "./support.ts";
 
 export function testExample(t, broker) {
+  t.test("the example's producer stores each record once in a topic that is still coming up", async (t) => {
+    for (const topic of range(0, 8).map((n) => `just-made-${n}`)) {
+      await broker.admin((admin) => admin.createTopics({ topics: [topic], partitions: 6, replicas: 1 }));
+      await produce(broker, topic, numbered(0, 12, 6));
+      t.equal((await consume(broker, topic, 6)).length, 12, topic);
+    }
+  });
+
   t.test("the log-pipeline example", { timeout: 300_000 }, async (t) => {
     const { stdout } = await execa(process.execPath, ["--import", "tsx", "demo.ts"], {
       cwd: packagePath("examples/log-pipeline"),

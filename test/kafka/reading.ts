@@ -1,16 +1,7 @@
 import { writeFileSync } from "node:fs";
+import { exactProducer } from "../../src/build/setup/kafka-broker.ts";
 import { exited, project } from "../support/project.ts";
-import {
-  committed,
-  numbered,
-  printing,
-  produce,
-  producerFor,
-  range,
-  spoutOf,
-  stop,
-  untilCommitted,
-} from "./support.ts";
+import { committed, numbered, printing, produce, range, spoutOf, stop, untilCommitted } from "./support.ts";
 
 /** Prints what a spout emits, until its group has committed `end`. */
 async function read(t, broker, spout, end) {
@@ -84,7 +75,7 @@ export function testReading(t, broker) {
 
   t.test("aborted transactions are left out", async (t) => {
     await broker.createTopic("transactions", 1);
-    const producer = producerFor(broker, { idempotent: true, transactionalId: "test" });
+    const producer = exactProducer(broker.address(), "test");
     for (const [value, ending] of [
       ["a", "commit"],
       ["b", "abort"],

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
-import { Connection, fetchV12, offsetFetchV8, Producer } from "@platformatic/kafka";
+import { Connection, fetchV12, offsetFetchV8 } from "@platformatic/kafka";
 import tap from "tap";
-import { KafkaBroker } from "../../src/build/setup/kafka-broker.ts";
+import { exactProducer, KafkaBroker } from "../../src/build/setup/kafka-broker.ts";
 
 /** The broker of one test file. */
 export async function startBroker(options?) {
@@ -13,19 +13,9 @@ export async function startBroker(options?) {
 
 const bytes = (value) => (value === null || value === undefined ? undefined : Buffer.from(value));
 
-export function producerFor(broker, options = {}) {
-  return new Producer({
-    clientId: "test",
-    bootstrapBrokers: [broker.address()],
-    retries: 50,
-    timeout: 60_000,
-    ...options,
-  });
-}
-
 /** Writes by the library's own producer, which shares no record code with the built-ins. */
 export async function produce(broker, topic, records) {
-  const producer = producerFor(broker);
+  const producer = exactProducer(broker.address());
   const messages = records.map(({ key, value, headers = {}, ...rest }) => ({
     topic,
     partition: 0,

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { Admin } from "@platformatic/kafka";
+import { Admin, Producer } from "@platformatic/kafka";
 import { execa } from "execa";
 import { reservePorts } from "./ports.ts";
 import { installKafka, KAFKA } from "./tools.ts";
@@ -34,6 +34,19 @@ const SETTINGS = {
   "broker.heartbeat.interval.ms": 500,
   "broker.session.timeout.ms": 6000,
 };
+
+/** A loaded machine answers slowly. */
+export function patientClient(brokers: string) {
+  return { clientId: "polybolt-setup", bootstrapBrokers: brokers.split(","), retries: 50, timeout: 60_000 };
+}
+
+/**
+ * Stores each record once. While a new topic's partitions come up one by one, the library repeats whole requests, also for
+ * the partitions that took them.
+ */
+export function exactProducer(brokers: string, transactionalId?: string): Producer {
+  return new Producer({ ...patientClient(brokers), idempotent: true, transactionalId });
+}
 
 export interface BrokerOptions {
   /** Listeners beside PLAINTEXT, named for their protocol, such as SASL_SSL. */
@@ -68,7 +81,7 @@ export class KafkaBroker {
   }
 
   async admin<Result>(action: (admin: Admin) => Promise<Result>): Promise<Result> {
-    const admin = new Admin({ clientId: "admin", bootstrapBrokers: [this.address()], retries: 20, timeout: 60_000 });
+    const admin = new Admin(patientClient(this.address()));
     return action(admin).finally(() => admin.close());
   }
 
