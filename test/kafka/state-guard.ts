@@ -1,5 +1,5 @@
 import { exited, project } from "../support/project.ts";
-import { numbered, produce, range, spoutOf, stop, TOTAL, totalOf, untilCommitted } from "./support.ts";
+import { committed, numbered, produce, range, spoutOf, stop, TOTAL, totalOf, untilCommitted } from "./support.ts";
 
 function totalling(t, spout) {
   return project(t, {
@@ -49,6 +49,7 @@ export function testStateGuard(t, broker) {
 
     t.match(await other.run(), { code: 1, stderr: refusal }, "and after it has stopped");
     await reaches(t, other.start(["--fresh"]), range(0, 200));
+    t.equal(await committed(broker, "owned"), 200, "a run commits however soon it is stopped");
     t.match(await owner.run(), { code: 1, stderr: refusal }, "the owner has been replaced");
   });
 

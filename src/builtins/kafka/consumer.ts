@@ -109,8 +109,10 @@ export class Consumer {
 
   ack(ids: IdRanges): void {
     this.log.ack(ids);
+    if (!this.context.usesState()) return;
     // With state, an ack follows a checkpoint.
-    if (this.context.usesState()) this.positions.isSaved = true;
+    this.positions.isSaved = true;
+    this.positions.isBinding ||= this.group.isAlone;
   }
 
   async close(): Promise<void> {
@@ -135,6 +137,11 @@ export class Consumer {
       const numbers = this.fixed ?? Array.from({ length: this.cluster.partitionCount(topic) }, (_, index) => index);
       return numbers.map((partition) => keyOf(topic, partition));
     });
+  }
+
+  /** It may be refused once the others hear of its state. A lone member cannot be: it outranks all that come later. */
+  private get isOnProbation(): boolean {
+    return this.context.usesState() && !this.claimed.usesState && !this.group.isAlone;
   }
 
   private async stayInGroup(): Promise<void> {
@@ -200,8 +207,7 @@ export class Consumer {
     await this.group.heartbeat();
     await this.commit();
     if (performance.now() - cluster.refreshedAt > METADATA_AGE_MS) await cluster.refresh();
-    const hasChanged = claimed.usesState !== this.context.usesState() || claimed.partitions !== this.readable.length;
-    if (hasChanged) await this.handBack();
+    if (this.isOnProbation || claimed.partitions !== this.readable.length) await this.handBack();
   }
 
   /** Lets the roots under way end and commits them, so that the next owner of a partition does not repeat them. */
@@ -218,9 +224,9 @@ export class Consumer {
 
   private async commit(): Promise<void> {
     const { log, positions } = this;
-    // Until the group knows of its state, this host may yet be refused, and the one that stays must count its records.
-    const isOnProbation = positions.isSaved && !this.claimed.usesState;
-    if (!log.isDirty || log.safe.size === 0 || isOnProbation) return;
+    if (!log.isDirty || log.safe.size === 0) return;
+    // If this host is refused, the one that stays must count its records.
+    if (positions.isSaved && this.isOnProbation) return;
     log.isDirty = false;
     await this.group.commit(log.safe, positions.note).catch((error) => {
       log.isDirty = true;

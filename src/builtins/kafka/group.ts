@@ -47,6 +47,8 @@ export function asksToRejoin(error: unknown): boolean {
 /** One member's requests to the coordinator of its consumer group. */
 export class Group {
   generation = NONE;
+  /** No other member is in this generation. */
+  isAlone = false;
   cluster: Cluster;
   private readonly settings: GroupSettings;
   private coordinator: Address | undefined;
@@ -68,6 +70,7 @@ export class Group {
     this.memberId = joined.memberId as string;
     this.generation = joined.generationId;
     // Only the leader is told of the members.
+    this.isAlone = joined.members.length === 1;
     const claims = new Map(joined.members.map(({ memberId, metadata }) => [memberId, readClaim(metadata as Buffer)]));
     const shares = Array.from(assign(claims), ([memberId, share]) => ({ memberId, assignment: writeShare(share) }));
     const synced = await this.call(timeoutMs, syncGroupV5.api, ...this.identity, PROTOCOL_TYPE, ASSIGNOR, shares);
