@@ -23,7 +23,11 @@ const INCIDENT = { minute: 3, line: "FATAL pay database is down" };
 
 async function loadLog(brokers: string): Promise<void> {
   const admin = new Admin(patientClient(brokers));
-  await admin.createTopics({ topics: [TOPIC], partitions: PARTITIONS, replicas: 1 }).finally(() => admin.close());
+  // Retention goes by the records' timestamps, and these are old.
+  const configs = [{ name: "retention.ms", value: "-1" }];
+  await admin
+    .createTopics({ topics: [TOPIC], partitions: PARTITIONS, replicas: 1, configs })
+    .finally(() => admin.close());
   const producer = exactProducer(brokers);
   try {
     for (let second = 0; second < SECONDS; second++) {

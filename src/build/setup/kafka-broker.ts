@@ -30,6 +30,8 @@ const SETTINGS = {
   "transaction.state.log.replication.factor": 1,
   "transaction.state.log.min.isr": 1,
   "group.initial.rebalance.delay.ms": 0,
+  // Records with old timestamps would be deleted half a minute after the start.
+  "log.retention.ms": -1,
   "log.cleaner.dedupe.buffer.size": 2_000_000,
   "broker.heartbeat.interval.ms": 500,
   "broker.session.timeout.ms": 6000,
