@@ -36,16 +36,19 @@ t.test("a million numbered tuples through three languages, with 100 kill -9s, lo
   const killed = new Set();
   const victimIn = (name) => pidsIn(folder, `${name}.pids`).find((pid) => !killed.has(pid) && isAlive(pid));
 
-  // Each kill comes just after new input, and once some of the input before that has come out.
+  // Each kill comes just after new input, and once as much as all the input before that has come out. Otherwise the kills
+  // would crowd on the first few roots, and three that find one root alone in its task make it a dead letter.
+  let expectedSize = 0;
   for (const round of range(KILLS)) {
     const [choice, delay] = randomBytes(round);
     const pid = await run.until(() => victimIn(CHAIN[choice % CHAIN.length].name));
-    const written = outputSize();
-    run.child.stdin?.write(lines(range(TUPLES_PER_KILL).map((n) => round * TUPLES_PER_KILL + n)));
+    const numbers = range(TUPLES_PER_KILL).map((n) => round * TUPLES_PER_KILL + n);
+    run.child.stdin?.write(lines(numbers));
     await setTimeout(delay % 16);
     process.kill(pid, "SIGKILL");
     killed.add(pid);
-    await run.until(() => outputSize() > written);
+    expectedSize += lines(numbers.map((n) => `{"n":${n}}`)).length;
+    await run.until(() => outputSize() >= expectedSize);
   }
   run.child.stdin?.end();
   exited(t, await run.ended, 0);
