@@ -243,8 +243,7 @@ export class BoltWorker extends Worker {
     if (request.command !== "heartbeat") this.chores--;
     if (request.command === "tuples") {
       this.tried = true;
-      // A bolt gets through its queue no faster than its readers get through what it emits.
-      this.inbox.pace.record(request.count, Math.max(tookMs, this.outlets.takeWorkMs()));
+      this.inbox.pace.record(request.count, tookMs, this.outlets.takeWorkMs());
       if (answer.eventTime !== undefined) this.shared.eventClock.observe(request.origin, answer.eventTime);
     } else if (request.command === "finish") this.finishing = "done";
     else if (request.command === "checkpoint" && this.preparing) {

@@ -11,6 +11,7 @@ export class Pace {
   batchSize: number;
   queueSize: number;
   private readonly smallest: number;
+  private recentOwnMs = 0;
   private recentMs = 0;
   private recentTuples = 0;
 
@@ -25,11 +26,17 @@ export class Pace {
     return this.batchSize > 1 && !this.fixed ? BATCHES_IN_FLIGHT : 2;
   }
 
-  record(tuples: number, ms: number): void {
-    this.recentMs = this.recentMs * MEMORY + ms;
+  /**
+   * A task gets through its queue no faster than its readers get through what it emits, so their time limits the queue.
+   * It must not limit the batches: a reader that waits for a checkpoint has yet to show that it is fast.
+   */
+  record(tuples: number, ownMs: number, readersMs: number): void {
+    this.recentOwnMs = this.recentOwnMs * MEMORY + ownMs;
+    this.recentMs = this.recentMs * MEMORY + Math.max(ownMs, readersMs);
     this.recentTuples = this.recentTuples * MEMORY + tuples;
     this.msPerTuple = Math.max(this.recentMs / this.recentTuples, BATCH_MS / BATCH_TUPLES);
-    const suited = Math.min(Math.ceil(BATCH_MS / this.msPerTuple), this.batchSize * 2, BATCH_TUPLES);
+    const ownMsPerTuple = this.recentOwnMs / this.recentTuples;
+    const suited = Math.min(Math.ceil(BATCH_MS / ownMsPerTuple), this.batchSize * 2, BATCH_TUPLES);
     if (!this.fixed) this.batchSize = Math.max(suited, this.smallest);
     const queued = Math.min(Math.ceil(QUEUE_MS / this.msPerTuple), (this.batchSize * QUEUE_MS) / BATCH_MS);
     this.queueSize = this.smallest > 1 ? Math.max(queued, 2 * this.smallest) : queued;

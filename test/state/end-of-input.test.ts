@@ -135,3 +135,33 @@ t.test("with state, a stop does not wait for a bolt that only ever settles full 
   run.child.kill("SIGTERM");
   t.match(await run.ended, { code: 1, stderr: /cannot drain, because group keeps holding.*flush/ });
 });
+
+t.test(
+  "what a stateful finish emits reaches the next bolt in batches, though its sink has had nothing yet",
+  async (t) => {
+    const totals = 20_000;
+    const run = await project(t, {
+      "input.txt": "one\n",
+      "count.py": pythonBolt(`
+  def process(self, tup): self.state["totals"] = ${totals}
+  def finish(self): self.emit_columns(range(self.state["totals"]))`),
+      "sizes.py": pythonBolt(`
+  def process_many(self, batch): self.emit([len(batch)])`),
+      "topology.yaml": {
+        spouts: { lines: { use: "file", with: { path: "input.txt" } } },
+        bolts: {
+          count: { run: "count.py", inputs: [{ from: "lines" }], outputs: ["n"] },
+          sizes: { run: "sizes.py", inputs: [{ from: "count" }], outputs: ["size"] },
+          print: print("sizes"),
+        },
+      },
+    }).run();
+    exited(t, run, 0);
+    const sizes = run.rows.map(({ size }) => size);
+    t.equal(
+      sizes.reduce((sum, size) => sum + size),
+      totals,
+    );
+    t.ok(sizes.length < totals / 10, `in ${sizes.length} batches`);
+  },
+);
