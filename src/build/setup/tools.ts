@@ -18,6 +18,11 @@ export async function installVirtualenv(recipe = "requirements.txt", folder = VI
   });
 }
 
+/** The tests start thousands of Pythons that may write no bytecode, and compiling the adapter is half of each start. */
+export async function compilePythonAdapter(): Promise<void> {
+  await execa(join(VIRTUALENV, "bin/python3"), ["-m", "compileall", "-q", packagePath("adapters/python/src")]);
+}
+
 /** Storm's own storm.py, storm.rb and storm.js. */
 export async function installStormAdapters(): Promise<void> {
   await installOnce("pom.xml", STORM, join(STORM, "storm.js"), async (pom) => {

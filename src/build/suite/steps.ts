@@ -31,7 +31,9 @@ export function allSteps(): Step[] {
 
 /** A tap file runs in a plain process: tap's own runner would add coverage hooks and a type check to each. */
 export function tapStep(file: string): Step {
-  return { name: `tap ${file}`, argv: [process.execPath, "--import", "tsx", file], cwd: ".", read: readTap };
+  // Loaded first, tap's hundreds of modules need not pass through tsx.
+  const argv = [process.execPath, "--import", "tap", "--import", "tsx/esm", file];
+  return { name: `tap ${file}`, argv, cwd: ".", read: readTap };
 }
 
 function adapterTests(): Step[] {
