@@ -7,7 +7,7 @@ import type { Health } from "./health.ts";
 import { Holdings } from "./holdings.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Ledger } from "./ledger.ts";
-import { HEARTBEAT_MS } from "./limits.ts";
+import { BACKED_UP_FILL_MS, HEARTBEAT_MS } from "./limits.ts";
 import type { RootSource, Roots } from "./roots.ts";
 import { HOOK_NAMES, Schedule } from "./schedule.ts";
 import { whyNoDrain, whyNoHolding, whyNoState } from "./state-rules.ts";
@@ -25,6 +25,8 @@ export interface BoltParts {
   readonly eventClock: EventClock;
   /** Whether tuples are queued for, or being worked on by, a bolt that feeds this one. */
   fedFromAbove(): boolean;
+  /** Whether a bolt that feeds this one has a whole batch queued behind those that it is working on. */
+  backedUpAbove(): boolean;
   /** Whether the spouts have given all that they will. */
   inputEnded(): boolean;
 }
@@ -64,7 +66,7 @@ export class BoltWorker extends Worker {
     this.state = new TaskState(parts.run.saved, parts.slot);
     this.outputs = new BoltOutputs(parts, health, (roots) => this.keepForCheckpoint(roots));
     this.schedule = new Schedule(parts.run, bolt);
-    this.feeder = new Feeder(parts.run, bolt, inbox, health);
+    this.feeder = new Feeder(parts.run, inbox, health);
     this.holdings = new Holdings(parts, bolt, health, this.latency);
   }
 
@@ -90,6 +92,10 @@ export class BoltWorker extends Worker {
 
   get fed(): boolean {
     return this.inbox.count > 0 || this.working;
+  }
+
+  get backedUp(): boolean {
+    return this.working && this.inbox.count >= this.inbox.pace.batchSize;
   }
 
   get busy(): boolean {
@@ -364,7 +370,7 @@ export class BoltWorker extends Worker {
   }
 
   private feed(): boolean {
-    const batch = this.feeder.next(this.isClear, this.noMoreComing);
+    const batch = this.feeder.next(this.isClear, this.fillMs);
     if (!batch) return false;
     const { origin, parts, nodes } = batch;
     this.flushed = false;
@@ -380,6 +386,14 @@ export class BoltWorker extends Worker {
     return this.chores === 0 && (!this.holding || this.hadItsGrace);
   };
 
-  private readonly noMoreComing = (): boolean =>
-    (this.run.round.paused || this.shared.inputEnded()) && !this.shared.fedFromAbove();
+  private readonly fillMs = (): number => {
+    const { shared, bolt } = this;
+    if (bolt.batch?.waitMs) {
+      const noMoreComing = (this.run.round.paused || shared.inputEnded()) && !shared.fedFromAbove();
+      return noMoreComing ? 0 : bolt.batch.waitMs;
+    }
+    // `process_many` waits only if it is told to.
+    const mayGather = this.parts.counts.tasks > 1 && !this.traits?.hasProcessMany;
+    return mayGather && shared.backedUpAbove() ? BACKED_UP_FILL_MS : 0;
+  };
 }

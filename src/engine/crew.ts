@@ -190,6 +190,7 @@ export class Crew {
       health,
       eventClock: new EventClock(bolt.name, bolt.idleInputMs, this.timeInputs(bolt), saved),
       fedFromAbove: () => this.atOrAbove(bolt.name, (worker) => worker.fed && worker.bolt !== bolt),
+      backedUpAbove: () => this.atOrAbove(bolt.name, (worker) => worker.backedUp && worker.bolt !== bolt),
       inputEnded: () => this.inputEnded,
     };
     const workers = inboxes.map(

@@ -1,43 +1,41 @@
-import type { Bolt } from "../topology/topology.ts";
 import type { Health } from "./health.ts";
 import type { Batch, Inbox } from "./inbox.ts";
 import type { RunContext } from "./run-context.ts";
 import type { Trees } from "./trees.ts";
 
-/** Chooses a bolt task's next batch: full enough, if the user asked for that, and with suspected roots kept apart. */
+/** Chooses a bolt task's next batch: full enough, if it may wait, and with suspected roots kept apart. */
 export class Feeder {
   /** A group of suspects is in the task, and nothing may join it. */
   isolating = false;
   private readonly run: RunContext;
-  private readonly bolt: Bolt;
   private readonly inbox: Inbox;
   private readonly health: Health;
   private fillingSince: number | undefined;
 
-  constructor(run: RunContext, bolt: Bolt, inbox: Inbox, health: Health) {
+  constructor(run: RunContext, inbox: Inbox, health: Health) {
     this.run = run;
-    this.bolt = bolt;
     this.inbox = inbox;
     this.health = health;
   }
 
-  /** `isClear`: the task has let go of earlier tuples. `noMoreComing`: waiting would not fill the batch. */
-  next(isClear: () => boolean, noMoreComing: () => boolean): Batch | undefined {
+  /** `isClear`: the task has let go of earlier tuples. `fillMs`: how long a batch may wait to fill, as things stand. */
+  next(isClear: () => boolean, fillMs: () => number): Batch | undefined {
     const { trees } = this.run;
     const careful = this.health.suspicious && trees.limited > 0;
     const suspect = careful && trees.groupLimit(this.inbox.nextNode()) > 0;
     if ((suspect || this.isolating) && !isClear()) return undefined;
-    if (!suspect && this.isFilling() && !noMoreComing()) return undefined;
+    if (!suspect && this.isFilling(fillMs)) return undefined;
     this.isolating = suspect;
     this.fillingSince = undefined;
     return this.inbox.take(careful ? (suspect ? suspectGroup : unsuspected)(trees) : undefined);
   }
 
-  private isFilling(): boolean {
-    const { batch } = this.bolt;
-    if (!batch?.waitMs || this.inbox.count >= this.inbox.pace.batchSize || this.inbox.room === 0) return false;
+  private isFilling(fillMs: () => number): boolean {
+    if (this.inbox.count >= this.inbox.pace.batchSize || this.inbox.room === 0) return false;
+    const waitMs = fillMs();
+    if (waitMs === 0) return false;
     this.fillingSince ??= this.run.clock.now();
-    return !this.run.alarm.reached(this.fillingSince + batch.waitMs);
+    return !this.run.alarm.reached(this.fillingSince + waitMs);
   }
 }
 

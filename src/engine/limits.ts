@@ -9,6 +9,8 @@ export const BATCH_TUPLES = 16_384;
 export const SINK_BATCH_TUPLES = 1024;
 export const BATCH_BYTES = MIB;
 export const BATCHES_IN_FLIGHT = 4;
+/** A batch that is dealt among many tasks becomes many small ones. Behind a full queue, they may gather for this long. */
+export const BACKED_UP_FILL_MS = 80;
 
 /** A queue with this much of its reader's work, or this many bytes, is full: its senders get no more input. */
 export const QUEUE_MS = 100;

@@ -89,6 +89,7 @@ export interface Traits {
   readonly codec: Codec | null;
   readonly hasFlush: boolean;
   readonly hasFinish: boolean;
+  readonly hasProcessMany?: boolean;
   /** Its state goes through the host: it starts from `stored`, and speaks `state`, `checkpoint` and `restore`. */
   readonly durable?: boolean;
 }

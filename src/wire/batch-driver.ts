@@ -147,6 +147,7 @@ export class BatchDriver implements Driver {
         codec,
         hasFlush: hooks.includes("flush"),
         hasFinish: hooks.includes("finish"),
+        ...(features.includes("process_many") && { hasProcessMany: true }),
         ...(features.includes("state") && { durable: true }),
       });
     } else {

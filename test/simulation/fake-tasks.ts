@@ -14,13 +14,14 @@ class FakeTask {
     Object.assign(this, { run, events, component: start.component, index: start.index });
     this.saved = new Map(start.stored());
     this.later(run.random.int(1, 30), () => {
-      const { kind, counts } = this.component;
+      const { kind, counts, hasProcessMany } = this.component;
       events.ready({
         protocol: "batch",
         codec: "msgpack",
         durable: true,
         hasFlush: kind === "flushes",
         hasFinish: counts,
+        hasProcessMany,
       });
       this.takeNext();
     });
@@ -32,6 +33,7 @@ class FakeTask {
 
   send(request) {
     if (request.command === "tuples" && this.component.kind === "sink") this.run.sentToSink();
+    if (request.command === "tuples") this.run.batches.push({ bolt: this.component.name, at: this.run.clock.time });
     this.queue.push(request);
     if (this.idle) this.takeNext();
   }

@@ -19,10 +19,12 @@ export class Simulation {
   disk = { slots: new Map(), checkpoint: undefined };
   log = [];
   traces = [];
+  /** Each batch that was sent, as its bolt and the time. */
+  batches = [];
 
-  constructor(seed) {
+  constructor(seed, makeWorld = worldFrom) {
     this.random = randomFrom(seed);
-    this.world = worldFrom(this.random);
+    this.world = makeWorld(this.random);
     this.faultsLeft = this.world.faults;
     const { topology } = this.world;
     for (const spout of topology.spouts) {
