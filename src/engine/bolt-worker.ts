@@ -25,8 +25,8 @@ export interface BoltParts {
   readonly eventClock: EventClock;
   /** Whether tuples are queued for, or being worked on by, a bolt that feeds this one. */
   fedFromAbove(): boolean;
-  /** Whether a bolt that feeds this one has a whole batch queued behind those that it is working on. */
-  backedUpAbove(): boolean;
+  /** Whether every task that sends to this bolt has a whole batch queued behind those that it is working on. */
+  sendersBackedUp(): boolean;
   /** Whether the spouts have given all that they will. */
   inputEnded(): boolean;
 }
@@ -249,7 +249,7 @@ export class BoltWorker extends Worker {
     if (request.command !== "heartbeat") this.chores--;
     if (request.command === "tuples") {
       this.tried = true;
-      this.inbox.pace.record(request.count, tookMs, this.outlets.takeWorkMs());
+      this.inbox.pace.record(request.count, tookMs, this.outlets.takeWorkMs(), this.run.round.paused);
       if (answer.eventTime !== undefined) this.shared.eventClock.observe(request.origin, answer.eventTime);
     } else if (request.command === "finish") this.finishing = "done";
     else if (request.command === "checkpoint" && this.preparing) {
@@ -394,6 +394,6 @@ export class BoltWorker extends Worker {
     }
     // `process_many` waits only if it is told to.
     const mayGather = this.parts.counts.tasks > 1 && !this.traits?.hasProcessMany;
-    return mayGather && shared.backedUpAbove() ? BACKED_UP_FILL_MS : 0;
+    return mayGather && shared.sendersBackedUp() ? BACKED_UP_FILL_MS : 0;
   };
 }

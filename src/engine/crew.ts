@@ -185,12 +185,16 @@ export class Crew {
 
   private hire({ bolt, health, inboxes }: Reader, resumed: Progress | undefined): BoltWorker[] {
     const saved = resumed?.eventTime.find((time) => time.bolt === bolt.name);
+    const senders = new Set(bolt.inputs.map(({ from }) => from));
     const shared: BoltParts = {
       bolt,
       health,
       eventClock: new EventClock(bolt.name, bolt.idleInputMs, this.timeInputs(bolt), saved),
       fedFromAbove: () => this.atOrAbove(bolt.name, (worker) => worker.fed && worker.bolt !== bolt),
-      backedUpAbove: () => this.atOrAbove(bolt.name, (worker) => worker.backedUp && worker.bolt !== bolt),
+      sendersBackedUp: () =>
+        this.all.every(
+          (worker) => !senders.has(worker.component.name) || (worker instanceof BoltWorker && worker.backedUp),
+        ),
       inputEnded: () => this.inputEnded,
     };
     const workers = inboxes.map(

@@ -26,8 +26,10 @@ export class Feeder {
     if ((suspect || this.isolating) && !isClear()) return undefined;
     if (!suspect && this.isFilling(fillMs)) return undefined;
     this.isolating = suspect;
-    this.fillingSince = undefined;
-    return this.inbox.take(careful ? (suspect ? suspectGroup : unsuspected)(trees) : undefined);
+    const batch = this.inbox.take(careful ? (suspect ? suspectGroup : unsuspected)(trees) : undefined);
+    // A batch has one sender and stream, and what the others sent has waited just as long.
+    if (this.inbox.count === 0 || batch.nodes.length >= this.inbox.pace.batchSize) this.fillingSince = undefined;
+    return batch;
   }
 
   private isFilling(fillMs: () => number): boolean {

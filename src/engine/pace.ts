@@ -27,16 +27,16 @@ export class Pace {
   }
 
   /**
-   * A task gets through its queue no faster than its readers get through what it emits, so their time limits the queue.
-   * It must not limit the batches: a reader that waits for a checkpoint has yet to show that it is fast.
+   * A task gets through its queue no faster than its readers get through what it emits. But while a checkpoint keeps new
+   * input out, small batches would hold nothing back, and a sink that waits for it may not yet have shown that it is fast.
    */
-  record(tuples: number, ownMs: number, readersMs: number): void {
+  record(tuples: number, ownMs: number, readersMs: number, inCheckpoint: boolean): void {
     this.recentOwnMs = this.recentOwnMs * MEMORY + ownMs;
     this.recentMs = this.recentMs * MEMORY + Math.max(ownMs, readersMs);
     this.recentTuples = this.recentTuples * MEMORY + tuples;
     this.msPerTuple = Math.max(this.recentMs / this.recentTuples, BATCH_MS / BATCH_TUPLES);
-    const ownMsPerTuple = this.recentOwnMs / this.recentTuples;
-    const suited = Math.min(Math.ceil(BATCH_MS / ownMsPerTuple), this.batchSize * 2, BATCH_TUPLES);
+    const sizingMs = inCheckpoint ? this.recentOwnMs / this.recentTuples : this.msPerTuple;
+    const suited = Math.min(Math.ceil(BATCH_MS / sizingMs), this.batchSize * 2, BATCH_TUPLES);
     if (!this.fixed) this.batchSize = Math.max(suited, this.smallest);
     const queued = Math.min(Math.ceil(QUEUE_MS / this.msPerTuple), (this.batchSize * QUEUE_MS) / BATCH_MS);
     this.queueSize = this.smallest > 1 ? Math.max(queued, 2 * this.smallest) : queued;

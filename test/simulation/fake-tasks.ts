@@ -33,9 +33,15 @@ class FakeTask {
 
   send(request) {
     if (request.command === "tuples" && this.component.kind === "sink") this.run.sentToSink();
-    if (request.command === "tuples") this.run.batches.push({ bolt: this.component.name, at: this.run.clock.time });
+    if (request.command === "tuples") this.noteBatch(request);
     this.queue.push(request);
     if (this.idle) this.takeNext();
+  }
+
+  noteBatch({ parts }) {
+    const { batches, clock, emittedAt } = this.run;
+    const [firstRoot] = plainRow(parts[0], 0);
+    batches.push({ bolt: this.component.name, waitedMs: clock.time - emittedAt.get(firstRoot) });
   }
 
   takeNext() {
@@ -66,6 +72,7 @@ class FakeTask {
   }
 
   emit(root, laps, extra) {
+    this.run.emittedAt.set(root, this.run.clock.time);
     for (const [stream, nextLaps] of outputsFor(this.component, laps)) {
       for (const directTask of stream === "direct" ? this.directTasks(root) : [undefined]) {
         this.say("emit", { stream, directTask, rows: this.rows(root, nextLaps), ...extra });

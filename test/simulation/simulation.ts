@@ -19,8 +19,9 @@ export class Simulation {
   disk = { slots: new Map(), checkpoint: undefined };
   log = [];
   traces = [];
-  /** Each batch that was sent, as its bolt and the time. */
   batches = [];
+  /** When each root's latest tuple was emitted. */
+  emittedAt = new Map();
 
   constructor(seed, makeWorld = worldFrom) {
     this.random = randomFrom(seed);
