@@ -53,6 +53,21 @@ export function testStateGuard(t, broker) {
     t.match(await owner.run(), { code: 1, stderr: refusal }, "the owner has been replaced");
   });
 
+  t.test("an owner that was replaced while it stood still is refused, and commits nothing more", async (t) => {
+    await broker.createTopic("stalled", 1);
+    await produce(broker, "stalled", numbered(0, 100));
+    const spout = spoutOf(broker, "stalled", ["n"], { session_timeout: "6s" });
+    const [owner, successor] = [totalling(t, spout).start(), totalling(t, spout)];
+    await untilCommitted(broker, "stalled", 100, owner);
+    owner.child.kill("SIGSTOP");
+    await produce(broker, "stalled", numbered(100, 200));
+    await reaches(t, successor.start(["--fresh"]), range(0, 200));
+    owner.child.kill("SIGCONT");
+    t.match(await owner.ended, { code: 1, stderr: /in state that this host does not have/ });
+    await produce(broker, "stalled", numbered(200, 300));
+    await reaches(t, successor.start(), range(0, 300));
+  });
+
   t.test("a checkpoint rules over a group that is behind it, and is refused by one that is ahead", async (t) => {
     await broker.createTopic("moved", 1);
     await produce(broker, "moved", numbered(0, 100));

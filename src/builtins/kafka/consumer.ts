@@ -46,7 +46,7 @@ export class Consumer {
   private readonly log = new CommitLog();
   /** Those that begin at their end if they have no offset. A partition that is added later never does. */
   private fromLatest: ReadonlySet<PartitionKey> = new Set();
-  private claimed = { usesState: false, partitions: 0, serial: 0 };
+  private claimed = { usesState: false, isAlone: false, partitions: 0, serial: 0 };
   private since: number | undefined;
   private lastBatchSize = 0;
   private announced: string | undefined;
@@ -112,7 +112,7 @@ export class Consumer {
     if (!this.context.usesState()) return;
     // With state, an ack follows a checkpoint.
     this.positions.isSaved = true;
-    this.positions.isBinding ||= this.group.isAlone;
+    this.positions.isBinding ||= this.claimed.isAlone;
   }
 
   async close(): Promise<void> {
@@ -141,7 +141,7 @@ export class Consumer {
 
   /** It may be refused once the others hear of its state. A lone member cannot be: it outranks all that come later. */
   private get isOnProbation(): boolean {
-    return this.context.usesState() && !this.claimed.usesState && !this.group.isAlone;
+    return this.context.usesState() && !this.claimed.usesState && !this.claimed.isAlone;
   }
 
   private async stayInGroup(): Promise<void> {
@@ -174,14 +174,16 @@ export class Consumer {
     const { cluster, group, positions, fixed, since } = this;
     const usesState = this.context.usesState();
     const serial = this.claimed.serial + 1;
-    this.claimed = { usesState: false, partitions: this.readable.length, serial };
+    this.claimed = { usesState: false, isAlone: false, partitions: this.readable.length, serial };
     const topics = Object.fromEntries(this.topics.map((topic) => [topic, cluster.partitionCount(topic)]));
     const { partitions, refusal } = await group.join({ host: hostname(), topics, fixed, usesState, since, serial });
     if (refusal) throw fatal(`cannot share the group ${this.groupName}: ${refusal}`);
     this.since ??= group.generation;
     const offsets = await this.startingOffsets(partitions);
     if (cluster.isClosed) return;
+    // Only now is it sure that this host is not refused.
     this.claimed.usesState = usesState;
+    this.claimed.isAlone = group.isAlone;
     positions.isBinding ||= usesState;
     this.parts.events.state(positions.move(offsets));
     this.log.restart(offsets);
