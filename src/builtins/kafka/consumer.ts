@@ -176,14 +176,15 @@ export class Consumer {
     const serial = this.claimed.serial + 1;
     this.claimed = { usesState: false, isAlone: false, partitions: this.readable.length, serial };
     const topics = Object.fromEntries(this.topics.map((topic) => [topic, cluster.partitionCount(topic)]));
-    const { partitions, refusal } = await group.join({ host: hostname(), topics, fixed, usesState, since, serial });
+    const claim = { host: hostname(), topics, fixed, usesState, since, serial };
+    const { partitions, refusal, isAlone } = await group.join(claim);
     if (refusal) throw fatal(`cannot share the group ${this.groupName}: ${refusal}`);
     this.since ??= group.generation;
     const offsets = await this.startingOffsets(partitions);
     if (cluster.isClosed) return;
     // Only now is it sure that this host is not refused.
     this.claimed.usesState = usesState;
-    this.claimed.isAlone = group.isAlone;
+    this.claimed.isAlone = isAlone;
     positions.isBinding ||= usesState;
     this.parts.events.state(positions.move(offsets));
     this.log.restart(offsets);

@@ -47,8 +47,6 @@ export function asksToRejoin(error: unknown): boolean {
 /** One member's requests to the coordinator of its consumer group. */
 export class Group {
   generation = NONE;
-  /** No other member is in this generation. */
-  isAlone = false;
   cluster: Cluster;
   private readonly settings: GroupSettings;
   private coordinator: Address | undefined;
@@ -59,7 +57,8 @@ export class Group {
     this.settings = settings;
   }
 
-  async join(claim: Claim): Promise<Share> {
+  /** `isAlone`: no other member is in this generation. */
+  async join(claim: Claim): Promise<Share & { isAlone: boolean }> {
     const { name, instance, sessionMs } = this.settings;
     // Longer than a session, so that a dead member is gone before partitions are dealt out.
     const rebalanceMs = 2 * sessionMs;
@@ -70,11 +69,10 @@ export class Group {
     this.memberId = joined.memberId as string;
     this.generation = joined.generationId;
     // Only the leader is told of the members.
-    this.isAlone = joined.members.length === 1;
     const claims = new Map(joined.members.map(({ memberId, metadata }) => [memberId, readClaim(metadata as Buffer)]));
     const shares = Array.from(assign(claims), ([memberId, share]) => ({ memberId, assignment: writeShare(share) }));
     const synced = await this.call(timeoutMs, syncGroupV5.api, ...this.identity, PROTOCOL_TYPE, ASSIGNOR, shares);
-    return readShare(synced.assignment);
+    return { ...readShare(synced.assignment), isAlone: joined.members.length === 1 };
   }
 
   async heartbeat(): Promise<void> {
