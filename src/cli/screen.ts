@@ -59,11 +59,8 @@ export class Screen {
   /** Shows this run's figures until it is over. */
   async show(host: Host): Promise<void> {
     const timer = setTimeout(async () => {
-      const [observatory, { figuresLines }] = await Promise.all([
-        host.observatory(),
-        import("../observe/figures-text.ts"),
-      ]);
-      observatory.watch((figures) => {
+      const [monitor, { figuresLines }] = await Promise.all([host.monitor(), import("../observe/figures-text.ts")]);
+      monitor.watch((figures) => {
         this.table = (width) => figuresLines(figures, width);
         if (this.drawn) this.draw();
         else this.redraw.refresh();

@@ -6,8 +6,8 @@ import type { StartTask } from "../engine/run-context.ts";
 import type { Summary } from "../engine/summary.ts";
 import { forDebugging } from "../host/debugging.ts";
 import { type Host, type HostOptions, startHost } from "../host/host.ts";
-import type { Observatory } from "../observe/observatory.ts";
 import type { Address, RunServer } from "../observe/prometheus.ts";
+import type { RunMonitor } from "../observe/run-monitor.ts";
 import { jsonLog, textLog, writeJsonEntry } from "../observe/text-log.ts";
 import { statOf } from "../stat-of.ts";
 import { loadTopology } from "../topology/load.ts";
@@ -88,8 +88,8 @@ export class Session {
     const screen = isLive ? this.screen : undefined;
     const profiling = profile ? await import("../observe/profiler.ts") : undefined;
     const profiler = profiling && new profiling.Profiler();
-    const onStart = (observatory: Observatory) => {
-      for (const server of servers) server.show(observatory);
+    const onStart = (monitor: RunMonitor) => {
+      for (const server of servers) server.show(monitor);
     };
     const host = await startHost(topology, {
       ...{ stateDir, strict, transcript, fresh, debug, profile, log },
@@ -101,7 +101,7 @@ export class Session {
     });
     onHost?.(host);
     const [ending] = await Promise.all([attend(host, log), screen?.show(host)]);
-    const times = profiler?.result(await (await host.observatory()).totals());
+    const times = profiler?.result(await (await host.monitor()).totals());
     const summary = { ...ending, resumes: ending.resumes && !isOneOff, ...(times && { profile: times }) };
     for (const server of servers) server.finish?.(ending);
     if (flags.logFormat === "json") writeJsonEntry(levelOf(summary), "polybolt", summary.status, { summary });

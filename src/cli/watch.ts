@@ -73,7 +73,7 @@ class EditLoop {
     this.exitCode = exit_code;
     // Standard input cannot be read a second time.
     const inputIsSpent = stdinReader(topology) !== undefined && status === "completed";
-    this.leaving ||= inputIsSpent || status === "output-closed" || (await host.observatory()).stopAsked;
+    this.leaving ||= inputIsSpent || status === "output-closed" || (await host.monitor()).stopAsked;
   }
 
   private saved({ topology, components }: Saves): void {
@@ -100,7 +100,7 @@ class EditLoop {
   private async reload(host: Host, name: string): Promise<void> {
     this.unapplied.delete(name);
     try {
-      await (await host.observatory()).reload(name);
+      await (await host.monitor()).reload(name);
     } catch (error) {
       this.unapplied.add(name);
       if (this.host !== host) this.wake?.();

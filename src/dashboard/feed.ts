@@ -1,24 +1,24 @@
 import type { Summary } from "../engine/summary.ts";
 import type { Figures } from "../observe/figures.ts";
-import type { Observatory } from "../observe/observatory.ts";
+import type { RunMonitor } from "../observe/run-monitor.ts";
 import type { LineStream } from "./line-stream.ts";
 import type { FeedMessage } from "./messages.ts";
 
 /** Tells every open page about the current run, once a second. */
 export class Feed {
-  observatory: Observatory | undefined;
+  monitor: RunMonitor | undefined;
   private figures: Figures | undefined;
   private summary: Summary | undefined;
   /** Each page, with the id of the last log entry that it has had. */
   private readonly pages = new Map<LineStream<FeedMessage>, number>();
 
-  show(observatory: Observatory): void {
-    this.observatory = observatory;
+  show(monitor: RunMonitor): void {
+    this.monitor = monitor;
     this.figures = undefined;
     this.summary = undefined;
     for (const page of this.pages.keys()) this.introduce(page);
-    observatory.watch((figures) => {
-      if (this.observatory !== observatory || this.summary) return;
+    monitor.watch((figures) => {
+      if (this.monitor !== monitor || this.summary) return;
       this.figures = figures;
       for (const page of this.pages.keys()) this.update(page);
     });
@@ -41,16 +41,16 @@ export class Feed {
   }
 
   private introduce(page: LineStream<FeedMessage>): void {
-    if (!this.observatory) return;
+    if (!this.monitor) return;
     this.pages.set(page, 0);
-    page.send({ type: "run", description: this.observatory.description, history: this.observatory.history() });
+    page.send({ type: "run", description: this.monitor.description, history: this.monitor.history() });
     this.update(page);
   }
 
   private update(page: LineStream<FeedMessage>): void {
-    const { observatory, figures, summary } = this;
+    const { monitor, figures, summary } = this;
     const lastSeen = this.pages.get(page) ?? 0;
-    const entries = observatory?.recentLog().filter(({ id }) => id > lastSeen) ?? [];
+    const entries = monitor?.recentLog().filter(({ id }) => id > lastSeen) ?? [];
     if (entries.length > 0) {
       this.pages.set(page, entries[entries.length - 1].id);
       page.send({ type: "log", entries });

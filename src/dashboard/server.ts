@@ -43,7 +43,7 @@ export async function serveDashboard(port: number, log: Log): Promise<RunServer>
   // A browser never sends the fragment, so the token stays out of request lines and referrers.
   log("info", "polybolt", `the dashboard is at http://${HOST}:${(server.address() as AddressInfo).port}/#${token}`);
   return {
-    show: (observatory) => feed.show(observatory),
+    show: (monitor) => feed.show(monitor),
     finish: (summary) => feed.finish(summary),
     async close() {
       await Promise.race([feed.close(), setTimeout(FAREWELL_MS)]);
@@ -67,13 +67,13 @@ async function answer(request: IncomingMessage, response: ServerResponse, token:
   const args = await readArguments(request);
   if (name === "feed") return feed.add(new LineStream(response));
 
-  const { observatory } = feed;
-  if (!observatory) throw new Refusal(503, "the run has not started yet");
-  if (name === "tap") return tap(observatory, args, response);
+  const { monitor } = feed;
+  if (!monitor) throw new Refusal(503, "the run has not started yet");
+  if (name === "tap") return tap(monitor, args, response);
   if (!Object.hasOwn(COMMANDS, name)) throw new Refusal(404, "there is no such command");
   const leaving = new AbortController();
   response.once("close", () => leaving.abort());
-  const result = await COMMANDS[name as keyof typeof COMMANDS](observatory, args, leaving.signal);
+  const result = await COMMANDS[name as keyof typeof COMMANDS](monitor, args, leaving.signal);
   const body = JSON.stringify(result ?? null);
   response.writeHead(200, { "content-type": "application/json" }).end(body);
 }

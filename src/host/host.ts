@@ -3,8 +3,8 @@ import type { Log } from "../engine/log.ts";
 import type { StartTask } from "../engine/run-context.ts";
 import type { Summary } from "../engine/summary.ts";
 import { claimStateDir } from "../observe/control-socket.ts";
-import type { Observatory } from "../observe/observatory.ts";
 import { Recorder } from "../observe/recorder.ts";
+import type { RunMonitor } from "../observe/run-monitor.ts";
 import { textLog } from "../observe/text-log.ts";
 import type { DeadLetters } from "../state/dead-letters.ts";
 import { DiskStore } from "../state/disk-store.ts";
@@ -42,7 +42,7 @@ export interface HostOptions extends RunOptions {
   /** Ask the adapters where their time goes. */
   readonly profile?: boolean;
   /** Called once, as the tasks start. If it throws or rejects, the run fails. */
-  readonly onStart?: (observatory: Observatory) => void | Promise<void>;
+  readonly onStart?: (monitor: RunMonitor) => void | Promise<void>;
 }
 
 export interface Host {
@@ -51,7 +51,7 @@ export interface Host {
   /** With `replayOnly`, what became of the letters; it stays pending if the run ends first. */
   readonly replayed: Promise<ReplayResult> | undefined;
   /** Loads it, if nothing has yet. */
-  observatory(): Promise<Observatory>;
+  monitor(): Promise<RunMonitor>;
   stop(): void;
   abort(): void;
 }
@@ -73,8 +73,8 @@ export async function startHost(topology: Topology, options: HostOptions): Promi
   const logTuples = await tupleLogger(topology, log);
   const started = deferred<Host>();
   const control = await claimStateDir(stateDir, topology.name, async (client) => {
-    const observatory = await (await started.promise).observatory();
-    (await import("../observe/control-commands.ts")).serveCommands(client, observatory);
+    const monitor = await (await started.promise).monitor();
+    (await import("../observe/control-commands.ts")).serveCommands(client, monitor);
   });
   let lettersToReplay: DeadLetters | undefined;
   try {
@@ -123,14 +123,15 @@ export async function startHost(topology: Topology, options: HostOptions): Promi
     recorder,
     startedAt,
     ended,
+    isDraining: () => engine.impatient || engine.crew.inputEnded,
     deadLetters: () => store.deadLetters(),
     hasStore: () => Store.exists(stateDir),
   };
-  let observatory: Promise<Observatory> | undefined;
+  let monitor: Promise<RunMonitor> | undefined;
   const host: Host = {
-    observatory() {
-      observatory ??= import("../observe/observatory.ts").then(({ Observatory }) => new Observatory(observed));
-      return observatory;
+    monitor() {
+      monitor ??= import("../observe/run-monitor.ts").then(({ RunMonitor }) => new RunMonitor(observed));
+      return monitor;
     },
     replayed:
       replayOnly &&
@@ -153,7 +154,7 @@ export async function startHost(topology: Topology, options: HostOptions): Promi
   started.resolve(host);
   if (options.onStart) {
     await host
-      .observatory()
+      .monitor()
       .then(options.onStart)
       .catch((error: Error) => engine.fail(error.message));
   }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { type Client, serveControl } from "./control.ts";
-import type { Observatory } from "./observatory.ts";
+import type { RunMonitor } from "./run-monitor.ts";
 import type { TapRequest } from "./tap.ts";
 import type { TraceQuery } from "./trace.ts";
 
@@ -11,32 +11,32 @@ const SKIP_REPORT_MS = 1000;
 
 export type TapItem = { readonly lines: string } | { readonly stream: string } | { readonly skipped: number };
 
-/** Offers an observatory to one client of the control socket. */
-export function serveCommands(socket: Socket, observatory: Observatory): void {
+/** Offers a run monitor to one client of the control socket. */
+export function serveCommands(socket: Socket, monitor: RunMonitor): void {
   serveControl(socket, {
-    status: () => observatory.figures(),
-    pause: () => observatory.pause(),
-    resume: () => observatory.resume(),
+    status: () => monitor.figures(),
+    pause: () => monitor.pause(),
+    resume: () => monitor.resume(),
     stop(_, client) {
-      observatory.stop();
+      monitor.stop();
       client.linger();
     },
-    scale: ({ component, tasks }) => observatory.scale(String(component), tasks as number),
-    reload: ({ component }) => observatory.reload(String(component)),
-    tap: (request, client) => tap(observatory, request as unknown as TapRequest, client),
-    trace: (request, { signal }) => observatory.trace(request as TraceQuery, signal),
-    held: () => observatory.held(),
-    replay: ({ ids }) => observatory.replayDeadLetters(ids as number[]),
+    scale: ({ component, tasks }) => monitor.scale(String(component), tasks as number),
+    reload: ({ component }) => monitor.reload(String(component)),
+    tap: (request, client) => tap(monitor, request as unknown as TapRequest, client),
+    trace: (request, { signal }) => monitor.trace(request as TraceQuery, signal),
+    held: () => monitor.held(),
+    replay: ({ ids }) => monitor.replayDeadLetters(ids as number[]),
   });
 }
 
-async function tap(observatory: Observatory, request: TapRequest, client: Client): Promise<number> {
+async function tap(monitor: RunMonitor, request: TapRequest, client: Client): Promise<number> {
   const send = (item: TapItem) => client.send(item);
   const isFull = () => client.unreadBytes > MOST_UNREAD_BYTES;
-  const open = observatory.tap(request, { write: (lines) => send({ lines }), isFull });
+  const open = monitor.tap(request, { write: (lines) => send({ lines }), isFull });
   send({ stream: open.stream });
   const reporting = setInterval(() => isFull() || send({ skipped: open.skipped }), SKIP_REPORT_MS);
-  if (!client.signal.aborted) await Promise.race([once(client.signal, "abort"), observatory.ended]);
+  if (!client.signal.aborted) await Promise.race([once(client.signal, "abort"), monitor.ended]);
   clearInterval(reporting);
   open.close();
   return open.skipped;

@@ -10,7 +10,7 @@ const SATURATED = 0.8;
 /** A run's figures, as plain JSON. Rates are per second, and like percentiles cover the time since the last figures. */
 export interface Figures {
   readonly name: string;
-  readonly status: "starting" | "flowing" | "paused" | "closing" | "ended";
+  readonly status: "starting" | "flowing" | "paused" | "draining" | "closing" | "ended";
   /** Milliseconds since 1970. */
   readonly time: number;
   readonly seconds: number;

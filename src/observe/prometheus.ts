@@ -7,7 +7,7 @@ import type { Log } from "../engine/log.ts";
 import type { Summary } from "../engine/summary.ts";
 import { UserError } from "../user-error.ts";
 import { metricFamilies } from "./metric-families.ts";
-import type { Observatory } from "./observatory.ts";
+import type { RunMonitor } from "./run-monitor.ts";
 
 const MOST_CONNECTIONS = 64;
 
@@ -18,7 +18,7 @@ export interface Address {
 
 /** Shows one run after another, as `--watch` starts them. */
 export interface RunServer {
-  show(observatory: Observatory): void;
+  show(monitor: RunMonitor): void;
   /** Told how each run ended. */
   finish?(summary: Summary): void;
   close(): void | Promise<void>;
@@ -26,7 +26,7 @@ export interface RunServer {
 
 /** Serves `/metrics` for Prometheus, and `/healthz`. */
 export async function serveMetrics({ host, port }: Address, log: Log): Promise<RunServer> {
-  let current: Observatory | undefined;
+  let current: RunMonitor | undefined;
   const server = createServer((request, response) => {
     const answer = (status: number, text: string) => respond(response, status, prometheusContentType, text);
     const path = request.url?.split("?")[0];
@@ -47,16 +47,16 @@ export async function serveMetrics({ host, port }: Address, log: Log): Promise<R
   const bound = (server.address() as AddressInfo).port;
   log("info", "polybolt", `metrics are at http://${host.includes(":") ? `[${host}]` : host}:${bound}/metrics`);
   return {
-    show(observatory) {
-      current = observatory;
+    show(monitor) {
+      current = monitor;
       // Capacity is a share of the last second, so it has to be measured between scrapes too.
-      observatory.watch(() => {});
+      monitor.watch(() => {});
     },
     close: () => server.close().closeAllConnections(),
   };
 }
 
-async function exposition(observatory: Observatory): Promise<string> {
-  const families = metricFamilies(await observatory.figures(), await observatory.totals());
+async function exposition(monitor: RunMonitor): Promise<string> {
+  const families = metricFamilies(await monitor.figures(), await monitor.totals());
   return AggregatorRegistry.aggregate([families]).metrics();
 }

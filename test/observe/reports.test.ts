@@ -76,32 +76,32 @@ const picky = {
   },
 };
 
-t.test("the observatory, in process", async (t) => {
+t.test("the run monitor, in process", async (t) => {
   const folder = project(t, picky);
   const started = [];
-  const options = { log() {}, onStart: (observatory) => void started.push(observatory) };
+  const options = { log() {}, onStart: (monitor) => void started.push(monitor) };
   const host = await startHost(await loadTopology(folder.path("topology.yaml")), options);
   t.teardown(() => host.abort());
-  const [observatory] = started;
-  t.match(observatory.description, {
+  const [monitor] = started;
+  t.match(monitor.description, {
     components: [{ name: "numbers", language: "python" }, { source: "picky.py" }, { language: "builtin" }],
     edges: [{ from: "numbers", to: "picky", grouping: "fields", fields: ["n"] }, { grouping: "shuffle" }],
   });
-  t.strictSame(observatory.history(), []);
-  const figures = await new Promise((resolve) => observatory.watch((now) => now.dead_letters === 2 && resolve(now)));
-  t.equal(observatory.history().at(-1).time, figures.time);
-  t.match(observatory.recentLog().find(({ level }) => level === "error").message, "too small");
+  t.strictSame(monitor.history(), []);
+  const figures = await new Promise((resolve) => monitor.watch((now) => now.dead_letters === 2 && resolve(now)));
+  t.equal(monitor.history().at(-1).time, figures.time);
+  t.match(monitor.recentLog().find(({ level }) => level === "error").message, "too small");
 
   const narrow = figuresLines(figures, 50).slice(1);
   t.ok(narrow.every((line) => line.length <= 50));
   t.match(narrow[0], /^component.*out\/s.*busy/);
 
-  t.match(await observatory.deadLetters(1), { total: 2, letters: [{ id: 2, component: "picky" }] });
-  t.equal(await observatory.dropDeadLetters([1]), 1);
-  t.match(await observatory.replayDeadLetters([]), { replayed: 1, failedAgain: 1 });
+  t.match(await monitor.deadLetters(1), { total: 2, letters: [{ id: 2, component: "picky" }] });
+  t.equal(await monitor.dropDeadLetters([1]), 1);
+  t.match(await monitor.replayDeadLetters([]), { replayed: 1, failedAgain: 1 });
   endInput(folder);
   await host.finished;
-  await t.rejects(observatory.figures(), /the run has ended/);
+  await t.rejects(monitor.figures(), /the run has ended/);
 });
 
 t.test("a terminal gets a live table, which is erased at the end", async (t) => {

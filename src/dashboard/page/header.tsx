@@ -10,6 +10,7 @@ const STATUSES: Record<Figures["status"], Remark> = {
   starting: { text: "starting", tone: "plain" },
   flowing: { text: "running", tone: "good" },
   paused: { text: "paused", tone: "warn" },
+  draining: { text: "draining", tone: "warn" },
   closing: { text: "closing", tone: "plain" },
   ended: { text: "ended", tone: "plain" },
 };

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { counted } from "../../engine/words.ts";
 import type { ReplayResult } from "../../host/replay.ts";
-import type { LetterPage } from "../../observe/observatory.ts";
+import type { LetterPage } from "../../observe/run-monitor.ts";
 import { shortened } from "../labels.ts";
 import { LONGEST_TUPLE } from "../messages.ts";
 import { ask } from "./api.ts";

@@ -27,6 +27,8 @@ export interface ObservedRun {
   readonly startedAt: number;
   /** Resolves when the engine has ended. */
   readonly ended: Promise<unknown>;
+  /** The run was told to stop or its input has ended, so it only finishes the tuples in flight. */
+  isDraining(): boolean;
   deadLetters(): Promise<DeadLetters>;
   /** False until there has been something to store. */
   hasStore(): boolean;
@@ -38,7 +40,7 @@ export interface LetterPage {
 }
 
 /** All that can be seen of one run, and done to it. Results are plain JSON, and a refusal is a `UserError`. */
-export class Observatory {
+export class RunMonitor {
   /** Resolves when the run is over. Taps and subscriptions end then by themselves. */
   readonly ended: Promise<void>;
   /** Someone has called `stop`. */
@@ -99,7 +101,9 @@ export class Observatory {
 
   get status(): Figures["status"] {
     const { phase, controls } = this.run.engine;
-    return phase === "flowing" && controls.paused ? "paused" : phase;
+    if (phase !== "flowing") return phase;
+    if (this.run.isDraining()) return "draining";
+    return controls.paused ? "paused" : "flowing";
   }
 
   /** The latest entries of every level, oldest first. */
