@@ -33,7 +33,8 @@ export interface Refusal {
   readonly reason: string;
 }
 
-type Protocol = "batch" | "classic";
+/** Who wrote the values: a child on one of the two protocols, or the source of a `record` that a built-in reads. */
+type Protocol = "batch" | "classic" | "record";
 
 /**
  * Validates the list at `start` and finds its values. Under JSON it makes them fit for Rows in place: the closing bracket
@@ -147,7 +148,9 @@ class Judge {
     const reader = treeReader(this.codec, this.bytes, start);
     const reason = isDeeper(reader.read(0), MAX_DEPTH)
       ? TOO_DEEP
-      : (reader.refusal ?? (this.protocol === "batch" ? reader.classicOnly : undefined));
+      : (reader.refusal ??
+        (this.protocol === "classic" ? undefined : reader.hugeInteger) ??
+        (this.protocol === "batch" ? reader.bareWord : undefined));
     if (reader.sawIntegerKey) this.rare |= IRREGULAR;
     if (reason === undefined) return;
     this.rare |= SUSPECT;

@@ -16,8 +16,10 @@ const LONGEST_REASON = 200;
 export abstract class TreeReader {
   /** The first thing that nobody may send. */
   refusal: string | undefined;
-  /** The first thing that only a classic child may send. */
-  classicOnly: string | undefined;
+  /** Describes the first integer beyond 64 bits, which only a classic child may send. */
+  hugeInteger: string | undefined;
+  /** Describes the first `NaN` or `Infinity` that is written as a bare word, which a batch child may not send. */
+  bareWord: string | undefined;
   sawIntegerKey = false;
   protected readonly bytes: Buffer;
   protected at: number;
@@ -42,7 +44,7 @@ export abstract class TreeReader {
   }
 
   protected integer(integer: bigint): bigint {
-    if (!isInt64(integer)) this.classicOnly ??= "an integer beyond 64 bits";
+    if (!isInt64(integer)) this.hugeInteger ??= "an integer beyond 64 bits";
     return integer;
   }
 

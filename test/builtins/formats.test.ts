@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import t from "tap";
+import { EntryReader } from "../../src/builtins/redis/entry-reader.ts";
+import { MessageDecoder } from "../../src/builtins/web/message-decoder.ts";
 import { start } from "./harness.ts";
 
 const dir = t.testdir();
@@ -89,6 +91,24 @@ t.test("JSON lines stay exact, and a bad one is refused alone", async (t) => {
     /line 8 .* "a", text with a lone surrogate/,
   ]);
   t.strictSame((await read("a.jsonl", '{"a":1}', ["a", "b"], { allow_missing: true })).values, [[1n, null]]);
+});
+
+t.test("NaN and the infinities, as Python writes them, are floats in every JSON record", async (t) => {
+  const content = '{"a": NaN, "b": [Infinity, {"c": -Infinity}]}\n{"a": NaN, "b": 18446744073709551616}\n';
+  const { values, refusals } = await read("a.jsonl", content, ["a", "b"]);
+  t.strictSame(values[0], [Number.NaN, [Infinity, new Map([["c", -Infinity]])]]);
+  t.match(refusals, { length: 1, 0: /line 2 .* an integer beyond 64 bits/ });
+
+  const entry = [Buffer.from("a"), Buffer.from("-Infinity")];
+  t.strictSame(new EntryReader({ values: "json" }, ["a"]).read("1-0", entry), [-Infinity]);
+
+  const component = { outputs: new Map([["default", ["message"]]]) };
+  const written = [];
+  new MessageDecoder({ options: { format: "json" }, component }).decode(
+    { text: Buffer.from("NaN"), bounds: [0, 3] },
+    { good: (rows) => written.push(rows.bytes.toString()), bad: (_index, reason) => written.push(reason) },
+  );
+  t.strictSame(written, ['{"$polybolt":["float","NaN"]},']);
 });
 
 t.test("CSV output keeps text as text, and has one header", async (t) => {

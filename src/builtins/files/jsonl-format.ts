@@ -1,8 +1,10 @@
 import { Output } from "../../values/bytes.ts";
 import { BACKSLASH, CLOSE_MAP, COLON, COMMA, OPEN_LIST, OPEN_MAP, QUOTE } from "../../values/json/tokens.ts";
 import { JsonWalker } from "../../values/json/walk.ts";
-import { sliceRows } from "../../values/rows.ts";
+import { NON_FINITE } from "../../values/rare.ts";
+import { type Rows, sliceRows } from "../../values/rows.ts";
 import { MalformedError, scanValues } from "../../values/scan.ts";
+import { rowsFor } from "../../values/transcode.ts";
 import type { Format, Records, Results } from "./format.ts";
 
 const ABSENT = -1;
@@ -114,17 +116,22 @@ export class JsonlFormat implements Format {
     if (indexes.length === 0) return;
     list.ascii("]");
     const bytes = list.finish();
-    const { offsets, rare, refused = [] } = scanValues("json", bytes, 0, bytes.length, "batch");
+    const { offsets, rare, refused = [] } = scanValues("json", bytes, 0, bytes.length, "record");
     const width = this.fields.length;
     const rows = { codec: "json", bytes, offsets, width, count: indexes.length, rare } as const;
     let next = 0;
     for (const { index, reason } of refused) {
       const row = Math.floor(index / width);
       if (row < next) continue;
-      if (row > next) results.good(sliceRows(rows, next, row));
+      if (row > next) results.good(escapeNonFinite(sliceRows(rows, next, row)));
       results.bad(indexes[row], `has, under "${this.fields[index % width]}", ${reason}`);
       next = row + 1;
     }
-    if (next < rows.count) results.good(sliceRows(rows, next, rows.count));
+    if (next < rows.count) results.good(escapeNonFinite(sliceRows(rows, next, rows.count)));
   }
+}
+
+/** Python writes `NaN` and `Infinity` as bare words. They become escapes, because most JSON parsers reject those words. */
+function escapeNonFinite(rows: Rows): Rows {
+  return rows.rare & NON_FINITE ? rowsFor(rows, { codec: "json", protocol: "batch", escape: [] }) : rows;
 }

@@ -91,7 +91,7 @@ function parseJson(name: string, bytes: Buffer): Value {
   const list = Buffer.concat([OPEN, bytes, CLOSE]);
   let fault: string | undefined;
   try {
-    const { length, end, refused } = scanValues("json", list, 0, list.length, "batch");
+    const { length, end, refused } = scanValues("json", list, 0, list.length, "record");
     fault = length === 1 && end === list.length ? refused?.[0].reason : "not one value";
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;

@@ -45,7 +45,7 @@ export class JsonReader extends TreeReader {
     if (bytes[start] === LETTER_F) return false;
     if (isInteger(bytes, start, end)) return this.integer(BigInt(bytes.toString("latin1", start, end)));
     const float = numberAt(bytes, start, end);
-    if (!isDigit(bytes[end - 1])) this.classicOnly ??= `a bare ${float}, which JSON lacks`;
+    if (!isDigit(bytes[end - 1])) this.bareWord ??= `a bare ${float}, which JSON lacks`;
     return float;
   }
 
