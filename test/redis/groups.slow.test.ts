@@ -124,6 +124,35 @@ t.test("a group whose entries go into state has room for one host", async (t) =>
   t.match((await elsewhere.run()).stderr, /were counted in the state of consumer/, "nor may it lose its own folder");
 });
 
+t.test("a restart of the server keeps other hosts out, even if the marker was only in its memory", async (t) => {
+  await redis.fill("restarted", 10);
+  const owner = chain(t, numbers("restarted", { consumer: "owner" }), { count: COUNT });
+  const other = chain(t, numbers("restarted", { consumer: "other" }), { count: COUNT });
+  const refusesOtherAfterRestart = async () => {
+    await redis.kill();
+    await redis.start();
+    await client.xgroup("DELCONSUMER", "restarted", GROUP, "owner");
+    const refused = await other.run(["--for", "2s"]);
+    exited(t, refused, 1);
+    t.match(refused.stderr, /were counted in the state of consumer "owner"/);
+  };
+  const first = owner.start();
+  await printed(first, 9);
+  exited(t, await stop(first), 0);
+  await refusesOtherAfterRestart();
+
+  // In a group from version 0.1.0 the marker comes from an empty read, which is not in the append-only file.
+  await client.xgroup("DELCONSUMER", "restarted", GROUP, "owner:holds-state");
+  await client.xreadgroup("GROUP", GROUP, "owner:holds-state", "STREAMS", "restarted", 0);
+  await redis.fill("restarted", 1, 10);
+  // A full server must not keep the owner from reading.
+  await client.config("SET", "maxmemory", 1);
+  const second = owner.start();
+  t.strictSame(await printed(second, 10), totalsOf(11));
+  exited(t, await stop(second), 0);
+  await refusesOtherAfterRestart();
+});
+
 t.test("a host that turns out to have state leaves a shared group", async (t) => {
   const plain = chain(t, numbers("joined"), {}).start();
   await eventually(plain, () => client.exists("joined"));

@@ -1,4 +1,4 @@
-import { ServiceError } from "../web/client.ts";
+import { ServiceError } from "../service-error.ts";
 import type { RedisConnection } from "./connection.ts";
 import { idNumber, idText, lower } from "./entry-ids.ts";
 
@@ -71,7 +71,7 @@ export class Group {
     const [groups, reply] = await this.connection.atomically<[InfoReply[], ReadReply]>(
       this.stream,
       ["XINFO", "GROUPS", this.stream],
-      this.read(this.consumer, count, ">"),
+      this.read(count, ">"),
     );
     return { after: this.headIn(groups), entries: reply?.[0][1] ?? [] };
   }
@@ -81,14 +81,27 @@ export class Group {
     const [[, , , holders], reply] = await this.connection.atomically<[PendingReply, ReadReply]>(
       this.stream,
       ["XPENDING", this.stream, this.name],
-      this.read(this.consumer, count, idText(after)),
+      this.read(count, idText(after)),
     );
     return { entries: reply?.[0][1] ?? [], isAlone: holders?.length === 1 };
   }
 
   /** A read of pending entries resets a consumer's idle time in every version of Redis, even if it finds none. */
-  async showAlive(consumer: string): Promise<void> {
-    await this.connection.send(this.read(consumer, 1, NO_ENTRY_IS_ABOVE));
+  async showAlive(): Promise<void> {
+    await this.connection.send(this.read(1, NO_ENTRY_IS_ABOVE));
+  }
+
+  /**
+   * Adds a consumer so that the server's append-only file and its replicas have it too. A consumer that an empty read
+   * added is only in the server's memory, and CREATECONSUMER records nothing for a consumer that exists, so it is deleted
+   * first. That order also suits a full server, which refuses CREATECONSUMER only as the first write of a script.
+   */
+  async addDurably(consumer: string): Promise<void> {
+    await this.connection.atomically(
+      this.stream,
+      ["XGROUP", "DELCONSUMER", this.stream, this.name, consumer],
+      ["XGROUP", "CREATECONSUMER", this.stream, this.name, consumer],
+    );
   }
 
   async members(): Promise<Member[]> {
@@ -142,8 +155,8 @@ export class Group {
     await this.connection.send(["XGROUP", "DELCONSUMER", this.stream, this.name, consumer]);
   }
 
-  private read(consumer: string, count: number, after: string): (string | number)[] {
-    return ["XREADGROUP", "GROUP", this.name, consumer, "COUNT", count, "STREAMS", this.stream, after];
+  private read(count: number, after: string): (string | number)[] {
+    return ["XREADGROUP", "GROUP", this.name, this.consumer, "COUNT", count, "STREAMS", this.stream, after];
   }
 
   private find(groups: readonly InfoReply[]): InfoReply | undefined {

@@ -1,7 +1,7 @@
 import { counted, duration } from "../../engine/words.ts";
 import { printable } from "../../printable.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { ServiceError } from "../web/client.ts";
+import { ServiceError } from "../service-error.ts";
 import type { Group, Member } from "./group.ts";
 import { MarkerReceipt } from "./marker-receipt.ts";
 
@@ -26,6 +26,8 @@ export class Membership {
   private readonly receipt: MarkerReceipt;
   private readonly claimAfterMs: number;
   private trustFrom = 0;
+  /** The connection's group on which this host last wrote its marker. */
+  private markedGroup: Group | undefined;
 
   constructor(context: BuiltinContext, consumer: string) {
     this.context = context;
@@ -68,9 +70,9 @@ export class Membership {
     const isIdleTimeTrue = performance.now() >= this.trustFrom;
     if (isIdleTimeTrue || this.isBeatUrgent) this.refuseRivals(members);
     const isFirstWithState = this.isBeatUrgent;
-    await group.showAlive(this.consumer);
+    await group.showAlive();
     if (isFirstWithState) this.receipt.write();
-    if (isFirstWithState || this.holdsState) await group.showAlive(this.marker);
+    if (isFirstWithState || this.holdsState) await this.keepMarker(group, members);
     this.holdsState ||= isFirstWithState;
     const dead = members.filter((member) => isIdleTimeTrue && this.isOther(member) && !this.lives(member));
     const holders = dead.filter(({ pending }) => pending > 0);
@@ -82,6 +84,13 @@ export class Membership {
   async leave(group: Group): Promise<void> {
     const own = (await group.members()).find(({ name }) => String(name) === this.consumer);
     if (own?.pending === 0) await group.remove(this.consumer);
+  }
+
+  /** Writes the marker once on each connection, since one that is there may not be on disk, and again if it is removed. */
+  private async keepMarker(group: Group, members: readonly Member[]): Promise<void> {
+    if (this.markedGroup === group && members.some(({ name }) => String(name) === this.marker)) return;
+    await group.addDurably(this.marker);
+    this.markedGroup = group;
   }
 
   /** A host that holds the state already is not stopped by a newcomer that has taken nothing. */

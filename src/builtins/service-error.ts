@@ -1,0 +1,30 @@
+import { causeOf } from "../cause-of.ts";
+import { printable } from "../printable.ts";
+import { tlsFailure } from "./tls-failure.ts";
+
+const TLS_ADVICE = 'Check "url"; to trust a private authority, set NODE_EXTRA_CA_CERTS';
+
+/** Why a service did not do what it was asked. The message never holds a URL's path or query, which may be secret. */
+export class ServiceError extends Error {
+  /** True if trying again cannot help, so the run must end. */
+  readonly isLasting: boolean;
+  /** How long the service asked its client to wait before the next try. */
+  readonly waitMs: number;
+
+  constructor(message: string, isLasting: boolean, waitMs = 0) {
+    super(message);
+    this.name = "ServiceError";
+    this.isLasting = isLasting;
+    this.waitMs = waitMs;
+  }
+}
+
+/** Judges an error of a connection. All of them may pass, except the TLS failures that come from a setting. */
+export function serviceError(error: unknown, tlsAdvice = TLS_ADVICE): ServiceError {
+  if (error instanceof ServiceError) return error;
+  // Node tries each address of a host name, and gathers their errors.
+  const cause = error instanceof AggregateError ? error.errors[0] : error;
+  const tls = tlsFailure(cause);
+  if (!tls) return new ServiceError(causeOf(cause), false);
+  return new ServiceError(printable(tls.isLasting ? `${tls.message}. ${tlsAdvice}` : tls.message), tls.isLasting);
+}
