@@ -22,6 +22,11 @@ const VALUE_CLASSES = [
 const DIRECT_EMITS = "-DJSON_SMART_SIMPLE=true";
 /** Storm has no registered metrics, saved state or dead letters, so the adapters send none, refuse it and never give up. */
 const FOR_ADAPTERS = { "polybolt.metrics": false, "polybolt.state": false, "polybolt.attempts": 0 };
+/**
+ * Flux reads its file in the encoding of the locale, which may be ASCII, so all other characters are escaped. So is the
+ * dollar sign of `${`, which Flux would take for the start of a property.
+ */
+const NEEDS_ESCAPE = /[^\n -~]|\$(?=\{)/gu;
 
 /** The topology as a Flux file. `commandOf` gives the argv that starts a component on a worker. */
 export function fluxFile(topology: Topology, commandOf: (component: Component) => string[], workers?: number): string {
@@ -52,13 +57,18 @@ export function fluxFile(topology: Topology, commandOf: (component: Component) =
   const text = stringify(flux, spellFloats, {
     schema: "yaml-1.1",
     defaultStringType: "QUOTE_DOUBLE",
-    defaultKeyType: "PLAIN",
+    defaultKeyType: "QUOTE_DOUBLE",
     doubleQuotedAsJSON: true,
     aliasDuplicateObjects: false,
     lineWidth: 0,
   });
-  // Flux would take it for a property. Inside quotes this spells the same text.
-  return text.replaceAll("${", "\\x24{");
+  return text.replace(NEEDS_ESCAPE, yamlEscape);
+}
+
+/** Every key and text of the file is in double quotes, where this escape stands for the same character. */
+function yamlEscape(character: string): string {
+  const hex = (character.codePointAt(0) as number).toString(16);
+  return hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`;
 }
 
 function spellFloats(_key: unknown, value: unknown): unknown {

@@ -1,11 +1,14 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are variables of a topology file.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { createInterface } from "node:readline";
 import t from "tap";
 import { consume, numbered, produce, range, startBroker, untilCommitted } from "../kafka/support.ts";
+import { redisServer } from "../redis/server.ts";
 import { exited, project } from "../support/project.ts";
-import { packaged } from "./support.ts";
+import { until } from "../web/support.ts";
+import { packaged, WORDS } from "./support.ts";
 
 const RECORDS = 500;
 
@@ -70,6 +73,36 @@ t.test("the kafka built-ins run from the jar on the classic protocol, and replay
   );
   t.match(run.stderr, /skipped: .*offset 0/);
   t.match(run.summary.components, { read: { protocol: "classic", failed: 4 }, write: { protocol: "classic" } });
+});
+
+t.test("in an outage a sink stops reading from Storm, shows that it lives, and then catches up", async (t) => {
+  const TUPLES = 30_000;
+  const redis = await redisServer(t);
+  const { url, password } = redis.use("words").with;
+  const write = { ...redis.use("words", { url: "${URL}", password: "${PASSWORD}" }), inputs: [{ from: "words" }] };
+  const env = { URL: url, PASSWORD: password };
+  const { worker, commands } = await unpacked(t, { spouts: WORDS, bolts: { write } }, {}, env);
+  const how = { cwd: worker.path("resources"), env: { ...process.env, ...env } };
+  const sink = spawn(commands.write[0], commands.write.slice(1), how);
+  t.teardown(() => void sink.kill("SIGKILL"));
+  const heard = { ack: 0, sync: 0 };
+  createInterface(sink.stdout).on("line", (line) => line !== "end" && heard[JSON.parse(line).command]++);
+  const frame = (message) => `${JSON.stringify(message)}\nend\n`;
+  const tuple = (n) => frame({ id: `${n}`, comp: "words", stream: "default", task: 1, tuple: ["a"] });
+  const context = { "source->stream->fields": { words: { default: ["word"] } } };
+  sink.stdin.write(frame({ conf: {}, context, pidDir: worker.dir }) + tuple(0));
+  await until(() => heard.ack === 1);
+
+  await redis.kill();
+  let isAllRead = false;
+  sink.stdin.write(range(1, TUPLES).map(tuple).join(""), () => {
+    isAllRead = true;
+  });
+  await until(() => heard.sync >= 2 || isAllRead);
+  t.notOk(isAllRead, "Storm has to keep the rest");
+  await redis.start();
+  await until(() => heard.ack === TUPLES);
+  t.equal(await redis.client.xlen("words"), TUPLES);
 });
 
 t.test("a worker that lacks a secret's variable says which", async (t) => {

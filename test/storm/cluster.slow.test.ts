@@ -39,7 +39,7 @@ t.test("a Python, Ruby and PHP topology loses nothing when a worker is killed", 
   const numbersIn = (name) => [...new Set(out.rows(name).map(({ n }) => n))].sort((a, b) => a - b);
   const all = Array.from({ length: TOTAL }, (_, n) => n);
 
-  exited(t, await storm("submit", "topology.yaml", ...byFile), 0);
+  exited(t, await app.cli(["storm", "submit", "topology.yaml", ...byFile], { env: { ...env, LC_ALL: "C" } }).ended, 0);
   if (!t.passing()) return;
   const holders = await cluster.until(() => {
     const pids = readdirSync(out.dir).flatMap((name) => /^held-in-(\d+)$/.exec(name)?.[1] ?? []);
@@ -64,7 +64,7 @@ t.test("a Python, Ruby and PHP topology loses nothing when a worker is killed", 
   t.strictSame([...new Set(rows.map((row) => row.load))], [load], "nested values pass between workers");
   t.equal(new Set(rows.map(({ n, task }) => task - (n % 2))).size, 1, "direct emits reach the task that they name");
   t.strictSame(await cluster.until(() => out.rows("ticks")[0]), {
-    own: { list: [1, "${two}"] },
+    own: { list: [1, "${two}", "é😀"] },
     timeout: 10,
     greeting: "it's ${HOME}",
     password: false,

@@ -30,7 +30,7 @@ export function numbersProject(out: string) {
         parallelism: 2,
         tick: "1s",
         env: { GREETING: "it's $${HOME}" },
-        config: { own: { list: [1, "$${two}"] } },
+        config: { own: { list: [1, "$${two}", "é😀"] } },
         inputs: [{ from: "relay", stream: "aimed", grouping: "direct" }],
       },
       store: { use: "redis", with: { ...redis, values: "json" }, inputs: [{ from: "relay", stream: "copied" }] },

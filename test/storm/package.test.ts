@@ -57,6 +57,15 @@ t.test("settings and groupings carry over to Flux", async (t) => {
   t.notOk(existsSync(app.path("hook-ran")), "no hook runs");
 });
 
+t.test("the Flux file is ASCII, so Flux reads it alike in every locale", async (t) => {
+  const config = { größe: ["é 日本 😀\x7f\u2028"], "a${b}": "\\é" };
+  const topology = { config: config, spouts: WORDS };
+  const { run, entries, flux } = await packaged(t, { "topology.yaml": topology });
+  exited(t, run, 0);
+  t.notMatch(entries.get("topology.yaml"), /[^\n -~]|\$\{/);
+  t.has(flux.config, config);
+});
+
 t.test("secrets, keys and local folders stay behind, and the list says so", async (t) => {
   const outside = project(t, { "file.txt": "not ours" });
   const store = { use: "redis", with: { url: "${STORE}", stream: "s" }, inputs: [{ from: "words" }] };

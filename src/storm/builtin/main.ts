@@ -40,6 +40,7 @@ const pipe: Pipe = {
       encode("json", "msg" in message ? { ...message, msg: hideSecrets(String(message.msg), secrets) } : message),
     ]),
   sendTuple: (fields, values) => write(encodeWith("json", fields, "tuple", values)),
+  pauseInput: (on) => (on ? process.stdin.pause() : process.stdin.resume()),
   log: (level, msg) => pipe.send({ command: "log", level: LEVELS.indexOf(level), msg }),
 };
 

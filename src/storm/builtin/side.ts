@@ -7,6 +7,8 @@ export interface Pipe {
   send(message: object): void;
   /** Sends `fields` with a `tuple` whose values are JSON already. */
   sendTuple(fields: object, values: Buffer[]): void;
+  /** While `on`, nothing more is read from Storm, so Storm must keep the tuples that it has for this task. */
+  pauseInput(on: boolean): void;
   log(level: LogLevel, message: string): void;
 }
 

@@ -1,15 +1,29 @@
 import { eachId } from "../../engine/id-ranges.ts";
+import { MIB } from "../../engine/limits.ts";
 import type { IdRanges, Origin, Request } from "../../engine/task.ts";
-import type { Rows } from "../../values/rows.ts";
+import { byteSize, type Rows } from "../../values/rows.ts";
 import { INTEGER, type Message, TEXT } from "../../wire/message.ts";
 import type { Pipe, Side } from "./side.ts";
 
 type FieldsBySource = Readonly<Record<string, Readonly<Record<string, readonly string[]>>>>;
 
-/** A built-in sink as a classic bolt. The spouts' limit on pending tuples bounds what it holds. */
+/** The most tuples, and the most bytes of their values, that a sink holds before it stops reading from Storm. */
+const MAX_HELD_TUPLES = 10_000;
+const MAX_HELD_BYTES = 16 * MIB;
+/** Storm's timeout for a silent child is a whole number of seconds, so this is always soon enough. */
+const SYNC_MS = 500;
+
+/**
+ * A built-in sink as a classic bolt. The spouts' limit on pending tuples does not bound what it gets in an outage, because
+ * Storm times those tuples out and the spouts send them again. So it stops reading when it is full, and Storm's
+ * backpressure then stops the spouts.
+ */
 export class SinkSide implements Side {
-  /** Storm's id of each tuple that the sink holds. */
-  private readonly held = new Map<number, string>();
+  /** The tuples that the sink has neither acked nor failed, by the ids that it knows them by. */
+  private readonly held = new Map<number, { stormId: string; size: number }>();
+  private heldBytes = 0;
+  /** Runs while the input is paused. Storm's heartbeats cannot be read then, so this timer answers them unasked. */
+  private syncTimer: NodeJS.Timeout | undefined;
   private readonly origins = new Map<string, Origin>();
   private nextId = 1;
   /** The latest tuples of one origin, which go to the sink together. */
@@ -52,8 +66,19 @@ export class SinkSide implements Side {
       setImmediate(() => this.sendRun());
     }
     this.run ??= { id: this.nextId, origin, parts: [] };
-    this.run.parts.push({ codec: "json", bytes, offsets, width: length, count: 1, rare });
-    this.held.set(this.nextId++, stormId);
+    const row: Rows = { codec: "json", bytes, offsets, width: length, count: 1, rare };
+    this.run.parts.push(row);
+    this.held.set(this.nextId++, { stormId, size: byteSize(row) });
+    this.heldBytes += byteSize(row);
+    this.applyBackpressure();
+  }
+
+  private applyBackpressure(): void {
+    const isFull = this.held.size >= MAX_HELD_TUPLES || this.heldBytes >= MAX_HELD_BYTES;
+    if (isFull === (this.syncTimer !== undefined)) return;
+    this.pipe.pauseInput(isFull);
+    clearInterval(this.syncTimer);
+    this.syncTimer = isFull ? setInterval(() => this.pipe.send({ command: "sync" }), SYNC_MS) : undefined;
   }
 
   private sendRun(): void {
@@ -72,8 +97,12 @@ export class SinkSide implements Side {
 
   private settle(command: "ack" | "fail", ids: IdRanges): void {
     for (const id of eachId(ids)) {
-      if (this.held.has(id)) this.pipe.send({ command, id: this.held.get(id) });
+      const tuple = this.held.get(id);
+      if (!tuple) continue;
+      this.pipe.send({ command, id: tuple.stormId });
       this.held.delete(id);
+      this.heldBytes -= tuple.size;
     }
+    this.applyBackpressure();
   }
 }

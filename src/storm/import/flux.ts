@@ -15,8 +15,10 @@ const SHELL_CLASSES = {
   bolt: "org.apache.storm.flux.wrappers.bolts.FluxShellBolt",
 };
 
+const SERIALIZER = "topology.multilang.serializer";
+
 const COMPONENT_KEYS = [
-  ...["id", "className", "constructorArgs", "factory", "factoryArgs", "properties", "configMethods"],
+  ...["id", "className", "constructorArgs", "factory", "factoryArgs", "properties", "configMethods", "config"],
   ...["parallelism", "numTasks", "onHeapMemoryLoad", "offHeapMemoryLoad", "cpuLoad"],
 ];
 
@@ -44,15 +46,19 @@ export async function readFlux(file: string, options: ImportOptions): Promise<Tr
       let component: Translated;
       if (className === SHELL_CLASSES[role]) {
         component = translateShell(object, path, resources, translation);
+        addOwnConfig(component, object, path, translation);
         component.parallelism = countTasks(
           object,
           { ...(data.config as Keys), ...(component.config as Keys) },
           path,
           translation,
         );
-        component.serializer = serializerOf(files.config.get("topology.multilang.serializer"));
+        component.serializer = serializerOf(
+          [object.get("config").get(SERIALIZER), files.config.get(SERIALIZER)].find((setting) => setting?.isSet),
+        );
       } else if (className === KAFKA_SPOUT && role === "spout") {
         component = translateKafka(object, path, files, translation);
+        addOwnConfig(component, object, path, translation);
       } else {
         refuseJava(object, `the ${role} ${quote(id)}`, INSTEAD_OF_JAVA);
         component = translation.standIn(path);
@@ -78,6 +84,14 @@ export async function readFlux(file: string, options: ImportOptions): Promise<Tr
   return translation;
 }
 
+/** Flux applies a component's `config` last, so it overrides what `addComponentConfig` has set. */
+function addOwnConfig(component: Translated, object: FluxValue, path: Path, translation: Translation): void {
+  for (const [key, value] of object.get("config").entries()) {
+    component.config = { ...(component.config as Keys), [key]: value.asConfig(key) };
+    translation.trace([...path, "config", key], value.place);
+  }
+}
+
 /** Storm starts a process for each task, however many executors they share. */
 function countTasks(object: FluxValue, config: Keys, path: Path, translation: Translation): unknown {
   const written = object.get(object.get("numTasks").isSet ? "numTasks" : "parallelism");
@@ -89,7 +103,7 @@ function countTasks(object: FluxValue, config: Keys, path: Path, translation: Tr
 }
 
 function serializerOf(setting: FluxValue | undefined): "json" | "msgpack" {
-  const className = setting?.isSet ? setting.text() : undefined;
+  const className = setting?.text();
   if (className?.endsWith(".MessagePackSerializer")) return "msgpack";
   if (className && className !== "org.apache.storm.multilang.JsonSerializer") {
     setting?.refuse(`the serializer ${className} is unknown; polybolt speaks Storm's JSON and pyleus's MessagePack`);

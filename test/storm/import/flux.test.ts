@@ -283,3 +283,18 @@ tap.test("a topology built in Java, a missing include and a misplaced flag are r
     /is no Flux file/,
   ]);
 });
+
+tap.test("a component's own config overrides the topology's and addComponentConfig", async (t) => {
+  const configMethods = ["a", "b"].map((key) => ({ name: "addComponentConfig", args: [key, "method"] }));
+  const config = { b: "own", "topology.tasks": 3, "topology.tick.tuple.freq.secs": 2 };
+  const { spouts, bolts } = await load(t, {
+    "flux.yaml": {
+      config: { a: "top", b: "top", c: "top" },
+      spouts: [shell("source", SPOUT, { config: { "topology.max.spout.pending": 5 } })],
+      bolts: [shell("work", BOLT, { configMethods, config })],
+      streams: [stream("source", "work")],
+    },
+  });
+  t.has(spouts[0], { maxPending: 5, config: { b: "top" } });
+  t.has(bolts[0], { parallelism: 3, tickMs: 2000, config: { a: "method", b: "own", c: "top" } });
+});
