@@ -29,6 +29,7 @@ export async function postgresServer(t) {
   const server = {
     url,
     pool,
+    psql: join(bin, "psql"),
     async start() {
       child = spawn(join(bin, "postgres"), ["-D", "data", "-h", "127.0.0.1", "-p", `${port}`, "-k", ""], how);
       const log = [];
@@ -48,6 +49,13 @@ export async function postgresServer(t) {
         own(join(dir, "data", name));
       }
       await pool.query("ALTER SYSTEM SET ssl = on");
+      await pool.query("ALTER SYSTEM SET ssl_ca_file = 'server.crt'");
+      await server.crash();
+      await server.start();
+    },
+    /** Replaces the rules of pg_hba.conf for all users but the tests' own. */
+    async allow(rules) {
+      writeFileSync(join(dir, "data", "pg_hba.conf"), ["host all tester all scram-sha-256", ...rules].join("\n"));
       await server.crash();
       await server.start();
     },

@@ -43,6 +43,42 @@ t.test("values arrive exactly, and names and text stay text", async (t) => {
   t.strictSame(await rows("SELECT * FROM victim"), []);
 });
 
+t.test("values inside arrays and composite types arrive exactly, or their row is refused", async (t) => {
+  await rows(`
+    CREATE DOMAIN blob AS bytea; CREATE DOMAIN photo AS blob;
+    CREATE TYPE part AS (raw photo, "Size" float8, doc jsonb); CREATE TYPE crate AS (label text, parts part[]);
+    CREATE TABLE nested (n int, grid bytea[], floats float8[], words text[], boxed crate, note text)`);
+  const bytes = { $polybolt: ["bytes", "/wA="] };
+  const nan = { $polybolt: ["float", "NaN"] };
+  const empty = { grid: null, floats: null, words: null, boxed: null, note: null };
+  const parts = [{ raw: bytes, size: nan, doc: { any: 1 } }, null];
+  const good = { grid: [[bytes], ["a"], [null]], floats: [nan, 1.5], boxed: { LABEL: "x", parts }, note: [1, "a"] };
+  const bad = [
+    [{ words: ["a", bytes] }, /column words cannot take bytes/],
+    [{ note: { deep: [bytes] } }, /column note cannot take bytes/],
+    [{ note: [nan] }, /column note cannot take NaN inside a list/],
+    [{ boxed: { label: bytes } }, /column boxed cannot take bytes/],
+    [{ boxed: { lable: "x" } }, /cannot take the key "lable", which crate lacks; did you mean "label"/],
+    [{ boxed: { parts: [{ extra: 1 }] } }, /cannot take the key "extra", which part lacks/],
+    [{ boxed: { label: "x", Label: "y" } }, /two keys for the attribute label/],
+    [{ grid: [1] }, /column grid takes only bytes or text/],
+  ];
+  const items = [...bad.map(([item]) => item), good].map((item, n) => ({ n, ...empty, ...item }));
+  const folder = loader(t, postgres.use("nested"), Object.keys(items[0]));
+  exited(t, await folder.run([], { input: jsonl(items) }), 3);
+  const part = "(boxed).parts[1]";
+  const columns = `grid, floats, (boxed).label, (${part}).raw, (${part})."Size", (${part}).doc, note`;
+  const raw = Buffer.from([255, 0]);
+  t.strictSame(await rows(`SELECT ${columns} FROM nested`), [
+    [[[raw], [Buffer.from("a")], [null]], [Number.NaN, 1.5], "x", raw, Number.NaN, { any: 1 }, '[1,"a"]'],
+  ]);
+  const letters = (await deadLetters(folder)).sort((a, b) => a.values[0] - b.values[0]);
+  t.match(
+    letters.map(({ error }) => error),
+    bad.map(([, cause]) => cause),
+  );
+});
+
 t.test("an upsert takes each key's last row, also within a batch, and a replay changes nothing", async (t) => {
   await rows("CREATE TABLE counts (shop int, word text, n int, PRIMARY KEY (shop, word))");
   const sink = start("bolt", "postgres", postgres.use("Counts", { key: ["shop", "word"] }).with);

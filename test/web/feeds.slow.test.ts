@@ -63,6 +63,36 @@ t.test("sse: events stay exact, bad ones are refused, and 204 ends the feed", as
   t.equal(feed.logs.filter((line) => line.startsWith("lost")).length, 1, "an outage is told once");
 });
 
+t.test("sse: an id without data moves the position, for a reconnection and for the next run", async (t) => {
+  const { url, requests } = await sse(
+    t,
+    (response) => response.writeHead(200, STREAM).end("id: 1\ndata: 1\n\nid: 2\n\n"),
+    (response) => response.writeHead(200, STREAM).end("id: 3\n\nid: unfinished\n"),
+  );
+  const feed = await spout(t, "sse", { url }, events);
+  await until(() => requests.length >= 2);
+  t.equal(requests[1]["last-event-id"], "2", "while the message before it waits");
+  await feed.close();
+
+  const app = project(t, {
+    "topology.yaml": {
+      spouts: { feed: { use: "sse", with: { url } } },
+      bolts: { print: { use: "stdout", inputs: [{ from: "feed" }] } },
+    },
+  });
+  for (const expected of [[undefined, "3"], ["3"]]) {
+    requests.length = 0;
+    const run = app.start();
+    await run.until(() => requests.length >= expected.length);
+    await run.logged(/lost|unavailable/);
+    exited(t, await stop(run), 0);
+    t.strictSame(
+      requests.slice(0, expected.length).map((headers) => headers["last-event-id"]),
+      expected,
+    );
+  }
+});
+
 t.test("sse: a silent connection is replaced, and a gap is told", async (t) => {
   const { url } = await sse(t, (response) => response.writeHead(200, STREAM).write("data: a b\n\n"));
   const feed = await spout(t, "sse", { url, format: "text", silence: 500 }, events);

@@ -2,7 +2,7 @@ import { backoff, PROBE_BACKOFF_MS } from "../../engine/limits.ts";
 import { printable } from "../../printable.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { EndingError } from "../serial-task.ts";
-import type { ServiceError } from "../web/client.ts";
+import type { ServiceError } from "../service-error.ts";
 
 export const CONNECT_TIMEOUT_MS = 5000;
 

@@ -1,6 +1,7 @@
 import { ProtocolError } from "@platformatic/kafka";
 import { causeOf } from "../../cause-of.ts";
 import { EndingError } from "../serial-task.ts";
+import { tlsFailure } from "../tls-failure.ts";
 
 /** The errors that no retry mends, each with what to do. */
 const REMEDIES: Readonly<Record<string, string>> = {
@@ -45,12 +46,15 @@ export function brokerError(code: number, message?: string | null): Error {
 
 export function describe(error: unknown): string {
   const root = rootOf(error);
-  const text = (root.serverErrorMessage || causeOf(root)).trim().replace(/\.$/, "");
+  const text = (root.serverErrorMessage || tlsFailure(root)?.message || causeOf(root)).trim().replace(/\.$/, "");
   return root.apiId ? `${text} (${root.apiId})` : text;
 }
 
 export function throwIfFatal(error: unknown): void {
   if (error instanceof EndingError) throw error;
+  if (tlsFailure(rootOf(error))?.isLasting) {
+    throw fatal(`could not reach Kafka: ${describe(error)}. Check "brokers", "tls", "tls_ca" and "tls_cert"`);
+  }
   const remedy = REMEDIES[idOf(error) ?? ""];
   if (remedy) throw fatal(`was refused by Kafka: ${describe(error)}. ${remedy}`);
 }

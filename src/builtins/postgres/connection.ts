@@ -1,7 +1,8 @@
 import type { Client, DatabaseError } from "pg";
 import type { Options } from "../builtin.ts";
 import { CONNECT_TIMEOUT_MS, type Connection, type Database } from "../database/link.ts";
-import { ServiceError, serviceError } from "../web/client.ts";
+import { ServiceError, serviceError } from "../service-error.ts";
+import { SslSettings, type Transport } from "./ssl-mode.ts";
 
 // SQLSTATE codes, or their classes, from PostgreSQL's appendix "Error Codes".
 /** A lost connection, a deadlock, a full disk, a lock timeout, a shutdown, an I/O error, or a standby. */
@@ -10,14 +11,19 @@ const PASSING = /^(08|40|53|55P03|57|58|25006)/;
 const ROW_FAULT = /^(21|22|23|27|44|54|P0)/;
 
 const ADVICE: readonly [RegExp, string][] = [
-  [/^28/, 'Check "password" and the user in "url"'],
+  [/^28P01/, 'Check "password" and the user in "url"'],
+  [/^28/, 'Check the user and "sslmode" in "url" against pg_hba.conf on the server'],
   [/^3D/, 'Check the database in "url"'],
   [/^42501/, "Grant its user INSERT on the table, and for an upsert SELECT and UPDATE too"],
   [/^42P10/, 'The columns in "key" need a primary key or a unique index'],
 ];
 
-/** The client's own complaints about a login have no code. */
-const LOGIN_FAULT = /^SASL|password must be|does not support SSL/;
+const TLS_ADVICE = 'Check the host and "sslmode" in "url"; to trust a private authority, add "sslrootcert=FILE" there';
+
+// The library's own errors have no code, so they are recognised by their messages.
+const LOGIN_FAULT = /^SASL|password must be/;
+const NO_TLS = "The server does not support SSL connections";
+const CONNECT_TIMED_OUT = "timeout expired";
 
 const AWAIT_THE_DISK =
   "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
@@ -28,42 +34,72 @@ export function postgresAt(options: Options): Database<PostgresConnection> {
   if (options.password) url.searchParams.set("password", options.password as string);
   return {
     title,
-    connection: async () => new PostgresConnection((await import("pg")).default.Client, url.href),
+    connection: async () => new PostgresConnection((await import("pg")).default.Client, url),
     explain,
   };
 }
 
 export class PostgresConnection implements Connection {
-  private readonly client: Client;
+  private readonly PostgresClient: typeof Client;
+  private readonly ssl: SslSettings;
+  private client: Client | undefined;
+  private isDestroyed = false;
   /** Why a connection that was idle has ended. */
   private cause: unknown;
 
-  constructor(PostgresClient: typeof Client, connectionString: string) {
-    this.client = new PostgresClient({
-      connectionString,
-      fallback_application_name: "polybolt",
-      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 10_000,
-    });
-    this.client.on("error", (error) => {
-      this.cause ??= error;
-    });
+  constructor(PostgresClient: typeof Client, url: URL) {
+    this.PostgresClient = PostgresClient;
+    this.ssl = new SslSettings(url);
   }
 
   async open(): Promise<void> {
-    await this.client.connect();
+    await this.connect();
     await this.query(AWAIT_THE_DISK);
   }
 
   /** Each statement is a transaction, which has been committed when this resolves. */
   async query<Row extends object>(text: string, values: unknown[] = []): Promise<Row[]> {
     if (this.cause) throw this.cause;
-    return (await this.client.query<Row>(text, values)).rows;
+    return (await (this.client as Client).query<Row>(text, values)).rows;
   }
 
   destroy(): void {
-    this.client.connection.stream.destroy();
+    this.isDestroyed = true;
+    this.client?.connection.stream.destroy();
+  }
+
+  /** Tries each transport that `sslmode` allows, until one connects. */
+  private async connect(): Promise<void> {
+    const failures: Error[] = [];
+    for (const transport of this.ssl.transports()) {
+      try {
+        return await this.connectBy(transport);
+      } catch (error) {
+        this.client?.connection.stream.destroy();
+        failures.push(error as Error);
+        // A slow server is no reason to give up TLS.
+        if (this.isDestroyed || (error as Error).message === CONNECT_TIMED_OUT) break;
+      }
+    }
+    throw explainAll(failures);
+  }
+
+  private async connectBy(ssl: Transport): Promise<void> {
+    const client = new this.PostgresClient({
+      connectionString: this.ssl.urlWithoutSsl,
+      ssl,
+      sslnegotiation: ssl ? this.ssl.negotiation : "postgres",
+      fallback_application_name: "polybolt",
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+    });
+    this.client = client;
+    this.cause = undefined;
+    client.on("error", (error) => {
+      if (this.client === client) this.cause ??= error;
+    });
+    await client.connect();
   }
 }
 
@@ -83,12 +119,22 @@ export function isTimeout(error: unknown): boolean {
   return isFromServer(error) && error.code === "57014";
 }
 
+/** One error for the failures of all transports. If any of them may pass, a later try may succeed. */
+function explainAll(failures: readonly Error[]): ServiceError {
+  // A server without TLS is no fault when a connection without TLS was allowed too.
+  const errors = failures.filter(({ message }) => failures.length === 1 || message !== NO_TLS).map(explain);
+  const messages = new Set(errors.map(({ message }) => message));
+  return errors.find(({ isLasting }) => !isLasting) ?? new ServiceError([...messages].join(". Then: "), true);
+}
+
 function explain(error: unknown): ServiceError {
   const { message } = error as Error;
+  if (error instanceof ServiceError) return error;
   if (!isFromServer(error)) {
-    return LOGIN_FAULT.test(message)
-      ? new ServiceError(`${message}. Check "url" and "password"`, true)
-      : serviceError(error);
+    if (message === NO_TLS)
+      return new ServiceError(`${message}. Turn on TLS there, or change "sslmode" in "url"`, true);
+    if (LOGIN_FAULT.test(message)) return new ServiceError(`${message}. Check "url" and "password"`, true);
+    return serviceError(error, TLS_ADVICE);
   }
   if (PASSING.test(error.code)) return new ServiceError(message, false);
   const advice = ADVICE.find(([pattern]) => pattern.test(error.code))?.[1] ?? error.hint ?? "Check the table";

@@ -3,9 +3,10 @@ import { printable } from "../../printable.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { StoringSink } from "../database/storing-sink.ts";
 import { EndingError } from "../serial-task.ts";
+import type { Column } from "./column-type.ts";
 import { isTimeout, type PostgresConnection, postgresAt, rowFault } from "./connection.ts";
 import { JsonBatch } from "./json-batch.ts";
-import { type Column, Table } from "./table.ts";
+import { Table } from "./table.ts";
 
 interface Plan {
   readonly columns: readonly Column[];

@@ -1,9 +1,11 @@
 import { Output } from "../../values/bytes.ts";
 import { decodeValue } from "../../values/decode.ts";
 import { displayRows } from "../../values/display.ts";
-import { OPEN_MAP } from "../../values/json/tokens.ts";
+import { OPEN_LIST, OPEN_MAP } from "../../values/json/tokens.ts";
 import { byteSize, type Rows } from "../../values/rows.ts";
-import type { Column } from "./table.ts";
+import { LACKS, writeValue } from "../../values/tree-writer.ts";
+import type { Column } from "./column-type.ts";
+import { forColumn, readsPlainJson, UnfitValue } from "./column-value.ts";
 
 /** Of JSON's values, only null starts with this. */
 const NULL_START = "n".charCodeAt(0);
@@ -18,7 +20,7 @@ export class JsonBatch {
 
   constructor(parts: readonly Rows[], columns: readonly Column[], key: readonly Column[]) {
     const shown = parts.map(displayRows);
-    const labels = columns.map((_, position) => `${position === 0 ? "{" : ","}"${position}":`);
+    const labels = columns.map((_, position) => `${position === 0 ? "{" : ""}"${position}":`);
     const isKey = columns.map((column) => key.includes(column));
     this.out = new Output(shown.reduce((size, rows) => size + byteSize(rows) + rows.count * (rows.width * 5 + 2), 0));
     for (const rows of shown) {
@@ -28,6 +30,8 @@ export class JsonBatch {
         const fault = this.writeCell(rows, index, columns[position], isKey[position]);
         if (fault) this.faults.set(this.bounds.length - 1, `the column ${columns[position].sqlName} ${fault}`);
         if (position < rows.width - 1) continue;
+        // The closing brace replaces the comma after the row's last value.
+        this.out.at--;
         this.out.ascii("},");
         this.bounds.push(this.out.at);
       }
@@ -39,20 +43,23 @@ export class JsonBatch {
     return `[${this.out.bytes.toString("utf8", this.bounds[start], this.bounds[end] - 1)}]`;
   }
 
-  /** Returns why the column cannot take the value, if so. */
-  private writeCell(rows: Rows, index: number, { baseType }: Column, isKey: boolean): string | undefined {
+  /** Writes one value and the comma after it. Returns why the column cannot take the value, if it cannot. */
+  private writeCell(rows: Rows, index: number, { type }: Column, isKey: boolean): string | undefined {
     const { bytes, offsets } = rows;
     const first = bytes[offsets[index]];
-    // Nulls never conflict, so each replay would add a row.
+    // Nulls never conflict with each other, so each replay would add a row.
     if (first === NULL_START && isKey) return "is part of the key, so it cannot be null";
-    const mayBeEscape = first === OPEN_MAP && rows.rare !== 0 && baseType !== "json" && baseType !== "jsonb";
-    const value = mayBeEscape || baseType === "bytea" ? decodeValue(rows, index) : null;
-    if (baseType === "bytea" && value !== null) {
-      if (typeof value !== "string" && !(value instanceof Uint8Array)) return "takes only bytes or text";
-      this.out.ascii(`"\\\\x${Buffer.from(value).toString("hex")}"`);
-    } else if (value instanceof Uint8Array) return "cannot take bytes; decode them, or use a bytea column";
-    else if (typeof value === "number") this.out.ascii(`"${value}"`);
-    else this.out.copy(bytes, offsets[index], offsets[index + 1] - 1);
-    return undefined;
+    const mayHoldEscape = rows.rare !== 0 && (first === OPEN_MAP || first === OPEN_LIST);
+    if (!mayHoldEscape && readsPlainJson(type)) {
+      this.out.copy(bytes, offsets[index], offsets[index + 1]);
+      return undefined;
+    }
+    try {
+      writeValue(this.out, forColumn(decodeValue(rows, index), type), "json", LACKS.json);
+      return undefined;
+    } catch (error) {
+      if (error instanceof UnfitValue) return error.message;
+      throw error;
+    }
   }
 }

@@ -1,6 +1,7 @@
 import type { Builtin, OptionProblem, Options } from "../builtin.ts";
 import { checkUrl, PASSWORD_OPTION } from "../database/address.ts";
 import { InsertingSink } from "./inserting-sink.ts";
+import { SslSettings } from "./ssl-mode.ts";
 
 export const postgresSink: Builtin = {
   name: "postgres",
@@ -25,9 +26,16 @@ export const postgresSink: Builtin = {
   },
   fields: [],
   maxParallelism: 64,
-  check: (options) => [...checkUrl(options, ["postgres", "postgresql"]), ...checkTable(options)],
+  check: (options) => [...checkAddress(options), ...checkTable(options)],
   start: (context, events) => new InsertingSink(context, events),
 };
+
+function checkAddress(options: Options): OptionProblem[] {
+  const problems = checkUrl(options, ["postgres", "postgresql"]);
+  if (problems.length > 0) return problems;
+  const { problem } = new SslSettings(new URL(options.url as string));
+  return problem === undefined ? [] : [{ option: "url", message: problem }];
+}
 
 function checkTable({ table }: Options): OptionProblem[] {
   return table === "" ? [{ option: "table", message: "expected the name of a table" }] : [];

@@ -1,17 +1,9 @@
 import { printable } from "../../printable.ts";
 import { quote, suggest } from "../../topology/suggest.ts";
 import { EndingError } from "../serial-task.ts";
-import { ServiceError } from "../web/client.ts";
+import { ServiceError } from "../service-error.ts";
+import { Catalog, type Column, findColumn } from "./column-type.ts";
 import type { PostgresConnection } from "./connection.ts";
-
-export interface Column {
-  readonly name: string;
-  /** Its name and its type as SQL, both spelled by the server. */
-  readonly sqlName: string;
-  readonly sqlType: string;
-  /** The type under a domain, such as `jsonb`. */
-  readonly baseType: string;
-}
 
 /** A name is looked up as it was typed, then as `schema.table`, and then both ways in lower case, as SQL would. */
 const FIND_TABLE = `
@@ -23,12 +15,6 @@ const FIND_TABLE = `
     ) AS found
   WHERE found IS NOT NULL ORDER BY rank`;
 
-const FIND_COLUMNS = `
-  SELECT attname AS name, quote_ident(attname) AS "sqlName", format_type(atttypid, atttypmod) AS "sqlType",
-    coalesce(nullif(typbasetype, 0), atttypid)::regtype::text AS "baseType"
-  FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
-  WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`;
-
 /** A table as the server describes it. No name that a user typed is ever part of a statement. */
 export class Table {
   readonly sqlName: string;
@@ -37,7 +23,7 @@ export class Table {
   static async find(connection: PostgresConnection, name: string): Promise<Table> {
     const [found] = await connection.query<{ oid: number; sqlName: string }>(FIND_TABLE, [name]);
     if (!found) throw new ServiceError(`there is no table ${quote(name)}. Create it, or check "table"`, true);
-    return new Table(found.sqlName, await connection.query<Column>(FIND_COLUMNS, [found.oid]));
+    return new Table(found.sqlName, await new Catalog(connection).columnsOf(found.oid));
   }
 
   constructor(sqlName: string, columns: readonly Column[]) {
@@ -45,10 +31,9 @@ export class Table {
     this.columns = columns;
   }
 
-  /** Letter case matters only where it tells two columns apart. `source` says where the name comes from. */
+  /** Ends the run if the table has no such column. `source` tells the user where the name comes from. */
   column(name: string, source: string): Column {
-    const alike = this.columns.filter((column) => column.name.toLowerCase() === name.toLowerCase());
-    const column = alike.length === 1 ? alike[0] : alike.find((other) => other.name === name);
+    const column = findColumn(this.columns, name);
     if (column) return column;
     const names = this.columns.map((other) => other.name);
     const problem = `found no column ${quote(name)} in ${this.sqlName} for ${source}; ${suggest(name, names)}`;

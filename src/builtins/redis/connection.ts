@@ -4,7 +4,7 @@ import { duration } from "../../engine/words.ts";
 import type { Builtin, OptionProblem, Options } from "../builtin.ts";
 import { checkUrl, PASSWORD_OPTION } from "../database/address.ts";
 import { CONNECT_TIMEOUT_MS, type Connection, type Database } from "../database/link.ts";
-import { ServiceError, serviceError } from "../web/client.ts";
+import { ServiceError, serviceError } from "../service-error.ts";
 
 const SILENCE_MS = 10_000;
 

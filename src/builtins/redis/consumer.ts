@@ -4,7 +4,7 @@ import { BATCH_BYTES } from "../../engine/limits.ts";
 import type { Entries } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { QuietSpell } from "../quiet-spell.ts";
-import { ServiceError } from "../web/client.ts";
+import { ServiceError } from "../service-error.ts";
 import type { RedisConnection } from "./connection.ts";
 import { IdSet, idNumber, idText, lower, type Span } from "./entry-ids.ts";
 import { type Entry, Group, IDS_AT_ONCE } from "./group.ts";

@@ -1,37 +1,12 @@
 import type { IncomingMessage } from "node:http";
-import { causeOf } from "../../cause-of.ts";
 import { printable } from "../../printable.ts";
 import type { Options } from "../builtin.ts";
+import { ServiceError } from "../service-error.ts";
 
 const MAX_REDIRECTS = 5;
 export const LONGEST_RETRY_AFTER_MS = 3_600_000;
-const UNTRUSTED = /CERT|UNABLE_TO_VERIFY|EPROTO|ERR_SSL_WRONG/;
 
 export const RECONNECT_BACKOFF_MS = [250, 30_000] as const;
-
-/** Why a service did not do what it was asked. The message never holds a URL's path or query, which may be secret. */
-export class ServiceError extends Error {
-  /** Trying again cannot mend it. */
-  readonly isLasting: boolean;
-  /** How long the service asked to be left alone. */
-  readonly waitMs: number;
-
-  constructor(message: string, isLasting: boolean, waitMs = 0) {
-    super(message);
-    this.name = "ServiceError";
-    this.isLasting = isLasting;
-    this.waitMs = waitMs;
-  }
-}
-
-export function serviceError(error: unknown): ServiceError {
-  if (error instanceof ServiceError) return error;
-  // Node tries each of a name's addresses, and gathers their errors.
-  const cause = error instanceof AggregateError ? error.errors[0] : error;
-  if (!UNTRUSTED.test(cause.code ?? "")) return new ServiceError(causeOf(cause), false);
-  const advice = 'Check "url"; to trust a private authority, set NODE_EXTRA_CA_CERTS';
-  return new ServiceError(`TLS failed (${cause.code}). ${advice}`, true);
-}
 
 /** What an unwanted status means. */
 export function statusError({ statusCode: status = 0, headers }: IncomingMessage, url: URL): ServiceError {

@@ -6,7 +6,8 @@ import { backoff } from "../../engine/limits.ts";
 import { duration } from "../../engine/words.ts";
 import { printable } from "../../printable.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { exchange, headersFor, RECONNECT_BACKOFF_MS, ServiceError, serviceError, statusError } from "./client.ts";
+import { ServiceError, serviceError } from "../service-error.ts";
+import { exchange, headersFor, RECONNECT_BACKOFF_MS, statusError } from "./client.ts";
 
 /** These statuses are about what was sent. */
 const REFUSALS = [400, 409, 413, 422];

@@ -26,8 +26,11 @@ export class FeedSpout extends PushSpout {
   private readonly decoder: MessageDecoder;
   private readonly subscription: Subscription;
   private readonly messages: Message[] = [];
+  /** The positions that the feed skipped to after a waiting message. Each takes effect when its message is emitted. */
+  private readonly skips = new WeakMap<Message, string>();
   private bufferedBytes = 0;
   private emittedPosition: string | undefined;
+  private isPositionReported = true;
   private isOpen = false;
   private isDeactivated = false;
   /** Only the first is told as an error, since many errors in a row would end the run. */
@@ -46,6 +49,7 @@ export class FeedSpout extends PushSpout {
       silenceMs: context.options.silence as number,
       position: () => (this.positionAfter(this.messages) ?? this.emittedPosition) || undefined,
       take: (message) => this.take(message),
+      skipTo: (position) => this.skipTo(position),
       opened: () => {
         this.isOpen = true;
         this.wake();
@@ -89,6 +93,7 @@ export class FeedSpout extends PushSpout {
       this.emit(count);
       return {};
     }
+    if (!this.isPositionReported) this.reportPosition();
     if (this.outcome instanceof EndingError) throw this.outcome;
     return this.outcome && { done: true };
   }
@@ -123,6 +128,22 @@ export class FeedSpout extends PushSpout {
     this.wake();
   }
 
+  private skipTo(position: string): void {
+    const last = this.messages.at(-1);
+    if (last) this.skips.set(last, position);
+    else if (position !== this.emittedPosition) {
+      this.emittedPosition = position;
+      this.isPositionReported = false;
+      this.wake();
+    }
+  }
+
+  private reportPosition(): void {
+    // A stamp with no position after it tells the next run that it has missed messages.
+    this.events.state([POSITION_KEY, this.stamp + (this.emittedPosition ?? "")]);
+    this.isPositionReported = true;
+  }
+
   private regulate(): void {
     this.subscription.hold(this.isDeactivated || this.bufferedBytes >= BUFFER_BYTES);
   }
@@ -134,7 +155,7 @@ export class FeedSpout extends PushSpout {
   private positionAfter(messages: readonly Message[]): string | undefined {
     let position: string | undefined;
     for (let index = messages.length - 1; index >= 0 && position === undefined; index--) {
-      position = this.feed.positionAfter(messages[index]);
+      position = this.skips.get(messages[index]) ?? this.feed.positionAfter(messages[index]);
     }
     return position;
   }
@@ -157,8 +178,7 @@ export class FeedSpout extends PushSpout {
       group.map(({ event }) => event),
     );
     this.emittedPosition = this.positionAfter(group) ?? this.emittedPosition;
-    // The stamp alone tells the next run that it follows a gap.
-    this.events.state([POSITION_KEY, this.stamp + (this.emittedPosition ?? "")]);
+    this.reportPosition();
     this.bufferedBytes -= bytes + group.length * MESSAGE_OVERHEAD_BYTES;
     this.regulate();
   }

@@ -1,6 +1,6 @@
 import { MIB } from "../../engine/limits.ts";
 import type { Builtin, OptionProblem, Options } from "../builtin.ts";
-import { ServiceError } from "./client.ts";
+import { ServiceError } from "../service-error.ts";
 import { formatOptions } from "./message-options.ts";
 import { checkClient, checkRange, checkWait } from "./option-checks.ts";
 
@@ -25,6 +25,8 @@ export interface FeedReader {
   /** Something arrived, if only a comment or a pong. */
   heard(): void;
   take(message: Message): void;
+  /** The feed has moved on to this position without a message for the topology. */
+  skipTo(position: string): void;
 }
 
 export interface Flow {

@@ -1,10 +1,11 @@
 import { finished } from "node:stream/promises";
-import type { EventSourceMessage } from "eventsource-parser";
 import type { Builtin, Options } from "../builtin.ts";
-import { exchange, headersFor, LONGEST_RETRY_AFTER_MS, ServiceError, statusError } from "./client.ts";
+import { ServiceError } from "../service-error.ts";
+import { exchange, headersFor, LONGEST_RETRY_AFTER_MS, statusError } from "./client.ts";
 import { checkFeed, FEED_OPTIONS, type Feed, type FeedReader, type Message, tooLarge } from "./feed.ts";
 import { FeedSpout } from "./feed-spout.ts";
 import { messageFields } from "./message-options.ts";
+import { type Block, SseParser } from "./sse-parser.ts";
 
 const EVENT_STREAM = "text/event-stream";
 const LEADING = ["event"];
@@ -25,24 +26,21 @@ export const sseSpout: Builtin = {
   start: (context, events) => new FeedSpout(context, events, new EventStream(context.options)),
 };
 
-/** The stream is parsed as Latin-1, one character a byte, so that data and ids keep their exact bytes. */
+/** A feed of server-sent events. Its position is the last `id` that the server sent. */
 class EventStream implements Feed {
   readonly leading = LEADING;
   private readonly options: Options;
   private retryMs = 0;
-  /** The id of an event that was filtered out, which the next one inherits unless it has its own. */
-  private skippedId: string | undefined;
 
   constructor(options: Options) {
     this.options = options;
   }
 
   positionAfter({ id }: Message): string | undefined {
-    return id === undefined || FITS_A_HEADER.test(id) ? id : "";
+    return id === undefined ? undefined : positionOf(id);
   }
 
   async read(position: string | undefined, reader: FeedReader, signal: AbortSignal): Promise<void> {
-    const { createParser } = await import("eventsource-parser");
     const url = new URL(this.options.url as string);
     const headers = headersFor(this.options, { accept: EVENT_STREAM, "cache-control": "no-cache" });
     if (position !== undefined) headers["last-event-id"] = position;
@@ -52,17 +50,15 @@ class EventStream implements Feed {
     if (!response.headers["content-type"]?.toLowerCase().startsWith(EVENT_STREAM)) {
       throw new ServiceError(`its answer is not of type ${EVENT_STREAM}. Check "url"`, true);
     }
-    const parser = createParser({
-      maxBufferSize: this.options.max_message as number,
-      onEvent: (event) => this.pass(event, reader),
-      onRetry: (ms) => {
+    const parser = new SseParser(this.options.max_message as number, {
+      block: (block) => this.pass(block, reader),
+      retry: (ms) => {
         this.retryMs = Math.min(ms, LONGEST_RETRY_AFTER_MS);
       },
-      onError: ({ type }) => type === "max-buffer-size-exceeded" && response.destroy(tooLarge(this.options)),
     });
     response.setEncoding("latin1").on("data", (text: string) => {
       reader.heard();
-      if (!response.errored) parser.feed(text);
+      if (!response.errored && !parser.push(text)) response.destroy(tooLarge(this.options));
     });
     reader.opened(response);
     await finished(response).catch((error) => {
@@ -71,10 +67,16 @@ class EventStream implements Feed {
     throw new ServiceError("it closed the connection", false, this.retryMs);
   }
 
-  private pass({ id = this.skippedId, event: name, data }: EventSourceMessage, reader: FeedReader): void {
-    const event = name === undefined ? "message" : Buffer.from(name, "latin1").toString();
+  /** A block that gives no tuple, because it has no data or is of an unwanted type, still moves the position. */
+  private pass({ id, event: name, data }: Block, reader: FeedReader): void {
+    const event = name ? Buffer.from(name, "latin1").toString() : "message";
     const isWanted = (this.options.events as string[] | undefined)?.includes(event) ?? true;
-    this.skippedId = isWanted ? undefined : id;
-    if (isWanted) reader.take({ id, event, data: Buffer.from(data, "latin1") });
+    if (isWanted && data !== undefined) reader.take({ id, event, data: Buffer.from(data, "latin1") });
+    else if (id !== undefined) reader.skipTo(positionOf(id));
   }
+}
+
+/** An id that cannot be sent back in a header is as good as none, so it clears the position. */
+function positionOf(id: string): string {
+  return FITS_A_HEADER.test(id) ? id : "";
 }

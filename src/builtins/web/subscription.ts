@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff } from "../../engine/limits.ts";
 import { duration } from "../../engine/words.ts";
-import { RECONNECT_BACKOFF_MS, ServiceError, serviceError } from "./client.ts";
+import { ServiceError, serviceError } from "../service-error.ts";
+import { RECONNECT_BACKOFF_MS } from "./client.ts";
 import type { Feed, Flow, Message } from "./feed.ts";
 
 /** A connection that lasted this long starts the backoff anew, even if the feed was quiet. */
@@ -13,6 +14,7 @@ export interface Subscriber {
   /** Where to carry on after all that it has taken. */
   position(): string | undefined;
   take(message: Message): void;
+  skipTo(position: string): void;
   opened(): void;
   /** Part of the feed is gone for good. */
   missed(): void;
@@ -90,6 +92,7 @@ export class Subscription {
       const reader = {
         opened: (flow: Flow) => this.opened(flow, position),
         heard: () => this.heard(),
+        skipTo: this.subscriber.skipTo,
         take: (message: Message) => {
           this.setbacks = this.quietBeforeMs = 0;
           this.quietSince = performance.now();
