@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { Socket } from "node:net";
 import { dirname, resolve } from "node:path";
 import { counted, duration } from "../engine/words.ts";
@@ -17,6 +16,7 @@ import { stateDirOf } from "../state/state-dir.ts";
 import { locateTopology } from "../topology/load.ts";
 import { UserError } from "../user-error.ts";
 import { onStopSignal } from "./attend.ts";
+import { printPart } from "./standard-streams.ts";
 
 interface Flags {
   readonly stateDir?: string;
@@ -80,7 +80,7 @@ export async function tap(file: string, name: string, flags: Flags & { rate: num
     else {
       const lines = item.lines.split(/(?<=\n)/).slice(0, wanted);
       wanted -= lines.length;
-      if (!process.stdout.write(lines.join(""))) await once(process.stdout, "drain");
+      if (!(await printPart(lines.join("")))) wanted = 0;
     }
     if (wanted === 0) socket.end();
   });

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { counted } from "../engine/words.ts";
 import { startHost } from "../host/host.ts";
 import type { ReplayResult } from "../host/replay.ts";
@@ -13,6 +12,7 @@ import { tablesOf } from "../state/tables.ts";
 import { loadTopology, locateTopology } from "../topology/load.ts";
 import { UserError } from "../user-error.ts";
 import { attend, printEnding, topologyArguments } from "./attend.ts";
+import { printPart } from "./standard-streams.ts";
 
 const LONGEST_SHOWN = 400;
 
@@ -27,7 +27,7 @@ export function list(file: string, ids: readonly number[], flags: LetterFlags): 
     for (const letter of letters.select(ids)) {
       const text = flags.json ? asJson(letter) : asText(letter, letter.error === earlierError);
       earlierError = letter.error;
-      if (!process.stdout.write(`${text}\n`)) await once(process.stdout, "drain");
+      if (!(await printPart(`${text}\n`))) break;
     }
     return 0;
   });

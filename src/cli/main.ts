@@ -8,6 +8,7 @@ import { UserError } from "../user-error.ts";
 import { addressArgument, durationArgument, idArguments, portArgument, wholeNumberArgument } from "./arguments.ts";
 import { addConformOptions } from "./conform-options.ts";
 import { addControlCommands } from "./control-options.ts";
+import { catchWriteErrors, flushAndExit } from "./standard-streams.ts";
 import { addStormCommands } from "./storm-options.ts";
 
 let exitCode = 0;
@@ -143,16 +144,8 @@ addConformOptions(program.command("conform").description("test an adapter, or an
     exitCode = await (await import("./conform.ts")).conform(command, options);
   });
 
-// A reader that has left, as `| head` does, is no fault; and a run goes on without its log.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  // A sink that listens too ends its run in good order.
-  if (process.stdout.listenerCount("error") > 1) return;
-  if (error.code !== "EPIPE") console.error(`error: cannot write to stdout: ${error.message}`);
-  process.exit(error.code === "EPIPE" ? 0 : 1);
-});
-process.stderr.on("error", () => {});
-
 async function main(): Promise<never> {
+  catchWriteErrors();
   try {
     await program.parseAsync();
   } catch (error) {
@@ -164,12 +157,7 @@ async function main(): Promise<never> {
     } else throw error;
   }
   // Something that a user's grouping module left running must not keep the host alive.
-  await Promise.all(
-    [process.stdout, process.stderr].map(
-      (stream) => stream.writableLength > 0 && new Promise((done) => stream.write("", done)),
-    ),
-  );
-  process.exit(exitCode);
+  return flushAndExit(exitCode);
 }
 
 main();
