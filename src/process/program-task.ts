@@ -140,6 +140,8 @@ class ProgramTask implements Task {
       log: (level, message) => this.#options.log(level, this.#options.label, message),
       metric: this.#options.onMetric,
       stray: (bytes) => (bytes.length > 0 ? this.#stray.push(bytes) : this.#stray.endLine()),
+      // Under a debugger the child may stand still for any time.
+      kill: (cause) => this.#options.debug || this.kill(cause),
       after: (ms, action) => child.after(ms, () => this.#isHeard && action()),
     };
   }

@@ -7,6 +7,7 @@ import { ClassicBolt } from "./classic-bolt.ts";
 import { ClassicSpout } from "./classic-spout.ts";
 import type { Cancel, Driver, Link, Pipe } from "./driver.ts";
 import { ProtocolFault, quote } from "./fault.ts";
+import { FirstSyncWatch } from "./first-sync.ts";
 import { BatchJsonFraming } from "./frames/batch-json.ts";
 import { BatchMsgpackFraming } from "./frames/batch-msgpack.ts";
 import { ClassicJsonFraming } from "./frames/classic-json.ts";
@@ -46,6 +47,7 @@ export class Connection {
   readonly #cancelSlowNotice: Cancel;
   #codec: Codec;
   #driver: Driver | undefined;
+  #firstSync: FirstSyncWatch | undefined;
   #lastCommand = "";
   #saidAlive = false;
   #strayIsOpen = false;
@@ -154,6 +156,7 @@ export class Connection {
       this.#reader.framing = new FRAMINGS.batch[codec]();
       this.#driver = new BatchDriver(link, accepted);
     } else {
+      this.#firstSync = new FirstSyncWatch(component, this.#pipe);
       this.#driver = component.role === "bolt" ? new ClassicBolt(link) : new ClassicSpout(link);
     }
   }
@@ -169,6 +172,7 @@ export class Connection {
     const workedOn = command === "ack" || command === "emit" || (command === "sync" && !followsError);
     if (workedOn) this.reports.lastError = undefined;
     this.#lastCommand = command;
+    if (this.#firstSync?.hear(command)) this.#firstSync = undefined;
     if (driver.receive(command, message, followsError) || this.reports.receive(command, message)) return;
     this.reports.warnOnce(command, `sent an unknown command, which is ignored: ${message.quoted()}`);
   }

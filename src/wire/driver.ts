@@ -24,6 +24,8 @@ export interface Pipe {
   readonly metric?: ((name: string, value: number) => void) | undefined;
   /** Output that is no part of the protocol. An empty buffer says that a line, if one is open, ends here. */
   stray(bytes: Buffer): void;
+  /** Ends the child by force. The cause reads on from the task's name. */
+  kill(cause: string): void;
   /** Runs `action` after `ms`, once all that the child wrote by then has been read, unless the task is ending by force. */
   after(ms: number, action: () => void): Cancel;
 }

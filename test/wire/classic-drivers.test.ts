@@ -143,3 +143,34 @@ t.test("a spout that skipped its first sync may skip that of deactivate", async 
   child.pass(200);
   t.notOk(awaitsDeactivate(child));
 });
+
+for (const role of ["spout", "bolt"]) {
+  t.test(`a ${role} that is silent after its handshake is told what it owes, and may go on loading`, async (t) => {
+    const child = new Conversation("classic json", role, { livenessMs: 1000 });
+    child.connection.push(child.reply);
+    child.pass(999);
+    t.strictSame(child.logged, []);
+    child.pass(1);
+    t.match(child.logged, [new RegExp(`1s ago, but has sent no .sync.* a ${role} must`)]);
+    child.pass(60_000);
+    t.equal(child.killedFor, undefined);
+  });
+}
+
+t.test("a spout that has emitted owes its first sync within its liveness", async (t) => {
+  const [silent, slow] = [[], [SYNC]].map((last) => {
+    const child = new Conversation("classic json", "spout", { livenessMs: 1000 });
+    child.connection.push(child.reply);
+    child.pass(500);
+    child.say({ command: "emit", tuple: ["a", 1] });
+    child.pass(999);
+    t.equal(child.killedFor, undefined);
+    child.say({ command: "log", msg: "still here" }, ...last);
+    child.pass(999);
+    t.equal(child.killedFor, undefined);
+    child.pass(1);
+    return child;
+  });
+  t.match(silent.killedFor, /^emitted, and then sent no `sync` within its liveness of 1s/);
+  t.equal(slow.killedFor, undefined);
+});

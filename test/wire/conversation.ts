@@ -28,6 +28,7 @@ export function frame(dialect, message) {
 /** A connection with no process behind it: the test plays the child, and moves the clock. */
 export class Conversation extends Recorder {
   stray = [];
+  killedFor = undefined;
   #written = [];
   #timers = new Set();
   #now = 0;
@@ -46,6 +47,9 @@ export class Conversation extends Recorder {
       write: (pieces) => this.#written.push(...pieces),
       log: (level, message) => this.log(level, "", message),
       stray: (bytes) => (bytes.length > 0 ? lines.push(bytes) : lines.endLine()),
+      kill: (cause) => {
+        this.killedFor = cause;
+      },
       after: (ms, action) => {
         const timer = { due: this.#now + ms, action };
         this.#timers.add(timer);
