@@ -13,7 +13,9 @@ export interface ConformOptions {
   readonly as?: "bolt" | "spout";
   readonly input?: string;
   readonly fields?: string;
-  readonly conf?: string;
+  readonly from?: string;
+  readonly name?: string;
+  readonly config?: string;
   readonly serializer?: "json" | "msgpack";
 }
 
@@ -30,7 +32,9 @@ export function addConformOptions(command: Command): Command {
     .addOption(new Option("--as <role>", "check an ordinary component instead of a testee").choices(["bolt", "spout"]))
     .option("--input <file>", "with --as bolt: sample tuples, one JSON array a line")
     .option("--fields <names>", "with --as bolt: the names of their fields, separated by commas")
-    .option("--conf <json>", "with --as: the component's configuration, as a JSON object")
+    .option("--from <component[:stream]>", "with --as bolt: the input that they come from (default: source)")
+    .option("--name <component>", "with --as: the component's name (default: examinee)")
+    .option("--conf, --config <json|file>", "with --as: the component's configuration, as a JSON object or a YAML file")
     .addOption(
       new Option("--serializer <codec>", "with --as: a classic component's codec").choices(["json", "msgpack"]),
     );

@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import type { Case } from "../conform/kit/cases.ts";
 import { KnownFailures } from "../conform/kit/known-failures.ts";
 import { planComponent, planTestee, selectCases } from "../conform/kit/plan.ts";
 import type { Result } from "../conform/kit/run-case.ts";
@@ -31,12 +32,15 @@ export async function conform(
   const cases = selectCases(plan.cases, options.filter ?? []);
   // Copies of an ordinary component might fight over a port or a file.
   const jobs = options.jobs ?? (options.as === undefined ? availableParallelism() + 1 : 1);
+  // A list of known failures is of use only if the cases after them run too.
+  const stopsAfterTimeout = ({ name }: Case) => options.as !== undefined && !update && !known?.lists(name);
 
   const reporter = REPORTERS[options.reporter ?? "text"];
   const print = (output = "") => write(output.split("\n").map(printable).join("\n"));
   const results: Result[] = [];
   print(reporter.begin);
-  for await (const outcome of runCases(plan, cases, { command, serializer, jobs, timeoutMs: options.timeout })) {
+  const runOptions = { command, serializer, jobs, timeoutMs: options.timeout, stopsAfterTimeout };
+  for await (const outcome of runCases(plan, cases, runOptions)) {
     const result = known?.mark(outcome) ?? outcome;
     results.push(result);
     print(reporter.result?.(result, results.length));
@@ -47,7 +51,8 @@ export async function conform(
   if (update) known?.update(results, existing);
   const stale = update ? [] : (known?.stale(results, existing) ?? []);
   const ok = countOf(results, "failed") === 0 && stale.length === 0;
-  print(reporter.end({ results, stale, ok, seconds: Math.round(performance.now() - started) / 1000 }));
+  const seconds = Math.round(performance.now() - started) / 1000;
+  print(reporter.end({ results, notRun: cases.length - results.length, stale, ok, seconds }));
   return ok || update ? 0 : 1;
 }
 
@@ -56,7 +61,9 @@ function checkUsage(argv: readonly string[], options: ConformOptions): void {
   const requirements = [
     ["--input", options.input, "--as bolt", options.as === "bolt"],
     ["--fields", options.fields, "--as bolt", options.as === "bolt"],
-    ["--conf", options.conf, "--as", options.as],
+    ["--from", options.from, "--as bolt", options.as === "bolt"],
+    ["--name", options.name, "--as", options.as],
+    ["--config", options.config, "--as", options.as],
     ["--serializer", options.serializer, "--as", options.as],
     ["--update-known-failures", options.updateKnownFailures, "--known-failures FILE", options.knownFailures],
   ];

@@ -19,6 +19,13 @@ cases:
     script:
       - samples: all
       - send: heartbeat
+      - expect: {}
+
+  # This case runs only if the component's configuration asks for ticks.
+  - name: ticks
+    rule: { classic: C26, batch: B11 }
+    script:
+      - samples: all
       - send: tick
       - expect: {}
 

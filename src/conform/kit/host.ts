@@ -10,9 +10,9 @@ import type { Case } from "./cases.ts";
 import { batchEvents, classicEvents, classicId, type Event } from "./events.ts";
 import { ofKind } from "./expectation.ts";
 import { Failure } from "./failure.ts";
+import { conf, context, type MockTopology, type Source, tickSeconds } from "./handshake-context.ts";
 import { SavedState } from "./saved-state.ts";
 import { Session } from "./session.ts";
-import { conf, context, type Source, type Stage } from "./stage.ts";
 
 /** What is under test, and how patiently. */
 export interface Subject {
@@ -20,11 +20,11 @@ export interface Subject {
   readonly reaper: Reaper;
   readonly pidDir: string;
   readonly serializer: Serializer;
-  readonly stage: Stage;
+  readonly topology: MockTopology;
   /** How long to wait for something that is owed. */
   readonly timeoutMs: () => number;
-  /** How much longer to wait while the child starts. */
-  readonly startMs: number;
+  /** How long to wait instead while the child starts, given the ordinary timeout. */
+  readonly startTimeoutMs: (timeoutMs: number) => number;
   /** Set for an ordinary component, and undefined for a testee. */
   readonly samples?: readonly Value[][];
 }
@@ -88,7 +88,7 @@ export class Host {
     const message = mapOf({
       conf: conf(this.#case.conf),
       pidDir: this.#subject.pidDir,
-      context: context(this.#subject.stage, role),
+      context: context(this.#subject.topology, role),
       polybolt: offer ? fromPlain({ ...offer, ...handshake?.offer }) : undefined,
     });
     this.session.write(this.#frame(message));
@@ -137,11 +137,15 @@ export class Host {
     }
   }
 
+  async sendTick(): Promise<void> {
+    const seconds = tickSeconds(this.#case.conf);
+    if (this.protocol === "batch") await this.request("tick", { seconds: seconds ?? 0.25 });
+    else await this.#send([systemInput(classicId(++this.inputs), "__system", "__tick", [seconds ?? 1n])]);
+  }
+
   /** `keys` are those of the batch protocol. */
   async request(command: string, keys: Record<string, Value> = {}): Promise<void> {
-    if (this.isClassicBolt && command === "tick") {
-      await this.#send([systemInput(classicId(++this.inputs), "__system", "__tick", [1n])]);
-    } else if (this.isClassicBolt) {
+    if (this.isClassicBolt) {
       this.#requests++;
       await this.#send([systemInput(String(++this.#heartbeats), null, "__heartbeat", [])]);
     } else if (this.protocol === "classic") {
@@ -167,7 +171,8 @@ export class Host {
 
   /** Returns why it gave up, if it did. */
   until(condition: () => boolean): Promise<string | undefined> {
-    const ms = this.#subject.timeoutMs() * this.#case.slow + (this.#starting ? this.#subject.startMs : 0);
+    const timeoutMs = this.#subject.timeoutMs() * this.#case.slow;
+    const ms = this.#starting ? this.#subject.startTimeoutMs(timeoutMs) : timeoutMs;
     return this.session.until(condition, ms, () => this.settled + Math.min(this.#answers, this.#requests));
   }
 
@@ -177,11 +182,11 @@ export class Host {
   }
 
   #launch(): Session {
-    const { command, reaper, serializer, samples } = this.#subject;
+    const { command, reaper, serializer, samples, topology } = this.#subject;
     const { testee, env, role } = this.#case;
     const argv = samples === undefined ? [...command.argv, testee] : command.argv;
     return new Session({
-      command: { argv, cwd: command.cwd, env: { ...command.env, POLYBOLT_TASK: "examinee", ...env } },
+      command: { argv, cwd: command.cwd, env: { ...command.env, POLYBOLT_TASK: topology.component, ...env } },
       reaper,
       role,
       serializer,

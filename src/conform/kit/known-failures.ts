@@ -17,8 +17,12 @@ export class KnownFailures {
     this.#names = new Set(this.#lines.map(nameIn).filter(Boolean));
   }
 
+  lists(name: string): boolean {
+    return this.#names.has(name);
+  }
+
   mark(result: Result): Result {
-    return result.finding !== undefined && this.#names.has(result.name) ? { ...result, status: "known" } : result;
+    return result.finding !== undefined && this.lists(result.name) ? { ...result, status: "known" } : result;
   }
 
   /** Entries whose case did not fail, or does not exist. One that was merely not run this time is not stale. */

@@ -1,21 +1,20 @@
+import { splitStreamName } from "../../observe/lookup.ts";
 import type { Command } from "../../process/child.ts";
 import { UserError } from "../../user-error.ts";
 import type { Role } from "../checks/message.ts";
-import { JsonText } from "../wire/json.ts";
-import type { ValueMap } from "../wire/value.ts";
 import { type Case, loadCases } from "./cases.ts";
 import { askDeclaration, lacking } from "./declaration.ts";
+import { TESTEE_TOPOLOGY, TICK_KEY, tickSeconds } from "./handshake-context.ts";
 import type { Subject } from "./host.ts";
 import { CAN_WATCH_PROCESSES } from "./idle.ts";
-import { TESTEE_STAGE } from "./stage.ts";
-import { readSamples } from "./user-file.ts";
+import { readConfig, readSamples } from "./user-file.ts";
 
 /** An ordinary component may load a model before it answers. */
-const COMPONENT_START_MS = 10_000;
+const COMPONENT_START_MS = 12_000;
 const DEFAULT_SAMPLES = [["the quick brown fox"], ["jumps over the lazy dog"], ["the end"]];
 
-/** The cases that apply to a program, and how to stage them. */
-export interface Plan extends Pick<Subject, "stage" | "startMs" | "samples"> {
+/** The cases that apply to a program, and the setting in which they run. */
+export interface Plan extends Pick<Subject, "topology" | "startTimeoutMs" | "samples"> {
   readonly cases: readonly Case[];
   readonly whySkip: (theCase: Case) => string | undefined;
 }
@@ -23,16 +22,18 @@ export interface Plan extends Pick<Subject, "stage" | "startMs" | "samples"> {
 export interface ComponentOptions {
   readonly input?: string;
   readonly fields?: string;
-  readonly conf?: string;
+  readonly name?: string;
+  readonly from?: string;
+  readonly config?: string;
 }
 
 export async function planTestee(command: Command): Promise<Plan> {
   const declaration = await askDeclaration(command);
   return {
     cases: loadCases("testee").filter(({ level }) => declaration.levels.includes(level.name)),
-    stage: TESTEE_STAGE,
+    topology: TESTEE_TOPOLOGY,
     // Several testees start at once, and each has more to load than it had for `declare`.
-    startMs: 4 * declaration.startMs,
+    startTimeoutMs: (timeoutMs) => timeoutMs + 4 * declaration.startMs,
     whySkip({ level, needs, script }) {
       if (!CAN_WATCH_PROCESSES && script.some((action) => action.get("check") === "idle")) return "needs /proc";
       const missing = lacking(declaration, level, needs);
@@ -51,13 +52,19 @@ export function planComponent(role: Role, options: ComponentOptions): Plan {
       `--fields names ${fields.length}, but the tuples of ${options.input} have ${samples[0].length}.`,
     );
   }
-  const conf = readConf(options.conf ?? "{}");
+  const conf = readConfig(options.config ?? "{}");
+  const { component: comp, stream = "default" } = splitStreamName(options.from ?? TESTEE_TOPOLOGY.source.comp);
+  const source = { ...TESTEE_TOPOLOGY.source, comp, stream };
   return {
     cases: loadCases("component").flatMap((theCase) => (theCase.role === role ? [{ ...theCase, conf }] : [])),
-    stage: { outputs: undefined, fields },
-    startMs: COMPONENT_START_MS,
+    topology: { component: options.name ?? TESTEE_TOPOLOGY.component, outputs: undefined, source, fields },
+    startTimeoutMs: (timeoutMs) => Math.max(timeoutMs, COMPONENT_START_MS),
     samples,
-    whySkip: () => undefined,
+    whySkip({ script }) {
+      // A host sends ticks only to a bolt that asks for them, so other bolts need not expect one.
+      const isUnasked = script.some((action) => action.get("send") === "tick") && tickSeconds(conf) === undefined;
+      return isUnasked ? `--config does not set ${TICK_KEY}` : undefined;
+    },
   };
 }
 
@@ -72,14 +79,4 @@ export function selectCases(cases: readonly Case[], filters: readonly string[]):
     );
   }
   return cases.filter((theCase) => filters.length === 0 || filters.some((filter) => hits(filter, theCase)));
-}
-
-function readConf(text: string): ValueMap {
-  try {
-    const { value } = new JsonText(text);
-    if (value instanceof Map) return value;
-    throw new Error("it is no object");
-  } catch (error) {
-    throw new UserError(`--conf takes a JSON object, such as '{"threshold":3}': ${(error as Error).message}.`);
-  }
 }

@@ -36,12 +36,17 @@ export function skipped({ name, level }: Case, note: string): Result {
 export class CaseRunner {
   readonly #subject: Subject;
   #host: Host | undefined;
+  /** Whether the latest case failed after the child had been silent for too long. */
+  timedOut = false;
+  /** Why an ordinary component cannot be checked at this level. A runner's cases all have one level. */
+  #whySkipLevel: string | undefined;
 
   constructor(subject: Subject) {
     this.#subject = subject;
   }
 
   async run(theCase: Case): Promise<Result> {
+    if (this.#whySkipLevel !== undefined) return skipped(theCase, this.#whySkipLevel);
     const started = performance.now();
     const isComponent = this.#subject.samples !== undefined;
     const isNew = this.#host === undefined;
@@ -51,7 +56,7 @@ export class CaseRunner {
     let failure: Failure | undefined;
     try {
       if (isNew && !(await start(host, theCase, isComponent))) {
-        if (isComponent) return skipped(theCase, "the component does not speak this level");
+        if (isComponent) return this.#skipLevel(theCase, "the component does not speak this level");
         throw new Failure(`a reply that accepts ${theCase.level.codecs}`, "a classic reply", "N1");
       }
       await new Script(host, this.#subject).play(theCase.script);
@@ -60,10 +65,11 @@ export class CaseRunner {
       if (!(error instanceof Failure)) throw error;
       failure = error;
     }
+    this.timedOut = failure !== undefined && host.session.timedOut;
     const gaveUp = host.session.exit !== undefined || ofKind("syncs", host.events).some((sync) => sync.has("error"));
     if (failure !== undefined || !host.isAtRest) await this.stop();
-    if (isComponent && failure !== undefined && gaveUp && (await this.#needsTheStateLevel(theCase))) {
-      return skipped(theCase, "a bolt with event time or windows runs only at the state level");
+    if (isComponent && failure !== undefined && gaveUp && !this.timedOut && (await this.#needsTheStateLevel(theCase))) {
+      return this.#skipLevel(theCase, "a bolt with event time or windows runs only at the state level");
     }
 
     const ms = Math.round(performance.now() - started);
@@ -76,6 +82,11 @@ export class CaseRunner {
   async stop(): Promise<void> {
     await this.#host?.session.stop();
     this.#host = undefined;
+  }
+
+  #skipLevel(theCase: Case, reason: string): Result {
+    this.#whySkipLevel = reason;
+    return skipped(theCase, reason);
   }
 
   /** Such a bolt is right to refuse the other levels. Rule T8 says how it shows itself. */

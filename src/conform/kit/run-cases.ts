@@ -16,25 +16,37 @@ const MAX_STRETCH = 5;
 export interface RunOptions extends Pick<Subject, "command" | "serializer"> {
   readonly jobs: number;
   readonly timeoutMs: number | undefined;
+  /** Whether the run ends if this case times out. Every later case might otherwise wait just as long. */
+  readonly stopsAfterTimeout: (theCase: Case) => boolean;
 }
 
-/** Runs several cases at a time, and yields their results in order. To stop early, stop iterating. */
+/**
+ * Runs several cases at a time, and yields their results in order. A case that is not run because of a timeout is left
+ * out. To stop early, stop iterating.
+ */
 export async function* runCases(plan: Plan, cases: readonly Case[], options: RunOptions): AsyncGenerator<Result> {
   const pidDir = mkdtempSync(join(tmpdir(), "polybolt-conform-"));
   const reaper = new Reaper(pidDir);
   const subject = { ...plan, ...options, pidDir, reaper, timeoutMs: () => options.timeoutMs ?? defaultTimeoutMs() };
-  const finished = new Map<Case, Result>();
+  const finished = new Map<Case, Result | undefined>();
   const progress = new EventEmitter();
-  const waiting = chains(cases, plan);
+  const waiting = chains(cases);
   let stopped = false;
+  let timedOut = false;
 
+  const resultOf = async (theCase: Case, runner: CaseRunner): Promise<Result> => {
+    const reason = plan.whySkip(theCase);
+    if (reason !== undefined) return skipped(theCase, reason);
+    const result = await runner.run(theCase);
+    if (runner.timedOut && result.status === "failed" && options.stopsAfterTimeout(theCase)) timedOut = true;
+    return result;
+  };
   const work = async (): Promise<void> => {
     for (let chain = waiting.shift(); chain !== undefined; chain = waiting.shift()) {
       const runner = new CaseRunner(subject);
       for (const theCase of chain) {
         if (stopped) break;
-        const reason = plan.whySkip(theCase);
-        finished.set(theCase, reason === undefined ? await runner.run(theCase) : skipped(theCase, reason));
+        finished.set(theCase, timedOut ? undefined : await resultOf(theCase, runner));
         progress.emit("result");
       }
       await runner.stop();
@@ -44,7 +56,8 @@ export async function* runCases(plan: Plan, cases: readonly Case[], options: Run
   try {
     for (const theCase of cases) {
       while (!finished.has(theCase)) await Promise.race([once(progress, "result"), workers]);
-      yield finished.get(theCase) as Result;
+      const result = finished.get(theCase);
+      if (result !== undefined) yield result;
     }
   } finally {
     stopped = true;
@@ -53,11 +66,11 @@ export async function* runCases(plan: Plan, cases: readonly Case[], options: Run
   }
 }
 
-/** Starting a process is most of a case's cost, so a testee's cases that start alike run one after another in one. */
-function chains(cases: readonly Case[], { samples }: Plan): Case[][] {
+/** Starting a process is most of a case's cost, so cases that start alike run one after another in one process. */
+function chains(cases: readonly Case[]): Case[][] {
   const byStart = new Map<string, Case[]>();
   for (const theCase of cases) {
-    const key = theCase.alone || samples !== undefined ? theCase.name : `${theCase.level.name} ${theCase.testee}`;
+    const key = theCase.alone ? theCase.name : `${theCase.level.name} ${theCase.testee}`;
     byStart.set(key, [...(byStart.get(key) ?? []), theCase]);
   }
   return [...byStart.values()];

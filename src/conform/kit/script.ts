@@ -6,10 +6,10 @@ import { describe } from "./description.ts";
 import type { Event } from "./events.ts";
 import { hasEnough, mismatch, ofKind, renumbered } from "./expectation.ts";
 import { Failure } from "./failure.ts";
+import { WIDE_SOURCE } from "./handshake-context.ts";
 import type { Host, Subject } from "./host.ts";
 import { fallsIdle } from "./idle.ts";
 import { describeExit } from "./session.ts";
-import { ORDINARY_SOURCE, WIDE_SOURCE } from "./stage.ts";
 
 /** Cases wait only for timers that are due sooner than this. */
 const LONGEST_TIMER_SECONDS = 1;
@@ -27,9 +27,9 @@ export class Script {
   readonly actions: Readonly<Record<string, (argument: Value) => Promise<void> | void>> = {
     tuples: (scripts) => this.#sendScripts(scripts as Value[]),
     "wide-tuples": (rows) => this.#host.sendTuples(WIDE_SOURCE, rows as Value[][]),
-    samples: () => this.#host.sendTuples(ORDINARY_SOURCE, this.#subject.samples ?? []),
+    samples: () => this.#host.sendTuples(this.#subject.topology.source, this.#subject.samples ?? []),
     values: (values) => this.#carry(values as Value[]),
-    send: (command) => this.#host.request(command as string, command === "tick" ? { seconds: 0.25 } : {}),
+    send: (command) => (command === "tick" ? this.#host.sendTick() : this.#host.request(command as string)),
     next: (count) => this.#host.request("next", { count }),
     ack: (emits) => this.#report("ack", emits),
     fail: (emits) => this.#report("fail", emits),
@@ -59,7 +59,7 @@ export class Script {
 
   #sendScripts(scripts: readonly Value[]): Promise<void> {
     return this.#host.sendTuples(
-      ORDINARY_SOURCE,
+      this.#subject.topology.source,
       scripts.map((steps) => [steps]),
     );
   }

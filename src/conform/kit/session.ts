@@ -27,6 +27,8 @@ export class Session {
   /** The first SHOULD that the child broke. */
   warning: Failure | undefined;
   exit: Exit | undefined;
+  /** Whether a wait for this child has run out of time. */
+  timedOut = false;
   readonly #tap: Wiretap;
   readonly #gone: Promise<void>;
   #lines: string[] = [];
@@ -125,7 +127,10 @@ export class Session {
             this.#wake();
           });
         }
-        if (late) return `nothing more came within ${(ms / 1000).toFixed(1)} s`;
+        if (late) {
+          this.timedOut = true;
+          return `nothing more came within ${(ms / 1000).toFixed(1)} s`;
+        }
         await new Promise<void>((resolve) => {
           this.#wake = resolve;
         });

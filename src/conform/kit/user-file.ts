@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
+import { parse } from "yaml";
 import { causeOf } from "../../cause-of.ts";
 import { printable } from "../../printable.ts";
 import { UserError } from "../../user-error.ts";
 import { unescapeValue } from "../wire/escapes.ts";
 import { JsonText } from "../wire/json.ts";
-import type { Value } from "../wire/value.ts";
+import type { Value, ValueMap } from "../wire/value.ts";
 
 const MAX_SAMPLES = 100_000;
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
@@ -16,6 +17,20 @@ export function readLines(file: string, option: string): string[] {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes).split(/\r\n?|\n/);
   } catch (error) {
     throw new UserError(`Cannot read ${option} ${file}: ${causeOf(error)}`);
+  }
+}
+
+/** A component's configuration, from a JSON object or from the name of a YAML or JSON file that holds one. */
+export function readConfig(given: string): ValueMap {
+  const fileText = /^\s*[{[]/.test(given) ? undefined : readLines(given, "--config").join("\n");
+  try {
+    const value =
+      fileText === undefined ? new JsonText(given).value : parse(fileText, { intAsBigInt: true, mapAsMap: true });
+    if (value instanceof Map) return value;
+    throw new Error("this is no object");
+  } catch (error) {
+    const usage = `--config takes a JSON object, such as '{"threshold":3}', or a YAML or JSON file that holds one`;
+    throw new UserError(`${usage}: ${(error as Error).message}.`);
   }
 }
 

@@ -2,6 +2,8 @@ import type { Finding, Result, Status } from "../kit/run-case.ts";
 
 export interface Run {
   readonly results: readonly Result[];
+  /** How many cases were left out because the run stopped at a failure. */
+  readonly notRun: number;
   /** Entries of the known-failures file that do not fail. */
   readonly stale: readonly string[];
   readonly ok: boolean;

@@ -9,7 +9,7 @@ export const text: Reporter = {
     return finding === undefined || status === "known" ? line : `${line}${explain(finding)}\n`;
   },
 
-  end({ results, stale, seconds }) {
+  end({ results, notRun, stale, seconds }) {
     const levels = [...new Set(results.map(({ level }) => level))];
     const at = (name: string) => results.filter(({ level }) => level === name);
     const failed = results.filter(({ status }) => status === "failed");
@@ -17,6 +17,9 @@ export const text: Reporter = {
       "",
       ...failed.map(({ name, finding }) => `FAIL  ${name} breaks ${finding?.rule.name}`),
       ...stale.map((name) => `STALE ${name} ${STALE_ADVICE}`),
+      ...(notRun > 0
+        ? [`The run stopped at that failure, with ${notRun} more to go. --filter picks other cases.`]
+        : []),
       ...levels.map((level) => `${`${level}:`.padEnd(8)} ${totals(at(level))}`),
       `${totals(results)} in ${seconds.toFixed(1)} s`,
     ];
