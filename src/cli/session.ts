@@ -103,7 +103,7 @@ export class Session {
     const [ending] = await Promise.all([attend(host, log), screen?.show(host)]);
     const times = profiler?.result(await (await host.monitor()).totals());
     const summary = { ...ending, resumes: ending.resumes && !isOneOff, ...(times && { profile: times }) };
-    for (const server of servers) server.finish?.(ending);
+    for (const server of servers) await server.finish?.(ending);
     if (flags.logFormat === "json") writeJsonEntry(levelOf(summary), "polybolt", summary.status, { summary });
     else {
       printEnding(summary, topologyArguments(this.file, stateDir));

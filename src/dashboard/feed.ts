@@ -1,61 +1,64 @@
 import type { Summary } from "../engine/summary.ts";
-import type { Figures } from "../observe/figures.ts";
-import type { RunMonitor } from "../observe/run-monitor.ts";
-import type { LineStream } from "./line-stream.ts";
+import type { FinalReport, RunMonitor } from "../observe/run-monitor.ts";
+import { shortenLetters } from "./commands.ts";
 import type { FeedMessage } from "./messages.ts";
+import type { PageConnection } from "./page-connection.ts";
 
-/** Tells every open page about the current run, once a second. */
+/** Sends the current run's figures and log to every open page, once a second. */
 export class Feed {
   monitor: RunMonitor | undefined;
-  private figures: Figures | undefined;
-  private summary: Summary | undefined;
-  /** Each page, with the id of the last log entry that it has had. */
-  private readonly pages = new Map<LineStream<FeedMessage>, number>();
+  private runId = 0;
+  private finalReport: Promise<FinalReport> | undefined;
+  /** The latest figures of the current run, or its end. */
+  private latest: FeedMessage | undefined;
+  /** Each page, with the id of the last log entry that it was sent. */
+  private readonly pages = new Map<PageConnection, number>();
 
   show(monitor: RunMonitor): void {
     this.monitor = monitor;
-    this.figures = undefined;
-    this.summary = undefined;
-    for (const page of this.pages.keys()) this.introduce(page);
-    monitor.watch((figures) => {
-      if (this.monitor !== monitor || this.summary) return;
-      this.figures = figures;
-      for (const page of this.pages.keys()) this.update(page);
-    });
+    this.runId++;
+    this.finalReport = monitor.finalReport();
+    this.latest = undefined;
+    for (const page of this.pages.keys()) this.sendRun(page);
+    monitor.watch((figures) => this.publish({ type: "figures", figures }));
   }
 
-  finish(summary: Summary): void {
-    this.summary = summary;
-    for (const page of this.pages.keys()) this.update(page);
+  async finish(summary: Summary): Promise<void> {
+    if (!this.finalReport) return;
+    const { figures, letters } = await this.finalReport;
+    this.publish({ type: "end", summary, figures, letters: letters && shortenLetters(letters) });
   }
 
-  add(page: LineStream<FeedMessage>): void {
+  add(page: PageConnection): void {
     this.pages.set(page, 0);
     void page.closed.then(() => this.pages.delete(page));
-    this.introduce(page);
+    this.sendRun(page);
   }
 
-  /** Resolves when the pages have been sent everything. */
+  /** Resolves when the pages have read everything. */
   async close(): Promise<void> {
-    await Promise.all(Array.from(this.pages.keys(), (page) => page.end()));
+    await Promise.all(Array.from(this.pages.keys(), (page) => page.close()));
   }
 
-  private introduce(page: LineStream<FeedMessage>): void {
-    if (!this.monitor) return;
+  private publish(message: FeedMessage): void {
+    this.latest = message;
+    for (const page of this.pages.keys()) this.sendUpdate(page);
+  }
+
+  private sendRun(page: PageConnection): void {
+    const { monitor, runId } = this;
+    if (!monitor) return;
     this.pages.set(page, 0);
-    page.send({ type: "run", description: this.monitor.description, history: this.monitor.history() });
-    this.update(page);
+    page.send({ type: "run", runId, description: monitor.description, history: monitor.history() });
+    this.sendUpdate(page);
   }
 
-  private update(page: LineStream<FeedMessage>): void {
-    const { monitor, figures, summary } = this;
-    const lastSeen = this.pages.get(page) ?? 0;
-    const entries = monitor?.recentLog().filter(({ id }) => id > lastSeen) ?? [];
+  private sendUpdate(page: PageConnection): void {
+    const entries = this.monitor?.recentLog(this.pages.get(page)) ?? [];
     if (entries.length > 0) {
       this.pages.set(page, entries[entries.length - 1].id);
       page.send({ type: "log", entries });
     }
-    if (figures) page.send({ type: "figures", figures });
-    if (summary) page.send({ type: "end", summary });
+    if (this.latest) page.send(this.latest);
   }
 }

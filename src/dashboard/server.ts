@@ -3,24 +3,23 @@ import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
+import { WebSocketServer } from "ws";
 import type { Log } from "../engine/log.ts";
 import type { RunServer } from "../observe/prometheus.ts";
 import { packagePath } from "../package-root.ts";
 import { UserError } from "../user-error.ts";
-import { type Arguments, COMMANDS, tap } from "./commands.ts";
+import { SECURITY_HEADERS, whyForbidden } from "./access.ts";
 import { Feed } from "./feed.ts";
-import { Refusal, requireOwnOrigin, requireToken, SAFETY_HEADERS } from "./guard.ts";
-import { LineStream } from "./line-stream.ts";
+import { PageConnection, type PageOptions } from "./page-connection.ts";
 
 const HOST = "127.0.0.1";
 const MOST_CONNECTIONS = 64;
-const LARGEST_REQUEST = 65_536;
-/** How long a page that has stopped reading can hold up the exit. */
-const FAREWELL_MS = 500;
+const LARGEST_MESSAGE = 65_536;
+/** A page that has stopped reading can delay the host's exit by this long. */
+const CLOSE_TIMEOUT_MS = 500;
 
-/** These hold nothing of the run, so they need no token. */
+/** These files hold no data of the run, so they need no token. */
 const FILES = new Map([
   ["/", { name: "index.html", type: "text/html; charset=utf-8" }],
   ["/main.js", { name: "main.js", type: "text/javascript; charset=utf-8" }],
@@ -28,14 +27,26 @@ const FILES = new Map([
   ["/icon.svg", { name: "icon.svg", type: "image/svg+xml" }],
 ]);
 
-/** Serves the dashboard on loopback, and logs its link. Port 0 takes a free one. */
+/** Serves the dashboard on loopback, and logs its link. Port 0 takes a free port. */
 export async function serveDashboard(port: number, log: Log): Promise<RunServer> {
   const token = randomBytes(18).toString("base64url");
   const feed = new Feed();
-  const server = createServer((request, response) => {
-    for (const [name, value] of Object.entries(SAFETY_HEADERS)) response.setHeader(name, value);
-    answer(request, response, token, feed).catch((error: Error) => refuse(response, error));
+  const pageOptions: PageOptions = { token, currentRun: () => feed.monitor, onAuthorized: (page) => feed.add(page) };
+  const sockets = new WebSocketServer({
+    noServer: true,
+    path: "/api",
+    maxPayload: LARGEST_MESSAGE,
+    verifyClient({ req }, decide) {
+      const reason = whyForbidden(req);
+      decide(reason === undefined, 403, reason);
+    },
   });
+  const server = createServer((request, response) => {
+    serveFile(request, response).catch((error: Error) => refuse(response, 500, error.message));
+  });
+  server.on("upgrade", (request, socket, head) =>
+    sockets.handleUpgrade(request, socket, head, (webSocket) => new PageConnection(webSocket, pageOptions)),
+  );
   server.maxConnections = MOST_CONNECTIONS;
   await once(server.listen(port, HOST), "listening").catch((error: Error) => {
     throw new UserError(`cannot serve the dashboard: ${error.message}. Give --ui another port, or none.`);
@@ -46,48 +57,24 @@ export async function serveDashboard(port: number, log: Log): Promise<RunServer>
     show: (monitor) => feed.show(monitor),
     finish: (summary) => feed.finish(summary),
     async close() {
-      await Promise.race([feed.close(), setTimeout(FAREWELL_MS)]);
+      await Promise.race([feed.close(), setTimeout(CLOSE_TIMEOUT_MS)]);
+      for (const socket of sockets.clients) socket.terminate();
       server.close().closeAllConnections();
     },
   };
 }
 
-async function answer(request: IncomingMessage, response: ServerResponse, token: string, feed: Feed): Promise<void> {
-  requireOwnOrigin(request);
+async function serveFile(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  for (const [name, value] of Object.entries(SECURITY_HEADERS)) response.setHeader(name, value);
+  const reason = whyForbidden(request);
+  if (reason !== undefined) return refuse(response, 403, reason);
   const [path] = (request.url ?? "").split("?");
   const file = request.method === "GET" && FILES.get(path);
-  if (file) {
-    const content = await readFile(packagePath("dist/dashboard", file.name));
-    return void response.writeHead(200, { "content-type": file.type }).end(content);
-  }
-  const name = /^\/api\/(\w+)$/.exec(path)?.[1];
-  if (!name) throw new Refusal(404, "there is no such page");
-  requireToken(request, token);
-  if (request.method !== "POST") throw new Refusal(405, "use POST");
-  const args = await readArguments(request);
-  if (name === "feed") return feed.add(new LineStream(response));
-
-  const { monitor } = feed;
-  if (!monitor) throw new Refusal(503, "the run has not started yet");
-  if (name === "tap") return tap(monitor, args, response);
-  if (!Object.hasOwn(COMMANDS, name)) throw new Refusal(404, "there is no such command");
-  const leaving = new AbortController();
-  response.once("close", () => leaving.abort());
-  const result = await COMMANDS[name as keyof typeof COMMANDS](monitor, args, leaving.signal);
-  const body = JSON.stringify(result ?? null);
-  response.writeHead(200, { "content-type": "application/json" }).end(body);
+  if (!file) return refuse(response, 404, "there is no such page");
+  const content = await readFile(packagePath("dist/dashboard", file.name));
+  response.writeHead(200, { "content-type": file.type }).end(content);
 }
 
-async function readArguments(request: IncomingMessage): Promise<Arguments> {
-  if (!(Number(request.headers["content-length"]) <= LARGEST_REQUEST))
-    throw new Refusal(413, `a request must state its length, which is at most ${LARGEST_REQUEST} bytes`);
-  const args = await json(request).catch(() => null);
-  if (typeof args !== "object" || args === null) throw new Refusal(400, "a request must be a JSON object");
-  return args as Arguments;
-}
-
-function refuse(response: ServerResponse, error: Error): void {
-  const status = error instanceof Refusal ? error.status : error instanceof UserError ? 409 : 500;
-  if (response.headersSent) response.destroy();
-  else response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(error.message);
+function refuse(response: ServerResponse, status: number, reason: string): void {
+  response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(reason);
 }

@@ -7,7 +7,6 @@ import type { TraceQuery } from "./trace.ts";
 
 /** A tap's reader may fall this far behind before tuples are skipped. */
 const MOST_UNREAD_BYTES = 4 * 2 ** 20;
-const SKIP_REPORT_MS = 1000;
 
 export type TapItem = { readonly lines: string } | { readonly stream: string } | { readonly skipped: number };
 
@@ -33,11 +32,13 @@ export function serveCommands(socket: Socket, monitor: RunMonitor): void {
 async function tap(monitor: RunMonitor, request: TapRequest, client: Client): Promise<number> {
   const send = (item: TapItem) => client.send(item);
   const isFull = () => client.unreadBytes > MOST_UNREAD_BYTES;
-  const open = monitor.tap(request, { write: (lines) => send({ lines }), isFull });
+  const write = (lines: string, skipped: number) => {
+    if (lines) send({ lines });
+    send({ skipped });
+  };
+  const open = monitor.tap(request, { write, isFull });
   send({ stream: open.stream });
-  const reporting = setInterval(() => isFull() || send({ skipped: open.skipped }), SKIP_REPORT_MS);
   if (!client.signal.aborted) await Promise.race([once(client.signal, "abort"), monitor.ended]);
-  clearInterval(reporting);
   open.close();
   return open.skipped;
 }

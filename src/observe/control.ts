@@ -49,6 +49,7 @@ export function serveControl(socket: Socket, handlers: ControlHandlers): void {
     .on("end", () => !asked && socket.end())
     .once("data", async (request: ControlRequest) => {
       asked = true;
+      if (!(await isStillConnected(socket))) return;
       socket.write(line(await reply(request, client, handlers)));
       if (!lingering) socket.end();
     });
@@ -67,6 +68,14 @@ export async function askHost<Result, Item = never>(
     await onItem?.(answer.item as Item);
   }
   throw new UserError("the run ended before it had answered. Its own log says why.", 1);
+}
+
+/**
+ * A request waits in the socket while the host is frozen, and must not be carried out if its client has given up meanwhile.
+ * Writing to a Unix socket fails at once when its peer has gone, and clients ignore an empty line.
+ */
+function isStillConnected(socket: Socket): Promise<boolean> {
+  return new Promise((resolve) => socket.write("\n", (error) => resolve(!error)));
 }
 
 async function reply(request: ControlRequest, client: Client, handlers: ControlHandlers): Promise<Reply> {

@@ -20,7 +20,7 @@ export interface Address {
 export interface RunServer {
   show(monitor: RunMonitor): void;
   /** Told how each run ended. */
-  finish?(summary: Summary): void;
+  finish?(summary: Summary): Promise<void>;
   close(): void | Promise<void>;
 }
 

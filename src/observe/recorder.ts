@@ -1,20 +1,10 @@
-import type { Log, LogLevel } from "../engine/log.ts";
+import type { Log } from "../engine/log.ts";
 import type { Task } from "../engine/task.ts";
+import { RecentLog } from "./recent-log.ts";
 
-const LOG_LINES = 1000;
 const LONGEST_MESSAGE = 16_384;
 const METRICS_PER_COMPONENT = 100;
 const LONGEST_METRIC_NAME = 200;
-
-export interface LogEntry {
-  /** Rises by one with each entry. */
-  readonly id: number;
-  /** Milliseconds since 1970. */
-  readonly time: number;
-  readonly level: LogLevel;
-  readonly source: string;
-  readonly message: string;
-}
 
 /** The protocol does not say whether a metric is a counter or a gauge, so both readings are kept. */
 export interface OwnMetric {
@@ -31,8 +21,7 @@ export interface InputProgress {
 
 /** Keeps what a run says only once, for an observer that may come later. It does nothing per tuple, and has no timer. */
 export class Recorder {
-  readonly recentLog: LogEntry[] = [];
-  readonly logListeners = new Set<(entry: LogEntry) => void>();
+  readonly recentLog = new RecentLog();
   /** By component, then by name. */
   readonly metrics = new Map<string, Map<string, OwnMetric>>();
   /** By component, then by task index. */
@@ -50,9 +39,7 @@ export class Recorder {
   readonly log: Log = (level, source, message) => {
     this.output(level, source, message);
     const kept = message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
-    const entry = { id: ++this.logged, time: Date.now(), level, source, message: kept };
-    if (this.recentLog.push(entry) > LOG_LINES) this.recentLog.shift();
-    for (const listener of this.logListeners) listener(entry);
+    this.recentLog.add({ id: ++this.logged, time: Date.now(), level, source, message: kept });
   };
 
   metric(component: string, name: string, value: number): void {

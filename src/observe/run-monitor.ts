@@ -10,9 +10,10 @@ import { type Description, describe } from "./description.ts";
 import { bottleneckOf, componentFigures, type Figures } from "./figures.ts";
 import { componentNamed, streamNamed } from "./lookup.ts";
 import { Meter, type Reading } from "./meter.ts";
-import type { LogEntry, Recorder } from "./recorder.ts";
+import type { LogEntry } from "./recent-log.ts";
+import type { Recorder } from "./recorder.ts";
 import { type HistoryPoint, Sampler } from "./sampler.ts";
-import { HIGHEST_TAP_RATE, type OpenTap, rationedTap, type TapReader, type TapRequest } from "./tap.ts";
+import { HIGHEST_TAP_RATE, type OpenTap, SamplingTap, type TapReader, type TapRequest } from "./tap.ts";
 import { type Held, type TraceQuery, type TraceTree, traceTree } from "./trace.ts";
 
 const LONGEST_TRACE_WAIT_MS = 3_600_000;
@@ -37,6 +38,13 @@ export interface ObservedRun {
 export interface LetterPage {
   readonly total: number;
   readonly letters: readonly Omit<StoredLetter, "raw">[];
+}
+
+/** What is left to show of a run that has ended. */
+export interface FinalReport {
+  readonly figures: Figures;
+  /** The oldest dead letters. Null if the store could not be read. */
+  readonly letters: LetterPage | null;
 }
 
 /** All that can be seen of one run, and done to it. Results are plain JSON, and a refusal is a `UserError`. */
@@ -84,6 +92,13 @@ export class RunMonitor {
     });
   }
 
+  /** Resolves when the run has ended. Call it before then, because the host closes its store soon after the end. */
+  async finalReport(): Promise<FinalReport> {
+    await this.run.ended;
+    const letters = await this.readLetters(0).catch(() => null);
+    return { figures: { ...(await this.sampler.finalFigures()), dead_letters: letters?.total ?? 0 }, letters };
+  }
+
   /** Gives figures once a second. Returns a function that stops that. */
   watch(listener: (figures: Figures) => void): () => void {
     return this.status === "ended" ? () => {} : this.sampler.listen(listener);
@@ -106,16 +121,9 @@ export class RunMonitor {
     return controls.paused ? "paused" : "flowing";
   }
 
-  /** The latest entries of every level, oldest first. */
-  recentLog(): readonly LogEntry[] {
-    return this.run.recorder.recentLog;
-  }
-
-  /** Returns a function that ends the subscription. */
-  onLog(listener: (entry: LogEntry) => void): () => void {
-    const { logListeners } = this.run.recorder;
-    logListeners.add(listener);
-    return () => logListeners.delete(listener);
+  /** Returns the latest log entries of every level whose ids are above `after`, oldest first. */
+  recentLog(after = 0): readonly LogEntry[] {
+    return this.run.recorder.recentLog.entries(after);
   }
 
   /** Shows a stream's tuples as they are sent. The reader must be quick, and must not throw. */
@@ -123,11 +131,23 @@ export class RunMonitor {
     const { stream, fields } = streamNamed(componentNamed(this.run.topology, component), wanted);
     if (!(rate >= 1 && rate <= HIGHEST_TAP_RATE))
       throw new UserError(`a tap shows from 1 to ${HIGHEST_TAP_RATE} tuples a second`);
-    const tap = rationedTap({ component, stream, rate }, reader, (count) => {
-      open.skipped += count;
-    });
-    const open = { stream, fields, skipped: 0, close: this.follow(() => this.run.engine.controls.tap(tap)) };
-    return open;
+    let sampling: SamplingTap;
+    const close = this.follow(
+      () => {
+        sampling = new SamplingTap(fields, rate, reader);
+        return this.run.engine.controls.tap((origin, rows) => {
+          if (origin.component === component && origin.stream === stream) sampling.add(rows);
+        });
+      },
+      () => sampling.close(),
+    );
+    return {
+      stream,
+      get skipped() {
+        return sampling.skipped;
+      },
+      close,
+    };
   }
 
   /** The tree of the next root that fits, when it has ended or the wait is over. Null if no root came. */
@@ -169,12 +189,8 @@ export class RunMonitor {
 
   /** The oldest 100 dead letters whose ids are above `after`. */
   async deadLetters(after = 0): Promise<LetterPage> {
-    const store = await this.letters();
-    const letters: LetterPage["letters"][number][] = [];
-    for (const { raw: _, ...letter } of store.select()) {
-      if (letter.id > after && letters.push(letter) === LETTERS_LISTED) break;
-    }
-    return { total: store.count, letters };
+    this.requireRunning();
+    return this.readLetters(after);
   }
 
   /** An empty list means all. Resolves when each has reached an end. */
@@ -229,6 +245,17 @@ export class RunMonitor {
     return this.run.deadLetters();
   }
 
+  /** Looking at the dead letters does not create a store for a run that has none. */
+  private async readLetters(after: number): Promise<LetterPage> {
+    if (!this.run.hasStore()) return { total: 0, letters: [] };
+    const store = await this.run.deadLetters();
+    const letters: LetterPage["letters"][number][] = [];
+    for (const { raw: _, ...letter } of store.select()) {
+      if (letter.id > after && letters.push(letter) === LETTERS_LISTED) break;
+    }
+    return { total: store.count, letters };
+  }
+
   private async countLetters(): Promise<number> {
     // A store that cannot be read fails the run, which says why.
     return this.run.hasStore()
@@ -260,7 +287,7 @@ export class RunMonitor {
   private figuresOf(now: Reading, before: Reading, oldest: Reading): Figures {
     const { topology, startedAt } = this.run;
     const components = componentFigures(now, before, oldest);
-    const cpu = (now.hostCpuMs - before.hostCpuMs) / (now.atMs - before.atMs);
+    const cpu = (now.hostCpuMs - before.hostCpuMs) / Math.max(1, now.atMs - before.atMs);
     return {
       name: topology.name,
       status: this.status,

@@ -22,6 +22,8 @@ export class Sampler {
   private readonly meter: Meter;
   private readonly figuresOf: (now: Reading, before: Reading, oldest: Reading) => Figures;
   private readonly listeners = new Set<(figures: Figures) => void>();
+  /** The latest readings, oldest first. */
+  private readings: Reading[] = [];
   private sampling = false;
 
   constructor(meter: Meter, figuresOf: Sampler["figuresOf"]) {
@@ -39,9 +41,17 @@ export class Sampler {
     this.listeners.clear();
   }
 
+  /** Makes figures with the present counts. Their rates cover all the kept readings, which span up to ten seconds. */
+  async finalFigures(): Promise<Figures> {
+    const now = await this.meter.read();
+    const [oldest = now] = this.readings;
+    return this.figuresOf(now, oldest, oldest);
+  }
+
   private async sample(): Promise<void> {
     this.sampling = true;
     const readings = [await this.meter.read()];
+    this.readings = readings;
     for (let waitMs = FIRST_INTERVAL_MS; this.listeners.size > 0; waitMs = INTERVAL_MS) {
       await new Promise((resolve) => setTimeout(resolve, waitMs));
       const reading = await this.meter.read();

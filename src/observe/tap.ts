@@ -1,55 +1,68 @@
 import { jsonLines } from "../builtins/files/json-lines.ts";
-import type { Tap } from "../engine/run-context.ts";
-import { byteSize, sliceRows } from "../values/rows.ts";
+import type { Rows } from "../values/rows.ts";
+import { RowSample } from "./row-sample.ts";
 
 export const HIGHEST_TAP_RATE = 100_000;
 const BYTES_PER_SECOND = 8 * 2 ** 20;
+const WINDOW_MS = 1000;
 
 export interface TapRequest {
   readonly component: string;
-  /** The default is its `default` stream, or its only one. */
+  /** Without a name, the tap reads the component's `default` stream, or its only stream. */
   readonly stream?: string | undefined;
-  /** The most tuples a second. */
+  /** The highest number of tuples to show in a second. */
   readonly rate?: number | undefined;
 }
 
 export interface TapReader {
-  /** One JSON object a line, keyed by field. Values are exact, so `JSON.parse` may alter them. */
-  write(lines: string): void;
-  /** While it says so, tuples are skipped. */
+  /**
+   * Called once a second. `lines` has one JSON object a line, keyed by field, and may be empty. Its values are exact, so
+   * `JSON.parse` may alter them. `skipped` counts all the tuples that were left out since the tap was opened.
+   */
+  write(lines: string, skipped: number): void;
+  /** While this returns true, `write` is not called and the tuples are skipped. */
   isFull?(): boolean;
 }
 
 export interface OpenTap {
   readonly stream: string;
-  readonly fields: readonly string[];
-  /** Tuples so far that were past the rate, or came while the reader was full. */
+  /** The number of tuples that were left out of the sample, or that came while the reader was full. */
   readonly skipped: number;
   close(): void;
 }
 
-/** Passes on as much of one stream as an allowance of tuples and bytes, which refills evenly, pays for. */
-export function rationedTap(
-  { component, stream, rate }: { component: string; stream: string; rate: number },
-  reader: TapReader,
-  onSkip: (count: number) => void,
-): Tap {
-  let tuples = rate;
-  let bytes = BYTES_PER_SECOND;
-  let refilledAt = performance.now();
-  return (origin, rows) => {
-    if (origin.component !== component || origin.stream !== stream || rows.count === 0) return;
-    const seconds = (performance.now() - refilledAt) / 1000;
-    refilledAt += seconds * 1000;
-    tuples = Math.min(rate, tuples + seconds * rate);
-    bytes = Math.min(BYTES_PER_SECOND, bytes + seconds * BYTES_PER_SECOND);
-    const affordable = Math.min(Math.floor(tuples), Math.ceil((bytes * rows.count) / (byteSize(rows) + 1)), rows.count);
-    const count = affordable > 0 && !reader.isFull?.() ? affordable : 0;
-    onSkip(rows.count - count);
-    if (count === 0) return;
-    const lines = jsonLines([sliceRows(rows, 0, count)], origin.fields);
-    tuples -= count;
-    bytes -= lines.length;
-    reader.write(lines.toString());
-  };
+/**
+ * Gives a reader a random sample of each second's tuples. The sample is drawn when the second is over, because only then
+ * can a late tuple have the same chance as an early one.
+ */
+export class SamplingTap {
+  skipped = 0;
+  private readonly fields: readonly string[];
+  private readonly reader: TapReader;
+  private readonly sample: RowSample;
+  private readonly timer = setInterval(() => this.flush(), WINDOW_MS);
+
+  constructor(fields: readonly string[], rate: number, reader: TapReader) {
+    this.fields = fields;
+    this.reader = reader;
+    this.sample = new RowSample({ rows: Math.floor(rate), bytes: BYTES_PER_SECOND });
+  }
+
+  add(rows: Rows): void {
+    this.sample.add(rows);
+  }
+
+  /** Passes on the tuples of the unfinished second, so that the end of a run is not missing from the tap. */
+  close(): void {
+    clearInterval(this.timer);
+    this.flush();
+  }
+
+  private flush(): void {
+    const { parts, seen } = this.sample.take();
+    this.skipped += seen;
+    if (this.reader.isFull?.()) return;
+    for (const { count } of parts) this.skipped -= count;
+    this.reader.write(jsonLines(parts, this.fields).toString(), this.skipped);
+  }
 }

@@ -1,39 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { chromium } from "playwright-core";
 import t from "tap";
-import { print, range } from "../support/components.ts";
+import { print, pythonBolt, pythonSpout, range } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
-import { BIG, FIELDS, HTML, linkOf, NUMBERS, passing, pipeline } from "./fixtures.ts";
-
-const PATIENCE_MS = 120_000;
-const QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"].map((what) => `--disable-${what}`);
-
-const browser = await chromium.launch({
-  executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  args: [...QUIET, "--no-first-run"],
-});
-t.teardown(() => browser.close());
-
-/** Starts a run and opens its dashboard. `surprises` gathers script errors, dialogs and requests to elsewhere. */
-async function open(t, folder, flags = []) {
-  const run = folder.start([...flags, "--ui"]);
-  const link = await linkOf(run);
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  t.teardown(() => page.close());
-  page.setDefaultTimeout(PATIENCE_MS);
-  const surprises = [];
-  page.on("pageerror", (error) => surprises.push(error.message));
-  page.on("console", (message) => /policy|trusted/i.test(message.text()) && surprises.push(message.text()));
-  page.on("dialog", (dialog) => surprises.push(dialog.message()));
-  page.on("request", (sent) => sent.url().startsWith(link.origin) || surprises.push(sent.url()));
-  await page.goto(link.href);
-  const status = (text) => page.getByRole("status", { name: "Status" }).getByText(text).waitFor();
-  await status("running");
-  const button = (name) => page.getByRole("button", { name });
-  const view = (name) => page.getByRole("tab", { name }).click();
-  return { run, link, page, surprises, status, button, view };
-}
+import { browser, open } from "./browser.ts";
+import { BIG, FIELDS, HTML, NUMBERS, passing, pipeline } from "./fixtures.ts";
 
 t.test("a run with a slow bolt", async (t) => {
   const folder = pipeline(t, "time.sleep(0.06)", {
@@ -116,10 +86,29 @@ t.test("a run with a slow bolt", async (t) => {
     await status("running");
   });
 
-  await t.test("a refused scaling says why", async (t) => {
-    await page.getByLabel("Tasks", { exact: true }).and(page.locator("input")).fill("1000000");
+  await t.test("a refused scaling says why, and the Tasks box goes back to the real number", async (t) => {
+    const tasks = page.getByRole("spinbutton", { name: "Tasks" });
+    await tasks.fill("1000000");
     await button("Scale").click();
-    t.match(await page.getByRole("alert").filter({ hasText: /./ }).textContent(), /tasks/);
+    t.match(await page.getByRole("alert").textContent(), /^Scaling work failed: .*tasks/);
+    t.equal(await tasks.inputValue(), "2");
+    await button("Dismiss").click();
+  });
+
+  await t.test("a scaling that fails after the view has changed says why too", async (t) => {
+    writeFileSync(
+      folder.path("work.py"),
+      'import os, time\nwhile not os.path.exists("fail"): time.sleep(0.02)\nraise SystemExit("no licence left")\n',
+    );
+    await page.getByRole("spinbutton", { name: "Tasks" }).fill("3");
+    await button("Scale").click();
+    await view("Log");
+    await view("Component");
+    await button("Scaling…").waitFor();
+    await view("Overview");
+    writeFileSync(folder.path("fail"), "");
+    t.match(await page.getByRole("alert").textContent(), /^Scaling work failed: work keeps its 2 tasks/);
+    await button("Dismiss").click();
   });
 
   await t.test("without the token the page shows nothing of the run", async (t) => {
@@ -159,19 +148,112 @@ t.test("a failing tuple: its traceback, its dead letter and its replay; then the
   await page.getByText("No entry matches").waitFor();
 
   await view("Dead letters");
+  await button("Replay 1").waitFor();
+  await folder.cli(["dead-letters", "replay", "topology.yaml"]).ended;
+  // The letter has failed again, so the count is the same but the id is new.
+  await button("Replay 2").waitFor();
   await page.locator("summary").click();
   t.equal(await page.locator("summary code").textContent(), `[3,${BIG},"${HTML}"]`);
   t.match(await page.locator("details pre").innerText(), `ValueError: ${HTML}`);
   writeFileSync(folder.path("mended"), "");
-  await button("Replay 1").click();
+  await button("Replay 2").click();
   await page.getByText("Replayed 1; none failed again.").waitFor();
   await page.getByText("No dead letters").waitFor();
   await run.until(() => run.stdout.includes(`{"number":3,"big":${BIG},`));
 
   run.child.kill("SIGKILL");
   await status("disconnected");
-  t.match(await page.locator(".notice").textContent(), /connection to polybolt is lost.*figures are from/);
+  t.match(await page.locator(".notice.bad").textContent(), /connection to polybolt is lost.*figures are from/);
   t.strictSame(surprises, []);
+});
+
+t.test(
+  "a run that drains says so, keeps its traceback in a flood of debug lines, and ends with final counts",
+  async (t) => {
+    const folder = project(t, {
+      "topology.yaml": {
+        timeout: "10m",
+        spouts: { numbers: { run: "source.py", outputs: ["n"] } },
+        bolts: { work: { run: "work.py", inputs: [{ from: "numbers" }], outputs: ["n"] }, print: print("work") },
+      },
+      "source.py": pythonSpout(`
+      sent = False
+      def next_tuple(self):
+          if not self.sent and os.path.exists("begin"):
+              self.sent = True
+              for n in range(50):
+                  self.emit([n], tup_id=n)
+    `),
+      "work.py": pythonBolt(`
+      def process(self, tup):
+          while not os.path.exists("finish"):
+              time.sleep(0.02)
+          if tup["n"] == 0:
+              raise ValueError("the first is bad")
+          for line in range(50):
+              self.log(f"detail {line}", level="debug")
+          self.report_metric("seen", 1)
+          self.emit([tup["n"]])
+    `),
+    });
+    const { run, page, status, view, button } = await open(t, folder);
+    const cellsOf = (table, row) =>
+      page.getByRole("table", { name: table }).getByRole("row", { name: row }).getByRole("cell").allTextContents();
+    writeFileSync(folder.path("begin"), "");
+    await button("Bottleneck: work").waitFor();
+    run.child.kill("SIGTERM");
+    await status("draining");
+    t.ok(await button("Pause").isDisabled());
+    writeFileSync(folder.path("finish"), "");
+    exited(t, await run.ended, 3);
+    await status("ended");
+
+    t.strictSame((await cellsOf("Components", /^work/)).slice(5, 8), ["49", "3", "0"], "acked, failed and queued");
+    await page.locator(".node", { hasText: "work" }).click();
+    t.match(await cellsOf("Streams", /^default/), ["default", /^49$/]);
+    t.strictSame(await cellsOf("Metrics", /^seen/), ["seen", "1", "49", "49"]);
+    await view("Dead letters 1");
+    t.strictSame(await page.locator("summary code").allTextContents(), ["[0]"]);
+    await view("Log");
+    t.match(await page.getByRole("list", { name: "Log entries" }).textContent(), /Traceback.*the first is bad/s);
+  },
+);
+
+t.test("long names and narrow windows hide nothing", async (t) => {
+  const name = "enrich-with-the-customer-profile-and-order-history";
+  const folder = project(t, {
+    "topology.yaml": {
+      spouts: { numbers: { run: "source.py", outputs: FIELDS, max_pending: 5 } },
+      bolts: { [name]: { run: "work.py", inputs: [{ from: "numbers" }], outputs: FIELDS }, print: print(name) },
+    },
+    "source.py": NUMBERS,
+    "work.py": passing('time.sleep(0.05); self.log("a message")'),
+  });
+  const { page, view, button } = await open(t, folder);
+  await page.setViewportSize({ width: 1280, height: 720 });
+  await page.locator("td .badge", { hasText: "bottleneck" }).waitFor();
+  const cutOff = await page.locator("td.numeric, td .badge").evaluateAll((all) =>
+    all
+      .filter((one) => {
+        const cell = one.closest("td");
+        const edge = Math.min(innerWidth, cell.getBoundingClientRect().right);
+        return cell.scrollWidth > cell.clientWidth || one.getBoundingClientRect().right > edge + 1;
+      })
+      .map((one) => one.textContent),
+  );
+  t.strictSame(cutOff, [], "figures and badges are whole at 1280 px");
+
+  await page.setViewportSize({ width: 400, height: 800 });
+  const isWideAndInView = async (selector) => {
+    const { x, width } = await page.locator(selector).first().boundingBox();
+    return width > 300 && x + width <= 400;
+  };
+  await view("Log");
+  t.ok(await isWideAndInView(".log pre"), "a log message has the window's width");
+  await view("Trace");
+  await button("Trace the next root").click();
+  t.ok(await isWideAndInView(".trace td:has(code)"), "so have a hop's values");
+  t.ok(await isWideAndInView(".timeline"));
 });
 
 t.test("with --watch the page follows from one run to the next", async (t) => {

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import t from "tap";
+import { WebSocket } from "ws";
 import { packagePath } from "../../src/package-root.ts";
 import { exited } from "../support/project.ts";
 import { linkOf, pipeline } from "./fixtures.ts";
@@ -10,56 +11,85 @@ import { linkOf, pipeline } from "./fixtures.ts";
 const folder = pipeline(t);
 const run = folder.start(["--ui", "--log-level", "error"]);
 const link = await linkOf(run);
-const authorization = `Bearer ${link.hash.slice(1)}`;
+const token = link.hash.slice(1);
 
-async function send(path, { method = "POST", headers = {}, body = "{}" } = {}) {
-  const sent = request(link.origin, { path, method, headers, agent: false }).end(method === "POST" ? body : undefined);
-  const [response] = await once(sent, "response");
+async function get(path, headers = {}) {
+  const [response] = await once(request(link.origin, { path, headers, agent: false }).end(), "response");
   return { status: response.statusCode, headers: response.headers, body: await text(response) };
 }
 
-const command = (name, body) => send(`/api/${name}`, { headers: { authorization }, body });
+/** Connects as the page does, and sends `first` where the page sends its token. */
+async function connect(first = token, headers = {}) {
+  const socket = new WebSocket(`ws://${link.host}/api`, { headers });
+  const messages = [];
+  socket.on("message", (data) => {
+    const message = JSON.parse(String(data));
+    if (message.type === "heartbeat") socket.send(JSON.stringify(message));
+    messages.push(message);
+  });
+  await once(socket, "open");
+  socket.send(first);
+  const closeCode = once(socket, "close").then(([code]) => code);
+  const received = (test) => run.until(() => messages.find(test));
+  let lastId = 0;
+  const command = async (name, args = {}) => {
+    await received(({ type }) => type === "run");
+    const id = ++lastId;
+    socket.send(JSON.stringify({ type: "command", id, name, args }));
+    return received((message) => message.id === id);
+  };
+  return { socket, messages, closeCode, command };
+}
 
 t.test("the page is on loopback, under a strict policy, and holds nothing of the run", async (t) => {
   t.equal(link.hostname, "127.0.0.1");
-  const { status, headers, body } = await send("/", { method: "GET" });
+  const { status, headers, body } = await get("/");
   t.equal(status, 200);
   t.match(headers["content-security-policy"], /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
   t.notMatch(headers["content-security-policy"], /unsafe|\*/);
   t.notMatch(body, link.hash.slice(1));
-  t.equal((await send("/../cli.js", { method: "GET" })).status, 404, "no other file is served");
+  t.equal((await get("/../cli.js")).status, 404, "no other file is served");
 });
 
 t.test("everything else needs the token", async (t) => {
-  for (const name of ["feed", "tap", "pause", "resume", "scale", "trace", "held", "letters", "replay"]) {
-    t.equal((await send(`/api/${name}`)).status, 401, name);
+  const pause = JSON.stringify({ type: "command", id: 1, name: "pause", args: {} });
+  for (const first of ["", `${token}x`, pause]) {
+    const { socket, messages, closeCode } = await connect(first);
+    socket.send(pause);
+    t.equal(await closeCode, 4401);
+    t.strictSame(messages, []);
   }
-  t.equal((await send("/api/held", { headers: { authorization: `${authorization}x` } })).status, 401);
-  await run.until(() => run.stdout);
-  t.equal((await command("held", "{}")).status, 200);
+  t.match(await (await connect()).command("held"), { type: "result" });
 });
 
 t.test("other origins and hosts are refused, even with the token", async (t) => {
-  const statusWith = async (headers) => (await send("/api/held", { headers: { authorization, ...headers } })).status;
   for (const origin of ["https://other.example", "null", "http://127.0.0.1:1"]) {
-    t.equal(await statusWith({ origin }), 403, origin);
+    await t.rejects(connect(token, { origin }), /403/, origin);
   }
   for (const host of [`other.example:${link.port}`, "localhost.other.example", "127.0.0.1.other.example"]) {
-    t.equal(await statusWith({ host, origin: `http://${host}` }), 403, host);
+    await t.rejects(connect(token, { host, origin: `http://${host}` }), /403/, host);
   }
-  t.equal((await send("/", { method: "GET", headers: { host: "other.example" } })).status, 403);
-  t.equal(await statusWith({ host: "localhost:9000", origin: "http://localhost:9000" }), 200, "a forwarded port");
+  t.equal((await get("/", { host: "other.example" })).status, 403);
+  const forwarded = await connect(token, { host: "localhost:9000", origin: "http://localhost:9000" });
+  t.match(await forwarded.command("held"), { type: "result" }, "a forwarded port");
 });
 
-t.test("a bad request gets its reason, and the run goes on", async (t) => {
-  t.match(await command("scale", "{"), { status: 400, body: /JSON object/ });
-  t.match(await command("scale", '{"component":"work","tasks":"2"}'), { status: 400, body: /whole number/ });
-  t.match(await command("scale", '{"component":"work","tasks":-1}'), { status: 409 });
-  t.match(await command("tap", '{"component":"nobody","stream":"default"}'), { status: 409, body: /nobody/ });
-  t.match(await command("replay", "{}"), { status: 400 }, "missing ids do not mean all");
-  t.match(await command("constructor", "{}"), { status: 404 });
-  t.match(await command("held", `{}${" ".repeat(65_536)}`), { status: 413, body: /65536 bytes/ });
-  t.match(await send("/api/pause", { method: "GET", headers: { authorization } }), { status: 405 });
+t.test("a bad command gets its reason, a bad message ends its connection, and the run goes on", async (t) => {
+  const { command } = await connect();
+  t.match(await command("scale", { component: "work", tasks: "2" }), { error: /whole number/ });
+  t.match(await command("scale", { component: "work", tasks: -1 }), { error: /give from 1/ });
+  t.match(await command("tap", { component: "nobody", stream: "default" }), { error: /nobody/ });
+  t.match(await command("replay", null), { error: /must be a list/ }, "missing ids do not mean all");
+  t.match(await command("constructor"), { error: /no such command/ });
+  for (const [message, code] of [
+    ["{", 4400],
+    ["null", 4400],
+    [" ".repeat(65_537), 1009],
+  ] as const) {
+    const { socket, closeCode } = await connect();
+    socket.send(message);
+    t.equal(await closeCode, code);
+  }
   const { length } = run.stdout;
   await run.until(() => run.stdout.length > length);
 });
@@ -78,10 +108,14 @@ t.test("the licences of the page's libraries ship with it", async (t) => {
   for (const name of ["preact", "uplot", "@dagrejs/dagre"]) t.match(licences, new RegExp(`^${name} .*MIT`, "m"));
 });
 
-t.test("an open feed hears the ending, and does not keep the host alive", async (t) => {
-  const feed = await fetch(new URL("/api/feed", link), { method: "POST", headers: { authorization }, body: "{}" });
+t.test("an open page hears the ending, and does not keep the host alive", async (t) => {
+  const { messages, closeCode, command } = await connect();
+  await command("held");
   run.child.kill("SIGTERM");
-  const last = (await feed.text()).trimEnd().split("\n").at(-1);
-  t.match(JSON.parse(last), { type: "end", summary: { status: "stopped" } });
+  t.equal(await closeCode, 1001);
+  t.match(
+    messages.find(({ type }) => type === "end"),
+    { summary: { status: "stopped" }, figures: { status: "ended" } },
+  );
   exited(t, await run.ended, 0);
 });

@@ -1,8 +1,8 @@
+import { once } from "node:events";
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import t from "tap";
-import { rationedTap } from "../../src/observe/tap.ts";
-import { encodeRows } from "../../src/values/encode.ts";
-import { print, pythonBolt, range } from "../support/components.ts";
+import { findHost } from "../../src/observe/control-socket.ts";
+import { print, pythonBolt } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
 import { ask, command, counter, numbers } from "./support.ts";
 
@@ -86,6 +86,16 @@ t.test("a running topology with one slow bolt", async (t) => {
     exited(t, await command(folder, "trace", "--match", "never", "--wait", "10ms"), 1);
   });
 
+  await t.test("a command is dropped if its sender gave up while the host was frozen", async (t) => {
+    run.child.kill("SIGSTOP");
+    const { socket } = await findHost(folder.path(".polybolt/topology"));
+    socket.write('{"command":"pause"}\n', () => socket.destroy());
+    await once(socket, "close");
+    run.child.kill("SIGCONT");
+    t.match(await ask(folder, { command: "status" }), { status: "flowing" });
+    t.notMatch(run.stderr, "paused");
+  });
+
   await t.test("pause lets it run dry, and then nothing is the bottleneck", async (t) => {
     exited(t, await command(folder, "pause"), 0);
     while (
@@ -128,22 +138,6 @@ t.test("trace says who still holds a root", async (t) => {
   let traced = "";
   while (!traced.includes("still held after")) traced = (await command(folder, "trace", "--wait", "200ms")).stdout;
   t.match(traced, /unfinished after .*; still held by hoard\[\d\]/);
-});
-
-t.test("a tap passes nothing to a full reader, and counts it", async (t) => {
-  const origin = { component: "a", task: 1, stream: "default", fields: ["n"] };
-  const rows = encodeRows(
-    range(5).map((n) => [BigInt(n)]),
-    "msgpack",
-  );
-  const seen = { lines: "", skipped: 0, full: true };
-  const reader = { write: (lines) => (seen.lines += lines), isFull: () => seen.full };
-  const tap = rationedTap({ ...origin, rate: 2 }, reader, (count) => (seen.skipped += count));
-  tap(origin, rows);
-  seen.full = false;
-  tap({ ...origin, stream: "other" }, rows);
-  tap(origin, rows);
-  t.strictSame(seen, { lines: '{"n":0}\n{"n":1}\n', skipped: 8, full: false });
 });
 
 t.test("a run can be stopped while its file is half edited", async (t) => {

@@ -119,9 +119,12 @@ t.test("a terminal gets a live table, which is erased at the end", async (t) => 
 
 t.test("the log and a component's own metrics are bounded", async (t) => {
   const recorder = new Recorder(() => {});
+  recorder.log("error", "a", "a traceback");
   for (const n of range(1500)) recorder.log("info", "a", `${n}`);
   for (const n of range(500)) recorder.metric("a", `user ${n}`, 1);
   t.equal(recorder.metrics.get("a").size, 100);
-  t.equal(recorder.recentLog.length, 1000);
-  t.match(recorder.recentLog.slice(-2), [{ message: "1499" }, { level: "warn" }]);
+  const entries = recorder.recentLog.entries();
+  t.equal(entries.length, 1002, "each level has its own limit");
+  t.match(entries.slice(0, 2), [{ message: "a traceback" }, { message: "500" }]);
+  t.match(entries.slice(-2), [{ message: "1499" }, { level: "warn" }]);
 });

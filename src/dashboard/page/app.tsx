@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { Outcomes, useActions } from "./actions.tsx";
 import { ComponentView } from "./component-view.tsx";
 import { compact } from "./format.ts";
 import { Graph } from "./graph.tsx";
@@ -16,7 +17,8 @@ import { type Run, useRun } from "./use-run.ts";
 const VIEWS = ["Overview", "Component", "Tap", "Trace", "Log", "Dead letters"] as const;
 
 export function App(): VNode {
-  const { run, connection } = useRun();
+  const { run, connectionState } = useRun();
+  const actions = useActions();
   const [view, setView] = useState<(typeof VIEWS)[number]>("Overview");
   const [chosen, setChosen] = useState<string>();
   const [tapped, setTapped] = useState<Tapped>();
@@ -40,7 +42,7 @@ export function App(): VNode {
     const letters = run.figures?.dead_letters ?? 0;
     const counts = { Log: errors && compact(errors), "Dead letters": letters && compact(letters) };
     return (
-      <main key={run.serial}>
+      <main key={run.id}>
         <Graph
           run={run}
           chosen={view === "Component" ? component.name : undefined}
@@ -50,19 +52,22 @@ export function App(): VNode {
         />
         <Tabs names={VIEWS} counts={counts} current={view} onChange={(name) => setView(name)}>
           {view === "Overview" && <Overview run={run} onComponent={showComponent} />}
-          {view === "Component" && <ComponentView run={run} component={component} onComponent={setChosen} />}
+          {view === "Component" && (
+            <ComponentView run={run} actions={actions} component={component} onComponent={setChosen} />
+          )}
           {view === "Tap" && <TapView run={run} tapped={tapped} onTap={setTapped} />}
-          {view === "Trace" && <TraceView run={run} />}
+          {view === "Trace" && <TraceView run={run} actions={actions} />}
           {view === "Log" && <LogView run={run} />}
-          {view === "Dead letters" && <LettersView run={run} />}
+          {view === "Dead letters" && <LettersView run={run} actions={actions} />}
         </Tabs>
       </main>
     );
   };
   return (
     <>
-      <Header run={run} connection={connection} onComponent={showComponent} />
-      <Notice run={run} connection={connection} />
+      <Header run={run} connectionState={connectionState} actions={actions} onComponent={showComponent} />
+      <Notice run={run} connectionState={connectionState} />
+      <Outcomes actions={actions} />
       {run && content(run)}
     </>
   );

@@ -4,11 +4,11 @@ import { counted } from "../../engine/words.ts";
 import type { ComponentDescription } from "../../observe/description.ts";
 import type { ComponentFigures } from "../../observe/figures.ts";
 import { languageOf } from "../labels.ts";
-import { ask } from "./api.ts";
+import type { Actions } from "./actions.tsx";
 import { Chart, type ChartKind } from "./chart.tsx";
+import { connection } from "./connection.ts";
 import { bytes, compact, percent, rate, timeSpan, whole } from "./format.ts";
-import { Badge, Busy, Choice, Problem, remarkOn, Swatch, Table } from "./parts.tsx";
-import { useAction } from "./use-action.ts";
+import { Badge, Busy, Choice, remarkOn, Swatch, Table } from "./parts.tsx";
 import { figuresOf, type Run } from "./use-run.ts";
 
 const CHARTS: readonly ChartKind[] = [
@@ -57,11 +57,12 @@ const CHARTS: readonly ChartKind[] = [
 
 interface ComponentViewProps {
   readonly run: Run;
+  readonly actions: Actions;
   readonly component: ComponentDescription;
   onComponent(name: string): void;
 }
 
-export function ComponentView({ run, component, onComponent }: ComponentViewProps): VNode {
+export function ComponentView({ run, actions, component, onComponent }: ComponentViewProps): VNode {
   const { name, role, source } = component;
   const figures = figuresOf(run, name);
   const remark = remarkOn(run, name);
@@ -84,7 +85,7 @@ export function ComponentView({ run, component, onComponent }: ComponentViewProp
         </span>
         {remark && <Badge {...remark} />}
         <span class="spacer" />
-        {figures && run.isLive && role === "bolt" && <Scale key={name} figures={figures} />}
+        {figures && run.isLive && role === "bolt" && <Scale key={name} figures={figures} actions={actions} />}
       </div>
       <div class="scroll cards">
         {CHARTS.map((kind) => (
@@ -96,21 +97,23 @@ export function ComponentView({ run, component, onComponent }: ComponentViewProp
   );
 }
 
-function Scale({ figures: { name, tasks } }: { figures: ComponentFigures }): VNode {
+/** The box shows what the user is typing until the command is over. Otherwise it shows the bolt's real number of tasks. */
+function Scale({ figures: { name, tasks }, actions }: { figures: ComponentFigures; actions: Actions }): VNode {
   const [typed, setTyped] = useState<string>();
-  const action = useAction();
+  const title = `Scaling ${name}`;
   const onSubmit = (event: Event) => {
     event.preventDefault();
-    action.start(() => ask("scale", { component: name, tasks: Number(typed ?? tasks) }));
+    actions.start(title, () =>
+      connection.ask("scale", { component: name, tasks: Number(typed ?? tasks) }).finally(() => setTyped(undefined)),
+    );
   };
   return (
     <form onSubmit={onSubmit}>
-      <Problem error={action.error} />
       <label>
         Tasks{" "}
         <input type="number" min="1" required value={typed ?? tasks} onInput={(e) => setTyped(e.currentTarget.value)} />
       </label>
-      <button type="submit">{action.isBusy ? "Scaling…" : "Scale"}</button>
+      <button type="submit">{actions.isBusy(title) ? "Scaling…" : "Scale"}</button>
     </form>
   );
 }

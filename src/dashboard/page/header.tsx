@@ -1,45 +1,43 @@
 import type { VNode } from "preact";
 import type { Figures } from "../../observe/figures.ts";
-import { ask } from "./api.ts";
+import type { Actions } from "./actions.tsx";
+import { type ConnectionState, connection } from "./connection.ts";
 import { bytes, percent, timeSpan } from "./format.ts";
-import { Badge, Problem, type Remark } from "./parts.tsx";
-import { useAction } from "./use-action.ts";
-import type { Connection, Run } from "./use-run.ts";
+import { Badge, type Remark } from "./parts.tsx";
+import type { Run } from "./use-run.ts";
 
 const STATUSES: Record<Figures["status"], Remark> = {
   starting: { text: "starting", tone: "plain" },
   flowing: { text: "running", tone: "good" },
   paused: { text: "paused", tone: "warn" },
-  draining: { text: "draining", tone: "warn" },
+  draining: { text: "draining", tone: "plain" },
   closing: { text: "closing", tone: "plain" },
   ended: { text: "ended", tone: "plain" },
 };
 
 interface HeaderProps {
   readonly run: Run | undefined;
-  readonly connection: Connection;
+  readonly connectionState: ConnectionState;
+  readonly actions: Actions;
   onComponent(name: string): void;
 }
 
-export function Header({ run, connection, onComponent }: HeaderProps): VNode {
-  const action = useAction();
+export function Header({ run, connectionState, actions, onComponent }: HeaderProps): VNode {
   const figures = run?.isLive ? run.figures : undefined;
   const bottleneck = figures?.bottleneck;
-  const isPaused = figures?.status === "paused";
   return (
     <header>
       <img src="icon.svg" alt="polybolt" width="26" height="26" />
       <h1>{run?.description.name ?? "polybolt"}</h1>
       <span role="status" aria-label="Status">
-        <Badge {...statusOf(run, connection)} />
+        <Badge {...statusOf(run, connectionState)} />
       </span>
       {bottleneck && (
-        <button type="button" class="link warn" onClick={() => onComponent(bottleneck)}>
+        <button type="button" class="link warn bottleneck" onClick={() => onComponent(bottleneck)}>
           Bottleneck: <strong>{bottleneck}</strong>
         </button>
       )}
       <span class="spacer" />
-      <Problem error={action.error} />
       {figures && (
         <>
           <dl>
@@ -50,21 +48,33 @@ export function Header({ run, connection, onComponent }: HeaderProps): VNode {
             <dt>Host memory</dt>
             <dd>{bytes(figures.host.memory_bytes)}</dd>
           </dl>
-          <button
-            type="button"
-            class={isPaused ? "pause primary" : "pause"}
-            onClick={() => action.start(() => ask(isPaused ? "resume" : "pause"))}
-          >
-            {isPaused ? "Resume" : "Pause"}
-          </button>
+          <PauseButton status={figures.status} actions={actions} />
         </>
       )}
     </header>
   );
 }
 
-function statusOf(run: Run | undefined, connection: Connection): Remark {
+function PauseButton({ status, actions }: { status: Figures["status"]; actions: Actions }): VNode {
+  const isPaused = status === "paused";
+  const title = isPaused ? "Resume" : "Pause";
+  return (
+    <button
+      type="button"
+      class={isPaused ? "pause primary" : "pause"}
+      disabled={status === "draining" || status === "closing"}
+      onClick={() => actions.start(title, () => connection.ask(isPaused ? "resume" : "pause"))}
+    >
+      {title}
+      {actions.isBusy(title) && "…"}
+    </button>
+  );
+}
+
+function statusOf(run: Run | undefined, connectionState: ConnectionState): Remark {
   if (run?.summary) return STATUSES.ended;
-  if (connection === "lost" || connection === "refused") return { text: "disconnected", tone: "bad" };
+  if (connectionState === "connecting") return { text: "connecting", tone: "plain" };
+  if (connectionState === "silent") return { text: "not responding", tone: "bad" };
+  if (connectionState !== "open") return { text: "disconnected", tone: "bad" };
   return STATUSES[run?.figures?.status ?? "starting"];
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { LogEntry } from "../../observe/recorder.ts";
+import type { LogEntry } from "../../observe/recent-log.ts";
 import { clock } from "./format.ts";
 import { Badge, Choice, Empty, type Tone } from "./parts.tsx";
 import type { Run } from "./use-run.ts";
@@ -62,7 +62,7 @@ export function LogView({ run }: { run: Run }): VNode {
       </div>
       <div class="scroll">
         {rows.length === 0 && <Empty title={log.length === 0 ? "Nothing has been logged" : "No entry matches"} />}
-        <ol class="lines" aria-label="Log entries">
+        <ol class="lines log" aria-label="Log entries">
           {rows}
         </ol>
       </div>

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import type { Summary } from "../../engine/summary.ts";
 import { counted } from "../../engine/words.ts";
+import type { ConnectionState } from "./connection.ts";
 import { clock, timeSpan } from "./format.ts";
-import type { Connection, Run } from "./use-run.ts";
+import type { Run } from "./use-run.ts";
 
 const ENDINGS: Record<Summary["status"], string> = {
   completed: "completed",
@@ -12,21 +13,33 @@ const ENDINGS: Record<Summary["status"], string> = {
   failed: "failed",
 };
 
+const CONNECTION_PROBLEMS: Partial<Record<ConnectionState, readonly [headline: string, detail: string]>> = {
+  silent: [
+    "polybolt is not responding.",
+    "It may be frozen, or the connection to it may have stalled. This page keeps trying.",
+  ],
+  lost: ["The connection to polybolt is lost.", "It may have been killed. This page keeps trying."],
+  exited: ["polybolt has exited.", "Its log says why."],
+  refused: [
+    "This link's token is missing or out of date.",
+    "Open the whole link that polybolt printed when it started.",
+  ],
+};
+
 /** Says why the page is no longer live. */
-export function Notice({ run, connection }: { run: Run | undefined; connection: Connection }): VNode | null {
+export function Notice({
+  run,
+  connectionState,
+}: {
+  run: Run | undefined;
+  connectionState: ConnectionState;
+}): VNode | null {
   if (run?.summary) return <Ending summary={run.summary} />;
-  if (connection === "refused") {
-    return (
-      <div class="notice bad" role="alert">
-        <strong>This link's token is missing or out of date.</strong> Open the whole link that polybolt printed when it
-        started.
-      </div>
-    );
-  }
-  if (connection !== "lost") return null;
+  const [headline, detail] = CONNECTION_PROBLEMS[connectionState] ?? [];
+  if (!headline) return null;
   return (
     <div class="notice bad" role="alert">
-      <strong>The connection to polybolt is lost.</strong> It may have been killed; this page keeps trying.
+      <strong>{headline}</strong> {detail}
       {run?.figures && ` The figures are from ${clock(run.figures.time)}.`}
     </div>
   );
@@ -39,7 +52,7 @@ function Ending({ summary }: { summary: Summary }): VNode {
     dead_letters > 0 && `It made ${counted(dead_letters, "dead letter")}.`,
     unfinished > 0 && `It left ${counted(unfinished, "root")} unfinished.`,
     resumes && "The next run carries on from its checkpoint.",
-    "Rates are the last that were measured.",
+    "Counts are final, and rates cover the last seconds of the run.",
   ];
   const details = [error ?? [], losses].flat().join("\n");
   return (

@@ -7,18 +7,18 @@ import { figuresOf, type Run } from "./use-run.ts";
 const TITLES = "Component|Language|#Tasks|#In/s|#Out/s|#Acked|#Failed|#Queued|#p50|#p99|#Busy|#CPU|#Memory|#Restarts";
 
 export function Overview({ run, onComponent }: { run: Run; onComponent(name: string): void }): VNode {
-  const trouble = (count: number | undefined) => <span class={count ? "failures" : ""}>{orDash(count, whole)}</span>;
+  const faultCount = (count: number | undefined) => <span class={count ? "failures" : ""}>{orDash(count, whole)}</span>;
   const rows = run.description.components.map((component) => {
     const { name } = component;
     const figures = figuresOf(run, name);
     const remark = remarkOn(run, name);
     const heading = (
-      <>
-        <button type="button" class="link" onClick={() => onComponent(name)}>
+      <div class="name">
+        <button type="button" class="link" title={name} onClick={() => onComponent(name)}>
           {name}
-        </button>{" "}
+        </button>
         {remark && <Badge {...remark} />}
-      </>
+      </div>
     );
     const language = (
       <>
@@ -34,14 +34,14 @@ export function Overview({ run, onComponent }: { run: Run; onComponent(name: str
       orDash(figures?.rates.received, whole),
       orDash(figures?.rates.emitted, whole),
       orDash(figures?.acked, whole),
-      trouble(figures?.failed),
+      faultCount(figures?.failed),
       orDash(figures?.queued, whole),
       orDash(figures?.latency_ms?.p50, timeSpan),
       orDash(figures?.latency_ms?.p99, timeSpan),
       busy,
       orDash(figures?.cpu, percent),
       orDash(figures?.memory_bytes, bytes),
-      trouble(figures?.restarts),
+      faultCount(figures?.restarts),
     ];
     return { key: name, cells };
   });

@@ -87,13 +87,14 @@ interface TableProps {
 
 export function Table({ label, titles, rows }: TableProps): VNode {
   const classes = titles.map((title) => (title.startsWith("#") ? "numeric" : undefined));
+  const headings = titles.map((title) => title.replace(/^#/, ""));
   return (
     <table aria-label={label}>
       <thead>
         <tr>
-          {titles.map((title, column) => (
+          {headings.map((title, column) => (
             <th key={title} class={classes[column]}>
-              {title.replace(/^#/, "")}
+              {title}
             </th>
           ))}
         </tr>
@@ -102,7 +103,7 @@ export function Table({ label, titles, rows }: TableProps): VNode {
         {rows.map(({ key, cells }) => (
           <tr key={key}>
             {cells.map((cell, column) => (
-              <td key={titles[column]} class={classes[column]}>
+              <td key={titles[column]} class={classes[column]} data-title={headings[column]}>
                 {cell}
               </td>
             ))}

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { TAP_RATE, type TapMessage } from "../messages.ts";
-import { listen } from "./api.ts";
+import { TAP_RATE, type TapItem } from "../messages.ts";
+import { connection, NoAnswer } from "./connection.ts";
 import { clock, whole } from "./format.ts";
 import { Choice, Empty, Json, Problem } from "./parts.tsx";
 import type { Run } from "./use-run.ts";
@@ -71,17 +71,18 @@ function useTuples(tapped: Tapped | undefined, isOpen: boolean): Seen {
   useEffect(() => setSeen({ tuples: [], skipped: 0 }), [component, stream]);
   useEffect(() => {
     if (!tapped || !isOpen) return;
-    const leaving = new AbortController();
-    const onMessage = ({ tuples, skipped }: TapMessage) =>
+    const cancellation = new AbortController();
+    const onItem = ({ tuples, skipped }: TapItem) =>
       setSeen((before) => {
         const nextId = (before.tuples[0]?.id ?? 0) + 1;
         const fresh = tuples.map((text, index) => ({ id: nextId + index, row: tupleRow(text) }));
         return { tuples: [...fresh.reverse(), ...before.tuples].slice(0, TUPLES_KEPT), skipped };
       });
-    listen("tap", tapped, onMessage, leaving.signal).catch(({ message }: Error) => {
-      if (!leaving.signal.aborted) setSeen((before) => ({ ...before, error: message }));
+    connection.ask("tap", tapped, { onItem, signal: cancellation.signal }).catch((error: Error) => {
+      // The notice at the top of the page reports a failed connection.
+      if (!(error instanceof NoAnswer)) setSeen((before) => ({ ...before, error: error.message }));
     });
-    return () => leaving.abort();
+    return () => cancellation.abort();
   }, [component, stream, isOpen]);
   return seen;
 }

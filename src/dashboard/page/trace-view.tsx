@@ -2,10 +2,10 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { counted } from "../../engine/words.ts";
 import type { Held, TraceHop, TraceTree } from "../../observe/trace.ts";
-import { ask } from "./api.ts";
+import type { Actions } from "./actions.tsx";
+import { connection } from "./connection.ts";
 import { orDash, timeSpan } from "./format.ts";
-import { Badge, Choice, Empty, Json, Problem, Table, type Tone } from "./parts.tsx";
-import { useAction } from "./use-action.ts";
+import { Badge, Choice, Empty, Json, Table, type Tone } from "./parts.tsx";
 import type { Run } from "./use-run.ts";
 
 const TONES: Record<TraceHop["status"] | TraceTree["outcome"], Tone> = {
@@ -17,7 +17,7 @@ const TONES: Record<TraceHop["status"] | TraceTree["outcome"], Tone> = {
   withheld: "plain",
 };
 
-export function TraceView({ run }: { run: Run }): VNode {
+export function TraceView({ run, actions }: { run: Run; actions: Actions }): VNode {
   const [from, setFrom] = useState("");
   const [match, setMatch] = useState("");
   const [result, setResult] = useState(
@@ -25,11 +25,10 @@ export function TraceView({ run }: { run: Run }): VNode {
       A trace shows each hop of the next root: its task, its values, its time, and who failed it or still holds it.
     </Empty>,
   );
-  const action = useAction();
-  const show = (find: () => Promise<VNode>) => action.start(async () => setResult(await find()));
+  const show = (find: () => Promise<VNode>) => actions.start("Trace", async () => setResult(await find()));
   const onSubmit = (event: Event) => {
     event.preventDefault();
-    show(async () => <Tree tree={await ask("trace", { from, match })} />);
+    show(async () => <Tree tree={await connection.ask("trace", { from, match })} />);
   };
   const spouts = run.description.components.flatMap(({ name, role }) =>
     role === "spout" ? [[name, name] as const] : [],
@@ -49,14 +48,13 @@ export function TraceView({ run }: { run: Run }): VNode {
           Trace the next root
         </button>
         <span class="muted" role="status">
-          {action.isBusy && "Waiting…"}
+          {actions.isBusy("Trace") && "Waiting…"}
         </span>
-        <Problem error={action.error} />
         <span class="spacer" />
         <button
           type="button"
           disabled={!run.isLive}
-          onClick={() => show(async () => <Holders held={await ask("held")} />)}
+          onClick={() => show(async () => <HeldTuples held={await connection.ask("held")} />)}
         >
           Show held tuples
         </button>
@@ -114,7 +112,7 @@ function Tree({ tree }: { tree: TraceTree | null }): VNode {
   );
 }
 
-function Holders({ held }: { held: readonly Held[] }): VNode {
+function HeldTuples({ held }: { held: readonly Held[] }): VNode {
   if (held.length === 0) return <Empty title="No task holds a tuple" />;
   const rows = held.map(({ label, held_ms, root }) => ({
     key: label,

@@ -1,7 +1,7 @@
 import type { ComponentFigures, Figures } from "../../observe/figures.ts";
 
-/** Tuples move in batches, so one second's rates jump about. This gives the latest figures with several seconds' rates. */
-export function steady(recent: readonly Figures[]): Figures {
+/** Returns the latest figures with their rates averaged. Tuples move in batches, so the rates of single seconds vary a lot. */
+export function averageFigures(recent: readonly Figures[]): Figures {
   const latest = recent[recent.length - 1];
   const votesFor = (name: string | null) => recent.filter(({ bottleneck }) => bottleneck === name).length;
   const candidates = recent.map(({ bottleneck }) => bottleneck).reverse();
