@@ -235,7 +235,7 @@ final class ManualBolt extends TesteeBolt
     }
 }
 
-final class ListingWindowBolt extends WindowBolt
+class ListingWindowBolt extends WindowBolt
 {
     public function prepare(array $conf, array $context): void
     {
@@ -266,17 +266,17 @@ final class ListingWindowBolt extends WindowBolt
         return [];
     }
 
-    /** @return list<mixed> */
-    public function fold(mixed $acc, Tuple $tup): array
+    /** @return list<mixed>|null */
+    public function fold(mixed $acc, Tuple $tup): ?array
     {
         $acc[] = $tup[2];
-        return $acc;
+        return $tup[2] === 'fold-returns-nothing' ? null : $acc;
     }
 
-    /** @return list<mixed> */
-    public function merge(mixed $earlier, mixed $later): array
+    /** @return list<mixed>|null */
+    public function merge(mixed $earlier, mixed $later): ?array
     {
-        return [...$earlier, ...$later];
+        return in_array('merge-returns-nothing', $later, true) ? null : [...$earlier, ...$later];
     }
 
     public function result(Window $window, mixed $acc): void
@@ -287,6 +287,28 @@ final class ListingWindowBolt extends WindowBolt
     protected function usesEventTime(array $conf): bool
     {
         return $conf['testee.window']['event_time'] ?? false;
+    }
+}
+
+final class TimerWindowBolt extends ListingWindowBolt
+{
+    private int|float $timerAfter;
+
+    public function prepare(array $conf, array $context): void
+    {
+        parent::prepare($conf, $context);
+        $this->timerAfter = $conf['testee.window']['timer_after'];
+    }
+
+    public function result(Window $window, mixed $acc): void
+    {
+        parent::result($window, $acc);
+        $this->setTimer('result', after: $this->timerAfter);
+    }
+
+    public function onTimer(mixed $key, int|float $time): void
+    {
+        $this->emit([['timer', $key, $time]]);
     }
 }
 
@@ -349,6 +371,7 @@ match (end($argv)) {
     'event-bolt' => (new EventBolt())->run(),
     'many-bolt' => (new ManyBolt())->run(),
     'window-bolt' => (new ListingWindowBolt())->run(),
+    'timer-window-bolt' => (new TimerWindowBolt())->run(),
     'spout' => (new TesteeSpout())->run(),
     'reliable-spout' => (new ReliableSpout())->run(),
 };

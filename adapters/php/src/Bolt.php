@@ -13,7 +13,7 @@ use Polybolt\Internal\Driver;
 use Polybolt\Internal\Handshake;
 use Polybolt\Internal\Host;
 use Polybolt\Internal\Lane;
-use Polybolt\Internal\Timing;
+use Polybolt\Internal\LazyTimerService;
 
 /** A component that takes tuples and may emit others. Define `process` or `processMany`, then call `run`. */
 abstract class Bolt extends Component
@@ -132,12 +132,12 @@ abstract class Bolt extends Component
         int|float|\DateTimeInterface|null $at = null,
         int|float|null $after = null,
     ): void {
-        $this->driver()->timing->clock()->setTimer($key, $at, $after);
+        $this->driver()->timers->service()->setTimer($key, $at, $after);
     }
 
     final public function cancelTimer(mixed $key): void
     {
-        $this->driver()->timing->clock()->cancelTimer($key);
+        $this->driver()->timers->service()->cancelTimer($key);
     }
 
     final public function ack(Tuple $tup): void
@@ -176,11 +176,11 @@ abstract class Bolt extends Component
         $settings = fn (): BoltSettings
             => new BoltSettings($this->autoAck, $this->autoAnchor, $this->autoFail, $this->lateness);
         $conf = $host->handshake->conf;
-        $timing = new Timing($host, $this, $this->usesTimers($conf), $this->usesEventTime($conf));
+        $timers = new LazyTimerService($host, $this, $this->usesTimers($conf), $this->usesEventTime($conf));
         $this->driver = match (true) {
-            !$host->isBatch => new ClassicBolt($host, $this, $settings, $timing),
-            $host->handshake->concurrency > 1 => new ConcurrentBolt($host, $this, $settings, $timing),
-            default => new BatchBolt($host, $this, $settings, $timing),
+            !$host->isBatch => new ClassicBolt($host, $this, $settings, $timers),
+            $host->handshake->concurrency > 1 => new ConcurrentBolt($host, $this, $settings, $timers),
+            default => new BatchBolt($host, $this, $settings, $timers),
         };
         $this->lane = $this->driver->lane;
         return $this->driver;

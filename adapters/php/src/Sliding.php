@@ -5,16 +5,17 @@ declare(strict_types=1);
 namespace Polybolt;
 
 use Polybolt\Internal\Time\Seconds;
+use Polybolt\Internal\Time\Shape;
 
 /** Windows that overlap: `new Sliding(60, every: 10)` in seconds, or `new Sliding(count: 100, every: 10)` in tuples. */
 class Sliding
 {
+    /** The most windows that one tuple may be in. It is folded into each of them, so more would stall the bolt. */
     private const MAX_OVERLAP = 100_000;
 
-    /** @internal */
-    public readonly bool $byCount;
-    /** @internal Microseconds or tuples. */
-    public readonly int $length;
+    private readonly bool $byCount;
+    /** Both sizes are in microseconds or in tuples. */
+    private readonly int $length;
     private readonly int $every;
 
     public function __construct(int|float|null $length = null, int|float|null $every = null, ?int $count = null)
@@ -28,8 +29,8 @@ class Sliding
         if ($this->byCount && ($count < 1 || !\is_int($every) || $every < 1)) {
             throw new \InvalidArgumentException("A window's count and every must be positive integers.");
         }
-        $this->length = $count ?? Seconds::span($length, "A window's length");
-        $this->every = $this->byCount ? $every : Seconds::span($every, "A window's every");
+        $this->length = $count ?? Seconds::duration($length, "A window's length");
+        $this->every = $this->byCount ? $every : Seconds::duration($every, "A window's every");
         if ($this->length / $this->every > self::MAX_OVERLAP) {
             throw new \InvalidArgumentException(
                 'Each tuple would be in more than ' . self::MAX_OVERLAP . ' windows. Make every larger.'
@@ -37,18 +38,11 @@ class Sliding
         }
     }
 
-    /**
-     * @internal
-     * @return list<int> The starts of the windows that hold that point, earliest first.
-     */
-    public function startsAround(int $point): array
+    /** @internal */
+    public function shape(string $clock): Shape
     {
-        $outside = $point - $this->length;
-        $start = $outside - ($outside % $this->every + $this->every) % $this->every;
-        $starts = [];
-        while (($start += $this->every) <= $point) {
-            $starts[] = $start;
-        }
-        return $starts;
+        return $this->byCount
+            ? new Shape('count', $this->length, $this->every)
+            : new Shape('time', $this->length, $this->every, $clock);
     }
 }

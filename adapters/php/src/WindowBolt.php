@@ -4,7 +4,12 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-use Polybolt\Internal\Time\Windows;
+use Polybolt\Internal\Host;
+use Polybolt\Internal\Time\CountWindows;
+use Polybolt\Internal\Time\OpenWindows;
+use Polybolt\Internal\Time\SessionWindows;
+use Polybolt\Internal\Time\TimerService;
+use Polybolt\Internal\Time\TimeWindows;
 
 /** A bolt that folds its tuples into windows. Set `$window`, and define `start`, `fold` and `result`. */
 abstract class WindowBolt extends Bolt
@@ -16,7 +21,7 @@ abstract class WindowBolt extends Bolt
     /** A window that has changed also gives a result that is not final, at most once in this many seconds. */
     protected int|float|null $early = null;
 
-    private Windows $windows;
+    private OpenWindows $windows;
 
     /** @return mixed A new accumulator. */
     abstract public function start();
@@ -27,13 +32,13 @@ abstract class WindowBolt extends Bolt
     /** @return void */
     abstract public function result(Window $window, mixed $acc);
 
-    /** @return mixed Each key has windows of its own. */
+    /** @return mixed The key whose windows the tuple joins. */
     public function key(Tuple $tup)
     {
         return null;
     }
 
-    /** @return mixed One accumulator for two sessions that have grown together. */
+    /** @return mixed One accumulator for two sessions that a tuple has joined. */
     public function merge(mixed $earlier, mixed $later)
     {
         throw new \LogicException(get_debug_type($this) . ' does not define merge.');
@@ -44,10 +49,25 @@ abstract class WindowBolt extends Bolt
         $this->windows->add($tup);
     }
 
-    /** @internal */
-    final public function attachWindows(Windows $windows): void
+    /**
+     * Checks the settings, which `prepare` may have made, and makes the windows of the kind that they ask for.
+     *
+     * @internal
+     */
+    final public function attachWindows(Host $host, TimerService $service): OpenWindows
     {
-        $windows->configure($this->window ?? null, $this->lateStream, $this->early);
-        $this->windows = $windows;
+        $window = $this->window ?? throw new \LogicException(
+            'A WindowBolt must set $this->window, in its constructor or prepare: new Polybolt\Tumbling(60), say.'
+        );
+        $streams = $host->handshake->context['stream->outputfields'] ?? null;
+        if ($this->lateStream !== null && $streams !== null && !isset($streams[$this->lateStream])) {
+            throw new \LogicException("The lateStream \"$this->lateStream\" is not declared. Add it to outputs.");
+        }
+        $shape = $window->shape($service->clock());
+        return $this->windows = match ($shape->kind) {
+            'count' => new CountWindows($host->store, $service, $this, $shape, $this->early),
+            'time' => new TimeWindows($host->store, $service, $this, $shape, $this->early, $this->lateStream),
+            'session' => new SessionWindows($host->store, $service, $this, $shape, $this->early, $this->lateStream),
+        };
     }
 }

@@ -250,15 +250,28 @@ class CollectingBolt(WindowBolt):
     def start(self) -> list[Any]:
         return []
 
-    def fold(self, acc: list[Any], tup: Tuple) -> list[Any]:
+    def fold(self, acc: list[Any], tup: Tuple) -> list[Any] | None:
         acc.append(tup.values[2])
-        return acc
+        return None if tup.values[2] == "fold-returns-nothing" else acc
 
-    def merge(self, earlier: list[Any], later: list[Any]) -> list[Any]:
-        return earlier + later
+    def merge(self, earlier: list[Any], later: list[Any]) -> list[Any] | None:
+        return None if "merge-returns-nothing" in later else earlier + later
 
     def result(self, window: Window, acc: list[Any]) -> None:
         self.emit([[*window, acc]])
+
+
+class TimerWindowBolt(CollectingBolt):
+    def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
+        super().initialize(storm_conf, context)
+        self.timer_after = storm_conf["testee.window"]["timer_after"]
+
+    def result(self, window: Window, acc: list[Any]) -> None:
+        super().result(window, acc)
+        self.set_timer("result", after=self.timer_after)
+
+    def on_timer(self, key: Any, time: float) -> None:
+        self.emit([["timer", key, time]])
 
 
 class ManualBolt(AutomaticBolt):
@@ -315,6 +328,7 @@ ROLES = {
     "event-bolt": EventBolt,
     "many-bolt": ManyBolt,
     "window-bolt": CollectingBolt,
+    "timer-window-bolt": TimerWindowBolt,
     "spout": PlainSpout,
     "reliable-spout": ListeningSpout,
 }

@@ -153,8 +153,8 @@ class WindowBolt < Polybolt::WindowBolt
 
   def key(tup) = tup[0]
   def start = []
-  def fold(values, tup) = values << tup[2]
-  def merge(earlier, later) = earlier + later
+  def fold(values, tup) = (values << tup[2] unless tup[2] == "fold-returns-nothing")
+  def merge(earlier, later) = (earlier + later unless later.include?("merge-returns-nothing"))
   def result(window, values) = emit([[*window, values]])
 
   private
@@ -168,7 +168,17 @@ class WindowBolt < Polybolt::WindowBolt
   end
 end
 
-# The same, acking by hand.
+# A window bolt that sets a timer with each result.
+class TimerWindowBolt < WindowBolt
+  def result(window, values)
+    super
+    set_timer("result", after: conf["testee.window"]["timer_after"])
+  end
+
+  def on_timer(key, time) = emit([["timer", key, time]])
+end
+
+# The bolt that runs steps, acking by hand.
 class ManualBolt < Bolt
   def auto_ack = false
   def flush = hook("flush")
@@ -212,6 +222,7 @@ if ARGV.last == "declare"
   puts '{"levels":["classic","batch","msgpack","state"],"lacks":[]}'
 else
   roles = { "bolt" => Bolt, "manual-bolt" => ManualBolt, "event-bolt" => EventBolt, "many-bolt" => ManyBolt,
-            "window-bolt" => WindowBolt, "spout" => Spout, "reliable-spout" => ReliableSpout }
+            "window-bolt" => WindowBolt, "timer-window-bolt" => TimerWindowBolt, "spout" => Spout,
+            "reliable-spout" => ReliableSpout }
   roles.fetch(ARGV.last).new.run
 end

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Batch, Bolt, type Key, type LogLevel, Spout, type Tuple, type Value } from "polybolt/adapter";
 import { build, describe } from "./descriptions.ts";
-import { TesteeWindowBolt } from "./window-bolt.ts";
+import { TesteeWindowBolt, TimerWindowBolt } from "./window-bolt.ts";
 
 type Step = [name: string, ...args: never[]];
 type Actions = Record<string, (...args: never[]) => unknown>;
@@ -162,6 +162,7 @@ const testees = {
   "event-bolt": EventBolt,
   "many-bolt": ManyBolt,
   "window-bolt": TesteeWindowBolt,
+  "timer-window-bolt": TimerWindowBolt,
   spout: TesteeSpout,
   "reliable-spout": ReliableSpout,
 };

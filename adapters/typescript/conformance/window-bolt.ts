@@ -1,4 +1,13 @@
-import { Session, Sliding, Tumbling, type Tuple, type Value, type Window, WindowBolt } from "polybolt/adapter";
+import {
+  type Key,
+  Session,
+  Sliding,
+  Tumbling,
+  type Tuple,
+  type Value,
+  type Window,
+  WindowBolt,
+} from "polybolt/adapter";
 
 interface Settings {
   kind: "tumbling" | "sliding" | "session";
@@ -10,7 +19,11 @@ interface Settings {
   lateness?: number;
   late_stream?: string;
   early?: number;
+  timer_after: number;
 }
+
+/** What a hook gives when it has no `return`, as can happen in JavaScript. */
+const NOTHING = undefined as never;
 
 function shapeOf({ kind, length, count, gap, every }: Settings): WindowBolt["window"] {
   if (kind === "session") return new Session(gap);
@@ -31,8 +44,26 @@ export class TesteeWindowBolt extends WindowBolt<Value[]> {
   }
 
   override key = (tuple: Tuple) => tuple.values[0] as string;
-  override merge = (earlier: Value[], later: Value[]) => [...earlier, ...later];
   start = () => [];
-  fold = (values: Value[], tuple: Tuple) => [...values, tuple.values[2]];
-  result = ({ key, start, end, final }: Window, values: Value[]) => this.emit([[key, start, end, final, values]]);
+
+  fold(values: Value[], tuple: Tuple): Value[] {
+    return tuple.values[2] === "fold-returns-nothing" ? NOTHING : [...values, tuple.values[2]];
+  }
+
+  override merge(earlier: Value[], later: Value[]): Value[] {
+    return later.includes("merge-returns-nothing") ? NOTHING : [...earlier, ...later];
+  }
+
+  result({ key, start, end, final }: Window, values: Value[]): void {
+    this.emit([[key, start, end, final, values]]);
+  }
+}
+
+export class TimerWindowBolt extends TesteeWindowBolt {
+  override onTimer = (key: Key, time: number) => this.emit([["timer", key, time]]);
+
+  override result(window: Window, values: Value[]): void {
+    super.result(window, values);
+    this.setTimer("result", { after: (this.conf["testee.window"] as Settings).timer_after });
+  }
 }

@@ -4,7 +4,7 @@ import { RUNNER } from "./component.ts";
 import { Draft } from "./draft.ts";
 import { type Anchor, IdRange, type Link } from "./link.ts";
 import { Runner, type Session } from "./runner.ts";
-import type { Timekeeper } from "./time/timekeeper.ts";
+import type { TimerService } from "./time/timer-service.ts";
 import { isThenable, traceback } from "./traceback.ts";
 import { Input } from "./tuple.ts";
 import { InputBatch } from "./tuple-batch.ts";
@@ -17,7 +17,7 @@ type Call = Input | InputBatch | { error?: string };
 /** Runs a bolt's hooks. A call's emits wait in its draft; those from anywhere else, such as a callback, do not. */
 export class BoltRunner extends Runner {
   /** Set for a bolt with timers or windows, where the host can run them. */
-  time: Timekeeper | undefined;
+  timerService: TimerService | undefined;
   readonly #bolt: Bolt<unknown>;
   readonly #warnings = new Set<string>();
   /** The call whose synchronous part is running, and its draft. The next call reuses that unless this one goes on. */
@@ -39,7 +39,7 @@ export class BoltRunner extends Runner {
     let result: unknown;
     this.#begin(input, this.#bolt.autoAnchor ? input.id : UNTRACKED);
     try {
-      if (this.time !== undefined && this.#bolt.eventTime) this.time.observe(input);
+      if (this.timerService !== undefined && this.#bolt.eventTime) this.timerService.observe(input);
       result = this.#bolt.process?.(input);
     } catch (error) {
       return this.#return(input, undefined, traceback(error));
@@ -52,7 +52,7 @@ export class BoltRunner extends Runner {
     const whole = typeof firstId === "number" ? new IdRange(firstId, length) : firstId;
     this.#batch = batch;
     return this.#run(batch, this.#bolt.autoAnchor ? whole : UNTRACKED, () => {
-      if (this.time !== undefined && this.#bolt.eventTime) for (const input of batch) this.time.observe(input);
+      if (this.timerService !== undefined && this.#bolt.eventTime) this.timerService.observeAll(batch);
       return this.#bolt.processMany?.(batch);
     });
   }
@@ -66,11 +66,11 @@ export class BoltRunner extends Runner {
   }
 
   /** `feature` is what the bolt is about to use. */
-  timekeeper(feature: "timers" | "windows"): Timekeeper {
+  useTimerService(feature: "timers" | "windows"): TimerService {
     if (!this.session.stateIsSaved) throw new Error(needsSavedState(this.context.componentid, feature));
     this.useState(feature);
-    if (this.time === undefined) throw new TypeError("A bolt that uses timers must define onTimer(key, time).");
-    return this.time;
+    if (this.timerService === undefined) throw new TypeError("A bolt that uses timers must define onTimer(key, time).");
+    return this.timerService;
   }
 
   emit(values: readonly unknown[], options: BoltEmitOptions | undefined, needTaskIds: boolean): void {

@@ -10,12 +10,25 @@ export function timeFeature(bolt: Bolt<unknown>): "windows" | "timers" | undefin
 
 /** Runs `prepare`, then refuses a bolt that cannot work as it is. Returns the error. */
 export async function prepareBolt(bolt: Bolt<unknown>, runner: BoltRunner): Promise<string | undefined> {
-  const error = (await runner.prepare()) ?? refusal(bolt, runner);
+  const error = (await runner.prepare()) ?? refusal(bolt, runner) ?? savedStateRefusal(bolt, runner);
   if (error !== undefined) return error;
   return runner.runHook(() => {
     const feature = timeFeature(bolt);
-    if (feature === "windows" || bolt.eventTime) runner.timekeeper(feature ?? "timers").start();
+    if (feature === "windows" || bolt.eventTime) runner.useTimerService(feature ?? "timers").start();
   });
+}
+
+/** Refuses a bolt whose new code would silently drop the timers or windows that its old code saved. */
+function savedStateRefusal(bolt: Bolt<unknown>, { store, context: { componentid } }: BoltRunner): string | undefined {
+  const startOver = "or run with --fresh to start over.";
+  if (store.hasEntries("W") && !(bolt instanceof WindowBolt)) {
+    return `The saved state has open windows, but "${componentid}" is not a WindowBolt. Change the bolt back, ${startOver}`;
+  }
+  if (store.hasEntries("T") && !bolt.onTimer) {
+    const advice = `Define it, even if it does nothing, ${startOver}`;
+    return `The saved state has timers, but "${componentid}" does not define onTimer. ${advice}`;
+  }
+  return undefined;
 }
 
 function refusal(bolt: Bolt<unknown>, { session, context: { componentid } }: BoltRunner): string | undefined {

@@ -68,11 +68,11 @@ export abstract class Bolt<Fields = Record<string, Value>> extends Component<Bol
 
   /** Sets the key's timer, or moves it. */
   setTimer(key: Key, when: TimerOptions): void {
-    runnerOf(this).timekeeper("timers").setTimer(key, when);
+    runnerOf(this).useTimerService("timers").setTimer(key, when);
   }
 
   cancelTimer(key: Key): void {
-    runnerOf(this).timekeeper("timers").cancelTimer(key);
+    runnerOf(this).useTimerService("timers").cancelTimer(key);
   }
 
   ack(tuple: Tuple<unknown>): void {

@@ -21,7 +21,10 @@ export interface WindowShape {
   readonly every: number;
 }
 
-/** Windows of `length` seconds that start every `every`, or of `count` tuples. */
+/** The most windows that one tuple may be in. It is folded into each of them, so more would stall the bolt. */
+const MAX_OVERLAP = 100_000;
+
+/** Windows of `length` seconds or `count` tuples, which may overlap. A new one starts after each `every`. */
 export class Sliding implements WindowShape {
   readonly by: "time" | "count";
   readonly length: number;
@@ -34,10 +37,13 @@ export class Sliding implements WindowShape {
     this.by = isCounted ? "count" : "time";
     this.length = isCounted ? tupleCount(size.count, "count") : duration(size, "length");
     this.every = isCounted ? tupleCount(size.every, "every") : duration(every, "every");
+    if (this.length > this.every * MAX_OVERLAP) {
+      throw new RangeError(`Each tuple would be in more than ${MAX_OVERLAP} windows. Make every larger.`);
+    }
   }
 }
 
-/** Windows of so many seconds, or of `count` tuples, one after the other. */
+/** Windows of some seconds or `count` tuples, each of which starts where the previous one ends. */
 export class Tumbling implements WindowShape {
   readonly by: "time" | "count";
   readonly length: number;
@@ -67,13 +73,13 @@ export abstract class WindowBolt<Accumulator = unknown, Fields = Record<string, 
   abstract window: WindowShape;
   /** Late tuples are emitted unchanged on this stream. Without it they fail. */
   declare lateStream?: string;
-  /** A window that has changed also gives a result every so many seconds. */
+  /** If it is set, a window that has changed also gives a result that is not final, after this many seconds. */
   declare early?: number;
 
   abstract start(): Accumulator;
   /** Returns the accumulator with this tuple added. */
   abstract fold(accumulator: Accumulator, tuple: Tuple<Fields>): Accumulator;
-  /** Emits what the window comes to. */
+  /** Emits the result of a window. */
   abstract result(window: Window, accumulator: Accumulator): unknown;
   /** By default all tuples have the key `null`. */
   key?(tuple: Tuple<Fields>): Key;
@@ -82,7 +88,7 @@ export abstract class WindowBolt<Accumulator = unknown, Fields = Record<string, 
 
   override process(tuple: Tuple<Fields>): unknown {
     return runnerOf(this)
-      .timekeeper("windows")
+      .useTimerService("windows")
       .addToWindows(tuple as Tuple<unknown>);
   }
 }

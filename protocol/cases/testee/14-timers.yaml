@@ -161,3 +161,70 @@ cases:
     script:
       - tuples: [[[timer, a, 1]]]
       - expect: { failed: [1] }
+
+  - name: after-from-a-tick
+    rule: T10
+    testee: event-bolt
+    conf: { testee.tick: [[timer-after, k, 10]] }
+    script:
+      - wide-tuples: [[[], 107, null]]
+      - send: tick
+      - expect: { syncs: [{ error: null }, { error: after }] }
+      - watermark: 100
+      - send: tick
+      - watermark: 200
+      - expect: { emits: [[[timer, k, 110]]] }
+
+  - name: after-from-an-early-result
+    rule: T10
+    testee: timer-window-bolt
+    conf: { testee.window: { kind: tumbling, length: 100, event_time: true, early: 0.01, timer_after: 5 } }
+    script:
+      - watermark: 20
+      - wide-tuples: [[k, 30, a]]
+      - timers: when-due
+      - watermark: 25
+      - expect: { emits: [[[k, 0, 100, false, [a]]], [[timer, result, 25]]] }
+
+  - name: whole-microseconds
+    rule: T11
+    testee: event-bolt
+    script:
+      - wide-tuples: [[[[timer-after, sum, 0.2], [timer-after, past, -1.1], [timer, exact, 0.5000004]], 0.1, null]]
+      - expect: { failed: [] }
+      - wide-tuples: [[[], 0.0000025, null]]
+      - watermark: 0.5
+      - expect:
+          emits: [[[timer, past, -1]], [[timer, sum, 0.3]], [[timer, exact, 0.5000004]]]
+          syncs: [{ event_time: [0.000003, 0.000003] }, { error: null }]
+
+  - name: event-time-in-nanoseconds
+    rule: T12
+    testee: window-bolt
+    conf: { testee.window: { kind: tumbling, length: 60, event_time: true } }
+    script:
+      - wide-tuples: [[k, 1700000000000000000, a], [k, -4000000000000, b], [k, 5, c]]
+      - expect:
+          failed: [{ id: 1, error: ["1700000000000000000", microseconds, nanoseconds] }, 2]
+          acked: [3]
+          syncs: [{ event_time: [5, 5] }]
+
+  - name: saved-timers-need-their-hook
+    rule: T13
+    script:
+      - tuples: [[[timer, k, 4000000000]]]
+      - send: checkpoint
+      - expect: {}
+      - restart-with: { testee: window-bolt, conf: { testee.window: { kind: tumbling, count: 2 } } }
+      - expect: { syncs: [{}, {}, { error: [timers, --fresh] }] }
+
+  - name: saved-windows-need-a-window-bolt
+    rule: T13
+    testee: window-bolt
+    conf: { testee.window: { kind: tumbling, count: 2 } }
+    script:
+      - wide-tuples: [[k, null, a]]
+      - send: checkpoint
+      - expect: {}
+      - restart-with: { testee: bolt }
+      - expect: { syncs: [{}, {}, { error: [windows, --fresh] }] }

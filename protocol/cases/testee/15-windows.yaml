@@ -101,8 +101,12 @@ cases:
     script:
       - wide-tuples: [[k, null, a], [other, null, b], [k, null, c], [k, null, d], [k, null, e]]
       - expect:
-          emits:
-            [{ values: [[k, 0, 2, true, [a, c]]], anchors: [3] }, { values: [[k, 2, 4, true, [d, e]]], anchors: [5] }]
+          # The second window is numbered from 0 if the bolt has forgotten the key, as W11 asks.
+          either:
+            - emits:
+                - &first { values: [[k, 0, 2, true, [a, c]]], anchors: [3] }
+                - { values: [[k, 0, 2, true, [d, e]]], anchors: [5] }
+            - emits: [*first, { values: [[k, 2, 4, true, [d, e]]], anchors: [5] }]
           syncs: [{ timer_in: null }]
 
   - name: sliding-by-count
@@ -221,3 +225,149 @@ cases:
           emits: [{ stream: late, values: [k, 7, too-late] }, [[k, 10, 21, true, [a, c]]], [[k, 25, 35, true, [b]]]]
       - restart: now
       - *go-on
+
+  - name: another-length-is-refused
+    rule: W9
+    conf: *tumbling
+    script:
+      - wide-tuples: [[k, 1, a]]
+      - watermark: 10
+      - send: checkpoint
+      - expect: { emitted: [1, 1] }
+      - restart-with: { conf: { testee.window: { kind: tumbling, length: 3600, event_time: true } } }
+      - expect: { syncs: [{}, {}, { error: ["10", "3600", --fresh] }] }
+
+  - name: another-kind-or-clock-is-refused
+    rule: W9
+    conf: *tumbling
+    script:
+      - wide-tuples: [[k, 1, a]]
+      - send: checkpoint
+      - expect: {}
+      - restart-with: { conf: *session }
+      - expect: &refused { syncs: [{}, {}, { error: --fresh }] }
+      - restart-with: { conf: { testee.window: { kind: tumbling, length: 10 } } }
+      - expect: *refused
+      - restart-with: { conf: { testee.window: { kind: sliding, length: 10, every: 10, event_time: true, lateness: 1 } } }
+      - watermark: 10
+      - expect: { emits: [[[k, 0, 10, true, [a]]]] }
+
+  - name: hook-returns-nothing
+    rule: W10
+    conf: *session
+    script:
+      - wide-tuples: [[k, 0, a], [k, 15, merge-returns-nothing]]
+      - send: checkpoint
+      - wide-tuples: [[k, 1, fold-returns-nothing]]
+      - expect: { failed: [{ id: 3, error: [fold, accumulator] }] }
+      - restore: last
+      - wide-tuples: [[k, 8, b]]
+      - expect: { failed: [{ id: 4, error: [merge, accumulator] }] }
+      - restore: last
+      - watermark: 10
+      - expect: { emits: [[[k, 0, 10, true, [a]]]] }
+
+  - name: finished-keys-are-forgotten
+    rule: W11
+    conf: { testee.window: { kind: tumbling, count: 2 } }
+    script:
+      - wide-tuples: [[k, null, a], [k, null, b]]
+      - send: checkpoint
+      - expect: { emitted: [1, 1] }
+      - wide-tuples: [[x, null, a], [y, null, a], [x, null, b], [y, null, b]]
+      - send: checkpoint
+      - expect: { emitted: [2, 2], written: [0, 0] }
+      - wide-tuples: [[k, null, c], [k, null, d]]
+      - expect: { emits: [[[k, 0, 2, true, [c, d]]]] }
+
+  - name: a-key-between-count-windows-is-kept
+    rule: W11
+    conf: { testee.window: { kind: sliding, count: 1, every: 3 } }
+    script:
+      - wide-tuples: [[k, null, a], [k, null, b]]
+      - send: checkpoint
+      - wide-tuples: [[k, null, c]]
+      - send: checkpoint
+      - expect: { emits: [[[k, 0, 1, true, [a]]]], deleted: [1, 1] }
+      - wide-tuples: [[k, null, d]]
+      - expect: { emits: [[[k, 0, 1, true, [d]]]] }
+
+  - name: too-much-overlap
+    rule: W12
+    handshake: { only: true }
+    conf: { testee.window: { kind: sliding, length: 86400, every: 0.01, event_time: true } }
+    script:
+      - send: prepare
+      - expect: { syncs: [{ error: every }] }
+
+  - name: negative-early
+    rule: W12
+    handshake: { only: true }
+    conf: { testee.window: { kind: tumbling, length: 10, early: -1 } }
+    script:
+      - send: prepare
+      - expect: { syncs: [{ error: early }] }
+
+  - name: undeclared-late-stream
+    rule: W12
+    handshake: { only: true }
+    conf: { testee.window: { kind: tumbling, length: 10, event_time: true, late_stream: misspelt } }
+    script:
+      - send: prepare
+      - expect: { syncs: [{ error: misspelt }] }
+
+  # The kit does not time an adapter. This case checks that its search finds the right sessions, also after some have closed.
+  - name: many-open-sessions
+    rule: W13
+    conf: *session
+    script:
+      - wide-tuples: [[k, 60, d], [k, 0, a], [k, 100, f], [k, 15, b], [k, 80, e], [k, 45, c]]
+      - watermark: 10
+      - wide-tuples: [[k, 10, b2], [k, 54, cd], [k, 99, f2]]
+      - send: checkpoint
+      - expect: { emits: [[[k, 0, 10, true, [a]]]] }
+      - restart: now
+      - watermark: 70
+      - wide-tuples: [[k, 70, g], [k, 89, e2]]
+      - send: finish
+      - expect:
+          emits:
+            - [[k, 10, 25, true, [b, b2]]]
+            - [[k, 45, 70, true, [c, d, cd]]]
+            - [[k, 70, 80, true, [g]]]
+            - [[k, 80, 99, true, [e, e2]]]
+            - [[k, 99, 110, true, [f, f2]]]
+
+  - name: windows-before-timers
+    rule: W14
+    testee: timer-window-bolt
+    conf: { testee.window: { kind: tumbling, length: 10, event_time: true, timer_after: 0 } }
+    script:
+      - wide-tuples: [[x, 1, a], [y, 2, b], [x, 11, c], [x, 21, d]]
+      - watermark: 10
+      - expect:
+          either:
+            - emits: [&x [[x, 0, 10, true, [a]]], &y [[y, 0, 10, true, [b]]], &timer [[timer, result, 10]]]
+            - emits: [*y, *x, *timer]
+      - send: finish
+      - expect:
+          emits: [[[x, 10, 20, true, [c]]], [[timer, result, 20]], [[x, 20, 30, true, [d]]], [[timer, result, 30]]]
+
+  - name: count-windows-before-timers-at-the-end
+    rule: W14
+    testee: timer-window-bolt
+    conf: { testee.window: { kind: tumbling, count: 2, event_time: true, timer_after: 5 } }
+    script:
+      - wide-tuples: [[k, 20, a]]
+      - watermark: 20
+      - send: finish
+      - expect: { emits: [[[k, 0, 2, true, [a]]], [[timer, result, 25]]] }
+
+  - name: between-two-windows
+    rule: W15
+    conf: { testee.window: { kind: sliding, length: 2, every: 10, event_time: true } }
+    script:
+      - watermark: 50
+      - wide-tuples: [[k, 5, a], [k, 55, b], [k, 61, c]]
+      - send: finish
+      - expect: { acked: [1, 2, 3], emits: [[[k, 60, 62, true, [c]]]] }

@@ -97,6 +97,18 @@ export class Host {
 
   /** Kills the child, and starts another from the state that it saved. */
   async restart(codecs?: readonly string[]): Promise<void> {
+    await this.#relaunch(codecs);
+    await this.prepare();
+  }
+
+  /** Like `restart`, but with another testee or conf. The new child may refuse `prepare`, so the case checks that sync. */
+  async restartChanged(change: Partial<Pick<Case, "testee" | "conf">>): Promise<void> {
+    this.#case = { ...this.#case, ...change };
+    await this.#relaunch();
+    await this.request("prepare");
+  }
+
+  async #relaunch(codecs?: readonly string[]): Promise<void> {
     const killed = this.session;
     await killed.stop();
     this.session = this.#launch();
@@ -106,7 +118,6 @@ export class Host {
     this.#answers = this.#requests;
     await this.shakeHands(codecs);
     for (const entries of this.saved.inParts()) await this.request("restore", { entries });
-    await this.prepare();
   }
 
   async prepare(): Promise<void> {

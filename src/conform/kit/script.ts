@@ -38,6 +38,7 @@ export class Script {
     timers: () => this.#fireNextTimer(),
     restore: (checkpoint) => this.#restore(checkpoint),
     restart: (codec) => this.#host.restart(codec === "now" ? undefined : [codec as string]),
+    "restart-with": (change) => this.#host.restartChanged(Object.fromEntries(change as Map<string, never>)),
     signal: (signal) => this.#signal(signal as NodeJS.Signals),
     "end-input": (where) => this.#endInput(where === "mid-frame"),
     exits: (status) => this.#exits(status),

@@ -19,9 +19,9 @@ class BatchBolt extends BoltDriver
     /** When the host is next due to hear from a long request, by `hrtime`. */
     private int $reportAt = 0;
 
-    public function __construct(Host $host, Bolt $bolt, \Closure $readSettings, Timing $timing)
+    public function __construct(Host $host, Bolt $bolt, \Closure $readSettings, LazyTimerService $timers)
     {
-        parent::__construct($host, $bolt, $readSettings, $timing);
+        parent::__construct($host, $bolt, $readSettings, $timers);
         $this->outbox = new Outbox($host);
     }
 
@@ -34,14 +34,14 @@ class BatchBolt extends BoltDriver
             'prepare' => $this->prepare(),
             'tick' => $this->call($this->bolt->processTick(...)),
             'flush' => $this->call($this->bolt->flush(...)),
-            'finish' => $this->callEach($this->timing->dueAtEnd()) ?? $this->call($this->bolt->finish(...)),
-            'timers' => $this->callEach($this->timing->dueByWallClock()),
-            'watermark' => $this->callEach($this->timing->dueByWatermark($request['time'])),
+            'finish' => $this->callEach($this->timers->fireAtEnd()) ?? $this->call($this->bolt->finish(...)),
+            'timers' => $this->callEach($this->timers->fireByWallClock()),
+            'watermark' => $this->callEach($this->timers->fireByWatermark($request['time'])),
             'checkpoint' => self::problemOf(fn () => array_map($this->host->send(...), $store->checkpoint())),
-            'restore' => self::problemOf(fn () => $this->timing->restored($store->restore($request['entries'] ?? []))),
+            'restore' => self::problemOf(fn () => $this->timers->restored($store->restore($request['entries'] ?? []))),
             default => null,
         };
-        $this->send($this->host->sync($error) + $this->timing->endRequest());
+        $this->send($this->host->sync($error) + $this->timers->endRequest());
     }
 
     protected function putEmit(string $stream, array $values, int $count, ?array $anchors, ?int $task): void
@@ -77,10 +77,10 @@ class BatchBolt extends BoltDriver
         }
     }
 
-    /** The hot loop: a tuple that makes only plain emits costs no call here but the clock's. */
+    /** The hot loop: a tuple that makes only plain emits costs no call here but the one for event time. */
     protected function processEach(Inputs $inputs): void
     {
-        $target = $this->timing->eventClock ?? $this->bolt;
+        $target = $this->timers->eventTimeService ?? $this->bolt;
         $lane = $this->lane;
         $work = $this->work;
         $refusals = $inputs->refusals;
@@ -149,7 +149,7 @@ class BatchBolt extends BoltDriver
             if ($inputs->refusals) {
                 throw reset($inputs->refusals);
             }
-            $this->timing->eventClock?->observeAll($batch);
+            $this->timers->eventTimeService?->observeAll($batch);
             $this->bolt->processMany($batch);
         } catch (\Throwable $thrown) {
             $this->abandon($thrown, $batch);

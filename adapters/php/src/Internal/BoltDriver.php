@@ -26,7 +26,7 @@ abstract class BoltDriver extends Driver
         Host $host,
         protected readonly Bolt $bolt,
         private readonly \Closure $readSettings,
-        public readonly Timing $timing,
+        public readonly LazyTimerService $timers,
     ) {
         parent::__construct($host);
         $this->work = $this->newWork();
@@ -100,9 +100,9 @@ abstract class BoltDriver extends Driver
     {
         $handshake = $this->host->handshake;
         $error = $this->problemWithHooks() ?? $this->call(function () use ($handshake): void {
-            $this->timing->beforePrepare();
+            $this->timers->beforePrepare();
             $this->bolt->prepare($handshake->conf, $handshake->context);
-            $this->timing->afterPrepare(($this->readSettings)()->lateness);
+            $this->timers->afterPrepare(($this->readSettings)()->lateness);
         });
         $this->host->store->notePrepared();
         return $error;
@@ -114,7 +114,7 @@ abstract class BoltDriver extends Driver
         $takesTuples = Handshake::defines($this->bolt, 'process') || $this->bolt instanceof WindowBolt;
         return $takesTuples === $this->takesBatches
             ? get_debug_type($this->bolt) . ' must define one of process and processMany, and not both.'
-            : $this->timing->problem();
+            : $this->timers->problem();
     }
 
     /** Runs a hook that has no input, and returns its traceback if it threw. */

@@ -42,7 +42,7 @@ final class ConcurrentBolt extends BatchBolt
 
     protected function problemWithHooks(): ?string
     {
-        $feature = $this->takesBatches ? 'processMany' : $this->timing->feature();
+        $feature = $this->takesBatches ? 'processMany' : $this->timers->feature();
         return $feature === null ? parent::problemWithHooks() : self::refusal($feature);
     }
 

@@ -10,7 +10,9 @@ from ._batch_outbox import BatchOutbox
 from ._bolt_driver import BoltDriver
 from ._driver import PROGRESS_SECONDS, attempt
 from ._reports import describe
+from ._store import TIMERS, WINDOWS
 from ._tuple import Batch, Tuple, cursor_over
+from .exceptions import StateError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._channel import Channel
-    from ._timers import Clock
+    from ._timer_service import TimerService
     from .bolt import Bolt
 
 # Gathered emits are sent from this size. More need fresh memory for each batch, and fewer cost the host more frames.
@@ -35,10 +37,10 @@ class BatchBoltDriver(BoltDriver):
         if self.takes_batches:
             self.features.append("process_many")
         self._hooks = [hook for hook in ("flush", "finish") if bolt._polybolt_defines(hook)]
-        if "finish" not in self._hooks and super().needs_clock():
+        if "finish" not in self._hooks and super().needs_timer_service():
             self._hooks.append("finish")
         self.wall_time = time.time
-        self._clock: Clock | None = None
+        self._timer_service: TimerService | None = None
         self._alarm = SilenceAlarm(channel, self._notice_alarm)
         self._may_reuse = hasattr(sys, "getrefcount") and not bolt._polybolt_holds_inputs
         self._unacked = 0
@@ -48,32 +50,47 @@ class BatchBoltDriver(BoltDriver):
 
     def initialize(self) -> None:
         super().initialize()
-        if self._clock is not None and self._clock.on_event_time:
-            self._clock.lateness()
-            self.process = self._clock.timing(self.process, many=self.takes_batches)
+        self._check_saved_timers_and_windows()
+        if self._timer_service is not None and self._timer_service.on_event_time:
+            self._timer_service.lateness()
+            self.process = self._timer_service.observing(self.process, many=self.takes_batches)
 
-    def needs_clock(self) -> bool:
+    def _check_saved_timers_and_windows(self) -> None:
+        """Refuses a bolt whose new code would silently drop the timers or windows that its old code saved."""
+        name = type(self.bolt).__name__
+        if self.store.has_entries(WINDOWS) and not self.bolt._polybolt_has_windows:
+            raise StateError(
+                f"the saved state has open windows, but {name} is not a WindowBolt: "
+                "change the bolt back, or run with --fresh to start over"
+            )
+        if self.store.has_entries(TIMERS) and not self.bolt._polybolt_defines("on_timer"):
+            raise StateError(
+                f"the saved state has timers, but {name} does not define on_timer: "
+                "define it, even if it does nothing, or run with --fresh to start over"
+            )
+
+    def needs_timer_service(self) -> bool:
         """A bolt that merely could set a timer is not stateful until it does, or finds one stored."""
-        return super().needs_clock() or (self.bolt._polybolt_defines("on_timer") and self.store.has_timers())
+        return super().needs_timer_service() or self.store.has_entries(TIMERS)
 
-    def use_clock(self) -> Clock:
+    def use_timer_service(self) -> TimerService:
         if not self.durable:
-            return super().use_clock()
-        if self._clock is None:
-            from ._timers import Clock
+            return super().use_timer_service()
+        if self._timer_service is None:
+            from ._timer_service import TimerService
 
             self.use_state()
-            self._clock = Clock(self)
-        return self._clock
+            self._timer_service = TimerService(self)
+        return self._timer_service
 
     def handle(self, request: dict[str, Any]) -> None:
         with self.taking_turn() as answer:
             answer.update(self.sync(self._obey(request.get("command"), request)))
-            if self._clock is not None:
-                self._clock.annotate(answer)
+            if self._timer_service is not None:
+                self._timer_service.end_request(answer)
 
     def _obey(self, command: str | None, request: dict[str, Any]) -> str | None:
-        clock = self._clock
+        service = self._timer_service
         if command == "tuples":
             (self._process_many if self.takes_batches else self._process)(request)
         elif command == "prepare":
@@ -83,29 +100,29 @@ class BatchBoltDriver(BoltDriver):
         elif command == "flush":
             return self.call(self.bolt.flush) if "flush" in self._hooks else None
         elif command == "finish":
-            return (None if clock is None else clock.finish()) or self.call(self.bolt.finish)
+            return (None if service is None else service.fire_at_end()) or self.call(self.bolt.finish)
         elif command == "checkpoint" and self.durable:
             return attempt(self._checkpoint)
         elif command == "restore" and self.durable:
             return attempt(self.restore, request.get("entries", []))
-        elif command == "timers" and clock is not None:
-            return clock.fire_due()
-        elif command == "watermark" and clock is not None:
-            return clock.advance(request["time"])
+        elif command == "timers" and service is not None:
+            return service.fire_by_wall_clock()
+        elif command == "watermark" and service is not None:
+            return service.fire_by_watermark(request["time"])
         return None
 
     def _checkpoint(self) -> None:
         for message in self.save():
             self.send(message)
-        if self._clock is not None:
-            self._clock.saved()
+        if self._timer_service is not None:
+            self._timer_service.saved()
 
     def restore(self, entries: list[Any]) -> None:
         super().restore(entries)
-        if self._clock is not None:
-            self._clock.restored(has_entries=bool(entries))
-        elif entries and self.initialized and self.needs_clock():
-            self.use_clock()
+        if self._timer_service is not None:
+            self._timer_service.restored(has_entries=bool(entries))
+        elif entries and self.initialized and self.needs_timer_service():
+            self.use_timer_service()
 
     def show_progress(self) -> None:
         if time.monotonic() >= self.channel.last_write + PROGRESS_SECONDS:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from ._channel import Channel
     from ._outbox import Outbox
-    from ._timers import Clock
+    from ._timer_service import TimerService
     from .bolt import Bolt
 
 # Stands for the anchor of whatever the running hook was called for.
@@ -87,13 +87,13 @@ class BoltDriver(Driver):
         if has_inputs and not self.takes_batches and not bolt._polybolt_defines("process"):
             raise TypeError(f"{type(bolt).__name__} has inputs, so it must define process(self, tup) or process_many")
         self.choose_process()
-        if self.needs_clock():
-            bolt._polybolt_use_clock(self.use_clock())
+        if self.needs_timer_service():
+            bolt._polybolt_use_timer_service(self.use_timer_service())
 
-    def needs_clock(self) -> bool:
+    def needs_timer_service(self) -> bool:
         return self.bolt._polybolt_has_windows or self.bolt._polybolt_defines("event_time")
 
-    def use_clock(self) -> Clock:
+    def use_timer_service(self) -> TimerService:
         raise RuntimeError(
             f"component {self.bolt.component_name!r} uses timers or windows, which this host does not have: "
             "run it with `polybolt run`"

@@ -251,6 +251,10 @@ def is_async(hook: object) -> bool:
     return bool(_flags(hook) & _ASYNC)
 
 
+def is_generator(hook: object) -> bool:
+    return bool(_flags(hook) & _YIELDS)
+
+
 def defines(component: object, base: type, hook: str) -> bool:
     method = getattr(component, hook)
     return callable(method) and getattr(method, "__func__", None) is not getattr(base, hook)

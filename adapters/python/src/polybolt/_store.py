@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # An entry's key starts with its table's letter.
-TABLES = USER, TIMERS, WATERMARK, WINDOWS, WINDOW_INDEX, EARLY_RESULTS = "utmwxe"
+TABLES = USER, TIMERS, METADATA, WINDOWS, WINDOW_INDEX, EARLY_RESULTS = "utmwxe"
 
 _MESSAGE_CHARACTERS = 1 << 20
 # A character takes up to six bytes in JSON, but pickles, which are the large values, take one.
@@ -24,8 +24,8 @@ class Store:
     def __init__(self) -> None:
         self.tables: defaultdict[str, State] = defaultdict(State)
 
-    def has_timers(self) -> bool:
-        return bool(self.tables.get(TIMERS))
+    def has_entries(self, letter: str) -> bool:
+        return bool(self.tables.get(letter))
 
     def adopt(self, state: State) -> None:
         """Makes a map that the component used before it had a host its `state`."""

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from ._bolt_driver import BoltDriver
     from ._channel import Channel
-    from ._timers import Clock
+    from ._timer_service import TimerService
 
 __all__ = ["BatchingBolt", "Bolt", "TicklessBatchingBolt", "Tuple"]
 
@@ -119,10 +119,10 @@ class Bolt(Component):
 
     def set_timer(self, key: Any, *, at: Any = None, after: Any = None) -> None:
         """Has `on_timer` called at a time, or after some seconds. A key has one timer, so setting it again moves it."""
-        self._polybolt.use_clock().set_timer(key, at, after)
+        self._polybolt.use_timer_service().set_timer(key, at, after)
 
     def cancel_timer(self, key: Any) -> None:
-        self._polybolt.use_clock().timers.table.pop(key, None)
+        self._polybolt.use_timer_service().cancel_timer(key)
 
     def ack(self, tup: Tuple | int | str) -> None:
         """Says that an input, given as a Tuple or its id, has been dealt with."""
@@ -142,7 +142,7 @@ class Bolt(Component):
         if isinstance(type(self).auto_ack, bool):
             self.auto_ack = self.auto_ack
 
-    def _polybolt_use_clock(self, clock: Clock) -> None:
+    def _polybolt_use_timer_service(self, service: TimerService) -> None:
         """Runs after `initialize`, for a bolt that has timers or windows by then."""
 
     def _polybolt_defines(self, hook: str) -> bool:

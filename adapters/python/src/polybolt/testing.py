@@ -10,9 +10,9 @@ from ._batch_bolt import BatchBoltDriver
 from ._batch_frames import from_ranges, to_ranges
 from ._batch_spout import BatchSpoutDriver
 from ._logging import LEVEL_NAMES, private_logger
+from ._seconds import from_micros, to_micros, to_seconds
 from ._session import learn_place
 from ._stand_in import Emit, HookError, MemoryChannel, read_emits
-from ._timers import from_micros, to_micros, to_seconds
 from .bolt import Bolt
 from .component import Component
 from .spout import Spout

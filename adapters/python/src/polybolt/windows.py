@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ._timers import to_micros, to_seconds
+from ._seconds import to_micros, to_seconds
 from .bolt import Bolt
 
 if TYPE_CHECKING:
-    from ._timers import Clock
+    from ._open_windows import OpenWindows
+    from ._timer_service import TimerService
     from ._tuple import Tuple
-    from ._windowing import Windowing
 
 __all__ = ["Session", "Sliding", "Tumbling", "Window", "WindowBolt"]
 
 
 class Window(NamedTuple):
-    """[start, end) in seconds, or for a count window in the numbers of its key's tuples."""
+    """The window that a result is for. It runs from `start` to just before `end`, in seconds or in tuple numbers."""
 
     key: Any
     start: float
@@ -34,7 +34,7 @@ def _positive(value: object, name: str, *, by_count: bool = False) -> int:
 
 
 class Sliding:
-    """Windows of `length` seconds or `count` tuples, one of which starts `every` so many."""
+    """Windows of `length` seconds or `count` tuples, which may overlap. A new one starts after each `every`."""
 
     MAX_OVERLAP = 100_000
 
@@ -42,7 +42,7 @@ class Sliding:
         if (length is None) == (count is None):
             raise TypeError(f"{type(self).__name__} takes either a length in seconds or count=")
         self.by_count = count is not None
-        # In tuples or microseconds.
+        # Both sizes are kept in tuples or in microseconds.
         self.length = _positive(length if count is None else count, "length", by_count=self.by_count)
         self.every = _positive(every, "`every`", by_count=self.by_count)
         if self.length > self.every * self.MAX_OVERLAP:
@@ -50,7 +50,7 @@ class Sliding:
 
 
 class Tumbling(Sliding):
-    """Windows of `length` seconds or `count` tuples, back to back."""
+    """Windows of `length` seconds or `count` tuples, each of which starts where the previous one ends."""
 
     def __init__(self, length: Any = None, *, count: int | None = None) -> None:
         super().__init__(length, length if count is None else count, count=count)
@@ -68,15 +68,15 @@ class WindowBolt(Bolt):
 
     window: Sliding | Session
     late_stream: str | None = None
-    """Where late tuples go, unchanged. Without it they fail."""
+    """The stream on which late tuples are emitted unchanged. Without it they fail."""
     early: Any = None
-    """Seconds: a window that has changed also gives a result that is not final, at most this often."""
+    """If it is set, a window that has changed also gives a result that is not final, after this many seconds."""
 
     _polybolt_has_windows = True
-    _polybolt_windowing: Windowing
+    _polybolt_windows: OpenWindows
 
     def key(self, tup: Tuple) -> Any:
-        """Hook: each key has its own windows. By default there is one key, None."""
+        """Hook: returns the key whose windows the tuple joins. By default there is one key, None."""
         return None
 
     def start(self) -> Any:
@@ -84,11 +84,11 @@ class WindowBolt(Bolt):
         raise NotImplementedError
 
     def fold(self, acc: Any, tup: Tuple) -> Any:
-        """Hook: adds a tuple to an accumulator, and returns that."""
+        """Hook: adds a tuple to an accumulator, and returns the accumulator."""
         raise NotImplementedError
 
     def result(self, window: Window, acc: Any) -> None:
-        """Hook: emits what a window comes to."""
+        """Hook: emits the result of a window."""
         raise NotImplementedError
 
     def merge(self, earlier: Any, later: Any) -> Any:
@@ -96,9 +96,9 @@ class WindowBolt(Bolt):
         raise NotImplementedError
 
     def process(self, tup: Tuple) -> None:
-        self._polybolt_windowing.add(tup)
+        self._polybolt_windows.add(tup)
 
-    def _polybolt_use_clock(self, clock: Clock) -> None:
-        from ._windowing import windowing_for
+    def _polybolt_use_timer_service(self, service: TimerService) -> None:
+        from ._open_windows import open_windows_for
 
-        self._polybolt_windowing = windowing_for(self, clock)
+        self._polybolt_windows = open_windows_for(self, service)

@@ -57,12 +57,12 @@ module Polybolt
 
     # Has `on_timer` called for this key `at` a time, or `after` some seconds. Setting it again moves it.
     def set_timer(key, at: nil, after: nil)
-      polybolt_driver.timing.set(key, at, after)
+      polybolt_driver.timer_service.set_timer(key, at, after)
       nil
     end
 
     def cancel_timer(key)
-      polybolt_driver.timing.cancel(key)
+      polybolt_driver.timer_service.cancel_timer(key)
       nil
     end
 

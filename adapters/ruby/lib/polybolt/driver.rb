@@ -39,7 +39,7 @@ module Polybolt
     # The map behind the component's `state`.
     def claim_state = {}
 
-    def timing = raise(Error, "timers #{NO_DURABLE_STATE}")
+    def timer_service = raise(Error, "timers #{NO_DURABLE_STATE}")
 
     def log(message, level)
       tell(Report.log(message, level))

@@ -1,20 +1,25 @@
 # frozen_string_literal: true
 
 require_relative "bolt"
-require_relative "time/micros"
-require_relative "time/panes"
+require_relative "time/open_windows"
+require_relative "time/seconds"
 
 module Polybolt
   # Folds tuples into windows. Give it a `window`, and define `start`, `fold` and `result`.
   #
-  # Define `event_time(tup)` to leave the wall clock, and `merge(earlier, later)` for event-time sessions.
+  # Windows follow the wall clock unless the bolt defines `event_time(tup)`. Sessions on event time also need
+  # `merge(earlier, later)`.
   class WindowBolt < Bolt
-    # What `result` is told. `start` and `end` are seconds, or the numbers of tuples. `final` is false if it is early.
+    # The window that a result is for. It runs from `start` to just before `end`, in seconds or in tuple numbers.
+    # `final` is false for an early result.
     Window = Struct.new(:key, :start, :end, :final)
 
     # Windows that overlap: `Sliding.new(60, 10)` in seconds, or `Sliding.new(count: 100, every: 10)`.
     class Sliding
-      # In microseconds or tuples.
+      # The most windows that one tuple may be in. It is folded into each of them, so more would stall the bolt.
+      MAX_OVERLAP = 100_000
+
+      # Both sizes are in microseconds or in tuples.
       attr_reader :length, :every
 
       def initialize(seconds = nil, step = nil, count: nil, every: step)
@@ -23,14 +28,21 @@ module Polybolt
         @by_count = !count.nil?
         @length = measure(seconds || count, "the length of the window")
         @every = measure(every, "every")
+        return if @length <= @every * MAX_OVERLAP
+
+        raise Error, "each tuple would be in more than #{MAX_OVERLAP} windows; raise `every`"
       end
 
-      def panes = @by_count ? CountPanes : TimePanes
+      def open_windows_class = @by_count ? CountWindows : TimeWindows
+
+      def shape(clock)
+        @by_count ? SavedShape::Shape.new(:count, length, every) : SavedShape::Shape.new(:time, length, every, clock)
+      end
 
       private
 
       def measure(amount, name)
-        return Micros.duration(amount, name) unless @by_count
+        return Seconds.duration(amount, name) unless @by_count
         return amount if amount.is_a?(Integer) && amount.positive?
 
         raise Error, "#{name} is #{amount.inspect}; give a whole number of tuples, 1 or more"
@@ -44,47 +56,55 @@ module Polybolt
       end
     end
 
-    # Windows that end when a key has been quiet for `gap` seconds.
+    # Windows that end when a key has had no tuple for `gap` seconds.
     class Session
-      # In microseconds.
+      # The gap is in microseconds.
       attr_reader :gap
 
       def initialize(gap)
-        @gap = Micros.duration(gap, "the gap of the session")
+        @gap = Seconds.duration(gap, "the gap of the session")
       end
 
-      def panes = SessionPanes
+      def open_windows_class = SessionWindows
+      def shape(clock) = SavedShape::Shape.new(:session, gap, nil, clock)
     end
 
-    # Settings, which are read once, after `prepare`.
+    # These settings are read once, after `prepare`.
     attr_accessor :window, :late_stream, :early
 
-    # Hook: the key whose windows the tuple joins.
+    # Hook: returns the key whose windows the tuple joins.
     def key(_tup) = nil
 
-    # Hook: a new accumulator.
+    # Hook: returns a new accumulator.
     def start = raise(NotImplementedError, "#{self.class} must define start")
 
     # Hook: adds a tuple to an accumulator, and returns the accumulator.
     def fold(_accumulator, _tup) = raise(NotImplementedError, "#{self.class} must define fold")
 
-    # Hook: emits what a window came to.
+    # Hook: emits the result of a window.
     def result(_window, _accumulator) = raise(NotImplementedError, "#{self.class} must define result")
 
-    def process(tup) = @polybolt_panes.add(key(tup), tup)
+    def process(tup) = @polybolt_windows.add(tup)
 
     private
 
-    def polybolt_open_windows(timing)
+    def polybolt_open_windows(service)
       shape = window
-      unless shape.respond_to?(:panes)
+      unless shape.respond_to?(:open_windows_class)
         raise Error, "#{self.class} has no window; add a line such as `def window = Tumbling.new(60)`"
       end
       if late_stream && !polybolt_driver.outputs.width(late_stream.to_s)
         raise Error, "the late_stream #{late_stream.inspect} is not declared; add it to `outputs`"
       end
 
-      @polybolt_panes = shape.panes.new(self, timing, shape)
+      polybolt_check_hooks
+      @polybolt_windows = shape.open_windows_class.new(self, service, shape)
+    end
+
+    def polybolt_check_hooks
+      owner = ->(hook) { Kernel.instance_method(:method).bind_call(self, hook).owner }
+      missing = %i[start fold result].select { |hook| owner.call(hook) == WindowBolt }
+      raise Error, "#{self.class} must define #{missing.join(" and ")} for its windows" unless missing.empty?
     end
   end
 end

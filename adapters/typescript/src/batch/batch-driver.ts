@@ -40,7 +40,7 @@ export class BatchDriver {
 
   static async start(player: Player, session: Session, codec: Codec, profile?: Profile): Promise<BatchDriver> {
     const driver = new BatchDriver(player, session, codec, profile);
-    if (driver.handler instanceof BoltHandler) await driver.handler.loadTimekeeper();
+    if (driver.handler instanceof BoltHandler) await driver.handler.loadTimerService();
     return driver;
   }
 

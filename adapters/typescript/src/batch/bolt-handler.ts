@@ -3,7 +3,7 @@ import { BoltRunner } from "../bolt-runner.ts";
 import { prepareBolt, timeFeature } from "../bolt-setup.ts";
 import type { Session } from "../runner.ts";
 import { stateMessages } from "../state/store.ts";
-import type { Firing } from "../time/timekeeper.ts";
+import type { Firing } from "../time/timer-service.ts";
 import { attempt } from "../traceback.ts";
 import { Input, Rows } from "../tuple.ts";
 import { InputBatch } from "../tuple-batch.ts";
@@ -25,17 +25,17 @@ export class BoltHandler implements Handler {
     this.#runner.onFirstUseOfState = () => link.flush({ command: "state" });
   }
 
-  async loadTimekeeper(): Promise<void> {
+  async loadTimerService(): Promise<void> {
     const runner = this.#runner;
     if (!runner.session.stateIsSaved || timeFeature(this.#bolt) === undefined) return;
-    const { Timekeeper } = await import("../time/timekeeper.ts");
-    runner.time = new Timekeeper(this.#bolt, runner.store, runner.session.now);
+    const { TimerService } = await import("../time/timer-service.ts");
+    runner.timerService = new TimerService(this.#bolt, runner.store, runner.session.now);
   }
 
   async answer(request: Request): Promise<object> {
     if (request.command !== "tuples" && request.command !== "heartbeat") await this.drain();
     const error = await this.#perform(request);
-    return { ...this.#runner.syncKeys(error), ...this.#runner.time?.endRequest() };
+    return { ...this.#runner.syncKeys(error), ...this.#runner.timerService?.endRequest() };
   }
 
   async drain(): Promise<void> {
@@ -56,11 +56,11 @@ export class BoltHandler implements Handler {
       case "flush":
         return runner.runHook(() => bolt.flush?.());
       case "finish":
-        return (await this.#fire(runner.time?.dueAtEnd())) ?? runner.runHook(() => bolt.finish?.());
+        return (await this.#fire(runner.timerService?.fireAtEnd())) ?? runner.runHook(() => bolt.finish?.());
       case "timers":
-        return this.#fire(runner.time?.dueOnWallClock());
+        return this.#fire(runner.timerService?.fireByWallClock());
       case "watermark":
-        return this.#fire(runner.time?.dueAtWatermark(request.time));
+        return this.#fire(runner.timerService?.fireByWatermark(request.time));
       case "restore":
         return attempt(() => runner.store.restore(request.entries ?? []));
       case "checkpoint":

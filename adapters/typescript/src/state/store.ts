@@ -4,6 +4,10 @@ import { Table } from "./table.ts";
 
 const MAX_MESSAGE_CHARACTERS = 1 << 20;
 
+/** The adapter's own tables: metadata such as the watermark, timers, early results, and windows. */
+const OWN_TABLES = ["M", "T", "E", "W"] as const;
+type OwnTable = (typeof OWN_TABLES)[number];
+
 export type Entries = (string | null)[];
 
 /** A task's whole state. A capital before a stored key names one of the adapter's own tables; the user's has none. */
@@ -19,6 +23,7 @@ export class Store {
     this.#text = new StoredText(classes);
     this.#user = new Table(this.#text, saved);
     this.#tables.set("", this.#user);
+    for (const capital of OWN_TABLES) this.#tables.set(capital, new Table(this.#text, true));
     this.map = new StateMap(this.#user);
   }
 
@@ -27,10 +32,12 @@ export class Store {
     this.#user.lending = lending;
   }
 
-  ownTable<Value>(capital: string): Table<Value> {
-    const table = new Table<Value>(this.#text, true);
-    this.#tables.set(capital, table as Table);
-    return table;
+  ownTable<Value>(capital: OwnTable): Table<Value> {
+    return this.#tables.get(capital) as Table<Value>;
+  }
+
+  hasEntries(capital: OwnTable): boolean {
+    return this.ownTable(capital).size > 0;
   }
 
   restore(entries: Entries): void {
@@ -41,7 +48,9 @@ export class Store {
       const prefix = key[0] >= "A" && key[0] <= "Z" ? key[0] : "";
       const table = this.#tables.get(prefix);
       if (table === undefined) {
-        throw new Error("The saved state holds timers or windows, but this component has none. Run with --fresh.");
+        throw new Error(
+          "The saved state was written by another adapter, or a later one. Run with --fresh to start over.",
+        );
       }
       table.load(key.slice(prefix.length), entries[i + 1]);
     }

@@ -1,20 +1,36 @@
 import type { Key } from "../state/keys.ts";
 import type { Table } from "../state/table.ts";
 
-interface Appointment {
+/** The heap is rebuilt when it has this many entries more than twice the size of the table. */
+const SPARE_HEAP_ENTRIES = 1024;
+
+/** Timers or windows, each of which is due at a time in seconds. */
+export interface Scheduled {
+  /** The time of the one that is due first, if there is any. */
+  earliest(): number | undefined;
+  /** The time of the one that is due last, or minus infinity. */
+  latest(): number;
+  /** Removes the one that is due first, calls its hook, and returns what the hook returned. */
+  fireEarliest(): unknown;
+}
+
+interface HeapEntry {
   readonly time: number;
+  /** Keys with equal times leave the heap in the order in which they came. */
   readonly order: number;
   readonly key: Key;
 }
 
 /**
- * Finds the entry of a table that is due first. The table holds the truth, so that a rollback needs no undoing here:
- * an appointment that no longer matches its entry is skipped when it comes up.
+ * Finds the entry of a table that is due first.
+ *
+ * Only the table is saved, and the heap is an index of it. When a key is removed or its time changes, also by a
+ * rollback, its old entry stays in the heap, and is skipped when it reaches the top.
  */
 export class Schedule<Value> {
   readonly #table: Table<Value>;
   readonly #dueTime: (value: Value) => number;
-  #heap: Appointment[] = [];
+  #heap: HeapEntry[] = [];
   #order = 0;
 
   constructor(table: Table<Value>, dueTime: (value: Value) => number) {
@@ -26,11 +42,11 @@ export class Schedule<Value> {
 
   /** Call this when an entry is new, or its time has changed. */
   update(key: Key): void {
-    if (this.#heap.length > 2 * this.#table.size + 1024) this.#rebuild();
+    if (this.#heap.length > 2 * this.#table.size + SPARE_HEAP_ENTRIES) this.#rebuild();
     else this.#push(key);
   }
 
-  earliest(): Appointment | undefined {
+  earliest(): HeapEntry | undefined {
     while (this.#heap.length > 0 && this.#timeOf(this.#heap[0].key) !== this.#heap[0].time) this.#pop();
     return this.#heap[0];
   }
@@ -58,7 +74,7 @@ export class Schedule<Value> {
 
   #pop(): void {
     const heap = this.#heap;
-    const last = heap.pop() as Appointment;
+    const last = heap.pop() as HeapEntry;
     if (heap.length === 0) return;
     let index = 0;
     for (let child = 1; child < heap.length; child = 2 * index + 1) {
@@ -71,6 +87,6 @@ export class Schedule<Value> {
   }
 }
 
-function precedes(a: Appointment, b: Appointment): boolean {
+function precedes(a: HeapEntry, b: HeapEntry): boolean {
   return a.time < b.time || (a.time === b.time && a.order < b.order);
 }

@@ -1,25 +1,18 @@
 import { checkedKey, type Key } from "../state/keys.ts";
 import type { Table } from "../state/table.ts";
-import { Schedule } from "./schedule.ts";
+import { Schedule, type Scheduled } from "./schedule.ts";
 
-/** Things that happen at a time, in seconds. */
-export interface Agenda {
-  nextTime(): number | undefined;
-  /** Returns what the hook that it calls does. */
-  fireNext(): unknown;
-}
-
-/** At most one timer per key. */
-export class Timers implements Agenda {
+/** A table of timers, with at most one for each key. */
+export class Timers implements Scheduled {
   readonly #table: Table<number>;
   readonly #schedule: Schedule<number>;
-  readonly #now: () => number;
+  readonly #wallTime: () => number;
   readonly #hook: (key: Key, time: number) => unknown;
 
-  constructor(table: Table<number>, now: () => number, hook: (key: Key, time: number) => unknown) {
+  constructor(table: Table<number>, wallTime: () => number, hook: (key: Key, time: number) => unknown) {
     this.#table = table;
     this.#schedule = new Schedule(table, (time) => time);
-    this.#now = now;
+    this.#wallTime = wallTime;
     this.#hook = hook;
   }
 
@@ -29,32 +22,33 @@ export class Timers implements Agenda {
     this.#schedule.update(checkedKey(key));
   }
 
+  /** Sets a timer some seconds from now on the wall clock, unless the key already has one. */
   setUnlessPending(key: Key, seconds: number): void {
-    if (!this.#table.has(key)) this.set(key, this.#now() + seconds);
+    if (!this.#table.has(key)) this.set(key, this.#wallTime() + seconds);
   }
 
   cancel(key: Key): void {
     this.#table.delete(key);
   }
 
-  lastTime(): number {
+  latest(): number {
     let last = Number.NEGATIVE_INFINITY;
     for (const [, time] of this.#table.entries()) last = Math.max(last, time);
     return last;
   }
 
-  nextTime(): number | undefined {
+  earliest(): number | undefined {
     return this.#schedule.earliest()?.time;
   }
 
-  fireNext(): unknown {
+  fireEarliest(): unknown {
     return this.#fire((this.#schedule.earliest() as { key: Key }).key);
   }
 
-  /** Fires them early. One that repeats stands for time that will never pass, so once is enough. */
-  *eachOnce(mostRounds: number): Iterable<() => unknown> {
+  /** Fires the timers without waiting. A timer that sets itself again does not fire a second time. */
+  *fireEachOnce(maxRounds: number): Iterable<() => unknown> {
     const fired = new Set<string>();
-    for (let round = 0; round < mostRounds; round++) {
+    for (let round = 0; round < maxRounds; round++) {
       const timers = [...this.#table.entries()].filter(([key]) => !fired.has(this.#table.textOf(key)));
       if (timers.length === 0) return;
       for (const [key] of timers.sort((a, b) => a[1] - b[1])) {

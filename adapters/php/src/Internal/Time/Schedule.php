@@ -7,19 +7,24 @@ namespace Polybolt\Internal\Time;
 use Polybolt\Internal\State\Store;
 use Polybolt\State;
 
-/** A saved table whose entries fall due. Each is a list that begins with its time. */
+/**
+ * Finds the entry of a saved table that is due first. Each entry is a list that begins with its time.
+ *
+ * Only the table is saved, and the heap is an index of it. When an entry is removed or its time changes, its old item
+ * stays in the heap, and is skipped when it reaches the top.
+ */
 final class Schedule
 {
+    /** The heap is rebuilt when it has this many items more than twice the size of the table. */
     private const SPARE_HEAP_ITEMS = 1024;
 
-    public readonly State $entries;
-
+    private readonly State $entries;
     /** @var array<string, int|float> */
     private array $times = [];
-    /** @var \SplMinHeap<array{int|float, string}> It may hold items that no longer agree with `$times`. */
+    /** @var \SplMinHeap<array{int|float, string}> */
     private \SplMinHeap $heap;
 
-    /** @param \Closure(string, list<mixed>): void $onDue Takes the name of an entry, and the entry, now removed. */
+    /** @param \Closure(string, list<mixed>): void $onDue It is called with an entry's name and the removed entry. */
     public function __construct(Store $store, private readonly string $letter, private readonly \Closure $onDue)
     {
         $this->entries = $store->table($letter);
@@ -27,7 +32,7 @@ final class Schedule
     }
 
     /**
-     * @param string $name It must not look like an integer.
+     * @param string $name It must not look like an integer, because PHP would turn such an array key into one.
      * @param list<mixed> $entry
      */
     public function set(string $name, array $entry): void
@@ -68,7 +73,7 @@ final class Schedule
         return $this->times;
     }
 
-    /** Call it straight after `earliest`. */
+    /** Call this directly after `earliest`, which takes outdated items off the top of the heap. */
     public function fireEarliest(): void
     {
         $this->fire($this->heap->extract()[1]);
@@ -79,6 +84,12 @@ final class Schedule
         $entry = $this->entries[$name];
         $this->cancel($name);
         ($this->onDue)($name, $entry);
+    }
+
+    /** A schedule that is made after the state has been restored must call this once. */
+    public function indexSavedEntries(): void
+    {
+        $this->restored([$this->letter => $this->entries->keys()]);
     }
 
     /** @param array<string, list<string>> $changed What `Store::restore` returned. */

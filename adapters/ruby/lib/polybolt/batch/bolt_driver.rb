@@ -23,7 +23,7 @@ module Polybolt
         super
         @lane = Lane.new(@outputs, @wire.framing)
         @outbox = Outbox.new
-        @timing = @panes = nil
+        @timer_service = @open_windows = nil
         # The anchor of what is in `process` or `process_many`, if anything.
         @current = nil
         read_settings

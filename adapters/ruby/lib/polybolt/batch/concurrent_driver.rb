@@ -19,7 +19,7 @@ module Polybolt
       end
 
       def claim_state = raise(Error, "`state` #{CONFLICT}")
-      def timing = raise(Error, "timers #{CONFLICT}")
+      def timer_service = raise(Error, "timers #{CONFLICT}")
 
       def emit(emit, ids)
         call = own_call or return super

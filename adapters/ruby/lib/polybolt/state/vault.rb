@@ -9,7 +9,7 @@ module Polybolt
       MESSAGE_BYTES = 2 << 20
       # No key of the component starts with the mark. The letter after it names the map.
       MARK = "#"
-      SHELVES = { timers: "#t", watermark: "#m", windows: "#w", sessions: "#s", counts: "#c", early: "#e" }.freeze
+      SHELVES = { timers: "#t", metadata: "#m", windows: "#w", sessions: "#s", counts: "#c", early: "#e" }.freeze
 
       attr_reader :state
 
@@ -21,7 +21,7 @@ module Polybolt
 
       def shelf(name) = shelf_at(SHELVES.fetch(name))
 
-      def timers? = @shelves.key?(SHELVES[:timers]) && !shelf(:timers).empty?
+      def entries?(name) = @shelves.key?(SHELVES[name]) && !shelf(name).empty?
 
       # Whatever `prepare` took from the state, it may have kept.
       def prepared = @state.pin { true }

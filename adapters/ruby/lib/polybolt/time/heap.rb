@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Polybolt
-  # Keys by time, earliest first. Equal times leave in the order in which they came.
+  # A binary heap of keys, with the earliest time on top. Keys with equal times leave in the order in which they came.
   class Heap
     Entry = Struct.new(:time, :order, :key) do
       def before?(other) = time == other.time ? order < other.order : time < other.time
@@ -17,30 +17,30 @@ module Polybolt
 
     def push(time, key)
       entry = Entry.new(time, @pushed += 1, key)
-      place = size
-      while place.positive? && entry.before?(@entries[parent = (place - 1) / 2])
-        @entries[place] = @entries[parent]
-        place = parent
+      index = size
+      while index.positive? && entry.before?(@entries[parent = (index - 1) / 2])
+        @entries[index] = @entries[parent]
+        index = parent
       end
-      @entries[place] = entry
+      @entries[index] = entry
     end
 
     def shift
       last = @entries.pop
       return if @entries.empty?
 
-      place = 0
-      while (child = earlier_child(place)) && @entries[child].before?(last)
-        @entries[place] = @entries[child]
-        place = child
+      index = 0
+      while (child = earlier_child(index)) && @entries[child].before?(last)
+        @entries[index] = @entries[child]
+        index = child
       end
-      @entries[place] = last
+      @entries[index] = last
     end
 
     private
 
-    def earlier_child(place)
-      left = (2 * place) + 1
+    def earlier_child(index)
+      left = (2 * index) + 1
       return if left >= size
 
       @entries[left + 1]&.before?(@entries[left]) ? left + 1 : left

@@ -5,14 +5,17 @@ require_relative "heap"
 module Polybolt
   # Finds the key of a saved map that is due first.
   #
-  # The map is the truth. The heap only promises an entry for each key at or before its time, so removing a key or
-  # putting it off costs nothing, and a rollback costs the keys that it touched.
+  # Only the map is saved, and the heap is an index of it. The heap has an entry for each key at or before the key's
+  # time, and `earliest` corrects the outdated entries that reach the top. So nothing has to be done when a key is
+  # removed or moved to a later time, and a rollback only has to update the keys that it changed.
   class Schedule
-    STALE_ALLOWANCE = 1024
+    # The heap is rebuilt when it has this many entries more than twice the size of the map.
+    SPARE_HEAP_ENTRIES = 1024
 
     attr_reader :map
 
-    # `due` gives the time of a key in the map, in microseconds. `fire` deals with a due key, and removes it.
+    # `due` gives the time of a key in the map, in microseconds. `fire` is called with a key that is due, and must
+    # remove it from the map.
     def initialize(map, due:, fire:)
       @map = map
       @due = due
@@ -20,26 +23,27 @@ module Polybolt
       rebuild
     end
 
-    # The key is new in the map, or has become due sooner.
-    def note(key)
+    # Call this when a key is new in the map, or has been moved to an earlier time.
+    def update(key)
       return unless @map.key?(key)
 
-      @heap.size > (2 * @map.size) + STALE_ALLOWANCE ? rebuild : enter(key)
+      @heap.size > (2 * @map.size) + SPARE_HEAP_ENTRIES ? rebuild : push(key)
     end
 
+    # Returns the time of the key that is due first, or nil if the map is empty.
     def earliest
       while (entry = @heap.first)
         present = @map.key?(entry.key)
         return entry.time if present && @due.call(entry.key) == entry.time
 
         @heap.shift
-        enter(entry.key) if present
+        push(entry.key) if present
       end
     end
 
     def latest = @map.keys.map(&@due).max
 
-    # Only straight after `earliest`.
+    # Call this directly after `earliest`, which takes outdated entries off the top of the heap.
     def fire_earliest
       key = @heap.first.key
       @heap.shift
@@ -48,11 +52,11 @@ module Polybolt
 
     private
 
-    def enter(key) = @heap.push(@due.call(key), State::Coding.checked_key(key))
+    def push(key) = @heap.push(@due.call(key), State::Coding.checked_key(key))
 
     def rebuild
       @heap = Heap.new
-      @map.each_key { |key| enter(key) }
+      @map.each_key { |key| push(key) }
     end
   end
 end

@@ -1,0 +1,127 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Polybolt\Internal;
+
+use Polybolt\Bolt;
+use Polybolt\Internal\Time\OpenWindows;
+use Polybolt\Internal\Time\TimerService;
+use Polybolt\WindowBolt;
+
+/** Makes a bolt's TimerService at its first use, so that other bolts do not load the code for timers and windows. */
+final class LazyTimerService
+{
+    /** The service if the bolt is on event time, and otherwise null. */
+    public readonly ?TimerService $eventTimeService;
+
+    private ?TimerService $service = null;
+    private ?OpenWindows $windows = null;
+
+    public function __construct(
+        private readonly Host $host,
+        private readonly Bolt $bolt,
+        private readonly bool $usesTimers,
+        private readonly bool $onEventTime,
+    ) {
+        $this->eventTimeService = $host->handshake->durable && $onEventTime ? $this->service() : null;
+    }
+
+    /** Names the feature that the bolt is known to use, for an error message. */
+    public function feature(): ?string
+    {
+        return match (true) {
+            $this->bolt instanceof WindowBolt => 'windows',
+            $this->onEventTime => 'event time',
+            default => $this->usesTimers ? 'timers' : null,
+        };
+    }
+
+    /** Why the bolt cannot run under this host, if it cannot. */
+    public function problem(): ?string
+    {
+        return $this->feature() === null || $this->host->handshake->durable ? null : $this->refusal();
+    }
+
+    public function service(): TimerService
+    {
+        return $this->service ??= $this->host->handshake->durable
+            ? new TimerService($this->host, $this->bolt, $this->onEventTime)
+            : throw new \LogicException($this->refusal());
+    }
+
+    public function beforePrepare(): void
+    {
+        if ($this->onEventTime || $this->bolt instanceof WindowBolt) {
+            $this->host->store->use();
+        }
+    }
+
+    public function afterPrepare(int|float $lateness): void
+    {
+        $this->eventTimeService?->setLateness($lateness);
+        if ($this->bolt instanceof WindowBolt) {
+            $this->windows = $this->bolt->attachWindows($this->host, $this->service());
+        }
+        if ($this->service !== null) {
+            $this->checkSavedTimersAndWindows();
+        }
+    }
+
+    /** @param array<string, list<array-key>> $changed What `Store::restore` returned. */
+    public function restored(array $changed): void
+    {
+        if (\count($changed) > 1) {
+            $this->service()->restored($changed);
+        }
+    }
+
+    /** @return iterable<\Closure> */
+    public function fireByWallClock(): iterable
+    {
+        return $this->service?->fireByWallClock() ?? [];
+    }
+
+    /** @return iterable<\Closure> */
+    public function fireByWatermark(int|float $time): iterable
+    {
+        return $this->eventTimeService?->fireByWatermark($time) ?? [];
+    }
+
+    /** @return iterable<\Closure> */
+    public function fireAtEnd(): iterable
+    {
+        return $this->service?->fireAtEnd($this->windows) ?? [];
+    }
+
+    /** @return array<string, int|float|null> The keys `timer_in` and `event_time` for the `sync` of a request. */
+    public function endRequest(): array
+    {
+        return $this->service?->endRequest() ?? [];
+    }
+
+    /** Refuses a bolt whose new code cannot handle the timers or windows that its old code saved. */
+    private function checkSavedTimersAndWindows(): void
+    {
+        $name = get_debug_type($this->bolt);
+        $count = fn (string $letter): int => \count($this->host->store->table($letter));
+        if ($this->windows === null && $count(OpenWindows::BY_TIME) + $count(OpenWindows::BY_COUNT) > 0) {
+            throw new \UnexpectedValueException(
+                "The saved state has open windows, but $name is not a WindowBolt. Change the bolt back, or run with"
+                    . ' --fresh to start over.'
+            );
+        }
+        if ($this->service->timers->earliest() !== null && !Handshake::defines($this->bolt, 'onTimer')) {
+            throw new \UnexpectedValueException(
+                "The saved state has timers, but $name does not define onTimer. Define it, even if it does nothing,"
+                    . ' or run with --fresh to start over.'
+            );
+        }
+    }
+
+    private function refusal(): string
+    {
+        $feature = $this->feature() ?? 'timers';
+        return get_debug_type($this->bolt) . " uses $feature, which this host does not offer. Use polybolt run.";
+    }
+}

@@ -1,0 +1,89 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Polybolt\Internal\Time;
+
+use Polybolt\Internal\State\Key;
+use Polybolt\Internal\State\Store;
+use Polybolt\State;
+use Polybolt\Tuple;
+use Polybolt\WindowBolt;
+
+/** Windows of a fixed number of tuples. */
+final class CountWindows extends OpenWindows
+{
+    /** The number of each key's next tuple. */
+    private readonly State $counts;
+
+    public function __construct(
+        Store $store,
+        TimerService $service,
+        WindowBolt $bolt,
+        Shape $shape,
+        int|float|null $early,
+    ) {
+        parent::__construct($store, $store->table(self::BY_COUNT), $service, $bolt, $shape, $early);
+        $this->counts = $store->table(self::INDEX);
+    }
+
+    public function add(Tuple $tup): void
+    {
+        $key = Key::text($this->bolt->key($tup));
+        $number = $this->countTuple($key);
+        foreach ($this->shape->startsAround($number) as $start) {
+            if ($start < 0) {
+                continue;
+            }
+            $name = "w$start $key";
+            $end = $start + $this->shape->length;
+            if (!isset($this->windows[$name])) {
+                $this->savedShape->record();
+                $this->windows[$name] = [null, $end, $this->bolt->start()];
+            }
+            $this->fold($name, $tup);
+            if ($number + 1 === $end) {
+                $this->removeAndClose($name);
+            }
+        }
+    }
+
+    public function closeAll(): \Generator
+    {
+        $ends = [];
+        foreach ($this->windows as $name => $entry) {
+            $ends[$name] = $entry[self::END];
+        }
+        asort($ends);
+        foreach (array_keys($ends) as $name) {
+            yield fn () => $this->removeAndClose($name);
+        }
+    }
+
+    protected function bound(int $position): int
+    {
+        return $position;
+    }
+
+    /**
+     * Returns the tuple's number. If the tuple leaves its key with no open window, and the next one starts a window,
+     * the key is forgotten. Otherwise the state would keep an entry for every key that it has ever seen.
+     */
+    private function countTuple(string $key): int
+    {
+        $number = $this->counts[$key] ?? 0;
+        if ($this->shape->length <= $this->shape->every && ($number + 1) % $this->shape->every === 0) {
+            unset($this->counts[$key]);
+        } else {
+            $this->counts[$key] = $number + 1;
+        }
+        return $number;
+    }
+
+    private function removeAndClose(string $name): void
+    {
+        $entry = $this->windows[$name];
+        unset($this->windows[$name]);
+        $this->close($name, $entry);
+    }
+}

@@ -1,0 +1,118 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Polybolt\Internal\Time;
+
+use Polybolt\Internal\State\Key;
+use Polybolt\Internal\State\Store;
+use Polybolt\State;
+use Polybolt\Tuple;
+use Polybolt\Window;
+use Polybolt\WindowBolt;
+
+/**
+ * Folds a window bolt's tuples into its open windows, and closes those windows. A subclass decides which windows a
+ * tuple belongs to.
+ *
+ * A window is stored under the name `wSTART KEY`, as the list `[when it is due, end, accumulator]`. Starts and ends are
+ * microseconds or tuple numbers. Count windows are never due, because they close when they are full.
+ */
+abstract class OpenWindows
+{
+    /** The letters of the tables for windows that close at a time, for count windows, and for the index by key. */
+    public const BY_TIME = 'w';
+    public const BY_COUNT = 'c';
+    public const INDEX = 'k';
+
+    /** The positions in a window's list. */
+    public const END = 1;
+    protected const ACC = 2;
+
+    protected readonly Schedule $earlyResults;
+    protected readonly SavedShape $savedShape;
+
+    private readonly int|float|null $early;
+
+    /** @param State $windows The table that holds the windows. */
+    public function __construct(
+        Store $store,
+        protected readonly State $windows,
+        protected readonly TimerService $service,
+        protected readonly WindowBolt $bolt,
+        public readonly Shape $shape,
+        int|float|null $early,
+    ) {
+        $this->savedShape = new SavedShape($store, $service->metadata, $shape);
+        $this->early = $early === null ? null : Seconds::fromMicros(Seconds::duration($early, '$early', least: 0));
+        $giveEarlyResult = fn (string $name) => $this->giveResult($name, $this->windows[$name], false);
+        $this->earlyResults = new Schedule($store, 'e', $giveEarlyResult);
+        $this->earlyResults->indexSavedEntries();
+        $service->addEarlyResults($this->earlyResults);
+    }
+
+    abstract public function add(Tuple $tup): void;
+
+    /** @return \Generator<\Closure> Each closes one of the open windows, in order of their ends. */
+    abstract public function closeAll(): \Generator;
+
+    /** @return array{int, string} The window's start, and the text of its key. */
+    public static function parseName(string $name): array
+    {
+        [$start, $key] = explode(' ', substr($name, 1), 2);
+        return [(int) $start, $key];
+    }
+
+    /** Turns a stored start or end into the one that the component sees. */
+    abstract protected function bound(int $position): int|float;
+
+    protected function fold(string $name, Tuple $tup): void
+    {
+        $entry = &$this->windows[$name];
+        $wasNull = $entry[self::ACC] === null;
+        $entry[self::ACC] = $this->bolt->fold(self::take($entry), $tup) ?? self::nullReturned('fold', $wasNull);
+        if ($this->early !== null && $this->earlyResults->timeOf($name) === null) {
+            $this->earlyResults->set($name, [$this->service->wallTime() + $this->early]);
+        }
+    }
+
+    /** A hook may return null only for an accumulator that was null. Otherwise it has probably forgotten `return`. */
+    protected static function nullReturned(string $hook, bool $wasNull): mixed
+    {
+        return $wasNull ? null : throw new \LogicException(
+            "$hook returned null. It must return the accumulator, also when it changes it in place."
+        );
+    }
+
+    /**
+     * Gives the final result of a window that has been removed from its table.
+     *
+     * @param list<mixed> $entry
+     */
+    protected function close(string $name, array $entry): void
+    {
+        $this->earlyResults->cancel($name);
+        $this->giveResult($name, $entry, true);
+    }
+
+    /**
+     * Takes the accumulator out of its entry, so that `fold` can append to an array without PHP copying it. If `fold`
+     * throws, the rollback puts the accumulator back.
+     *
+     * @param list<mixed> $entry
+     */
+    private static function take(array &$entry): mixed
+    {
+        $acc = $entry[self::ACC];
+        $entry[self::ACC] = null;
+        return $acc;
+    }
+
+    /** @param list<mixed> $entry */
+    private function giveResult(string $name, array $entry, bool $final): void
+    {
+        [$start, $key] = self::parseName($name);
+        $window = new Window(Key::ofText($key), $this->bound($start), $this->bound($entry[self::END]), $final);
+        $this->bolt->result($window, $entry[self::ACC]);
+    }
+}

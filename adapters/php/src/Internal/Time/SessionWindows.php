@@ -1,0 +1,122 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Polybolt\Internal\Time;
+
+use Polybolt\Internal\Handshake;
+use Polybolt\Internal\State\Key;
+use Polybolt\Internal\State\Store;
+use Polybolt\State;
+use Polybolt\Tuple;
+use Polybolt\WindowBolt;
+
+/** Windows that end when their key has had no tuple for the length of the gap. */
+final class SessionWindows extends TimeWindows
+{
+    /** For each key, the starts of its sessions in order. The first of them may have closed. */
+    private readonly State $starts;
+
+    public function __construct(
+        Store $store,
+        TimerService $service,
+        WindowBolt $bolt,
+        Shape $shape,
+        int|float|null $early,
+        ?string $lateStream,
+    ) {
+        if ($service->onEventTime && !Handshake::defines($bolt, 'merge')) {
+            throw new \LogicException('A tuple can join two sessions on event time, so the bolt must define merge.');
+        }
+        parent::__construct($store, $service, $bolt, $shape, $early, $lateStream);
+        $this->starts = $store->table(self::INDEX);
+    }
+
+    public function add(Tuple $tup): void
+    {
+        $time = Seconds::toMicros($this->service->now());
+        if (Seconds::fromMicros($time) < $this->service->watermark()) {
+            $this->rejectLate($tup);
+            return;
+        }
+        $this->fold($this->sessionFor(Key::text($this->bolt->key($tup)), $time), $tup);
+    }
+
+    protected function close(string $name, array $entry): void
+    {
+        [$start, $key] = self::parseName($name);
+        $starts = &$this->starts[$key];
+        $closed = self::countBelow($starts, $start) + 1;
+        if ($closed === \count($starts)) {
+            unset($this->starts[$key]);
+        } elseif (2 * $closed >= \count($starts)) {
+            // Removing from the front of a list moves all the rest, so closed sessions are removed many at a time.
+            $starts = \array_slice($starts, $closed);
+        }
+        parent::close($name, $entry);
+    }
+
+    /** Opens, extends or merges sessions so that one of them holds this time, and returns its name. */
+    private function sessionFor(string $key, int $time): string
+    {
+        $starts = &$this->starts[$key];
+        $starts ??= [];
+        if (!$this->service->onEventTime && $starts !== []) {
+            // If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
+            $time = max($time, end($starts));
+        }
+        [$start, $end] = [$time, $time + $this->shape->length];
+        $after = self::countBelow($starts, $end);
+        $joined = [];
+        for ($first = $after; $first > 0; $first--) {
+            $name = "w{$starts[$first - 1]} $key";
+            if ($this->ends->timeOf($name) === null || $this->windows[$name][self::END] <= $time) {
+                break;
+            }
+            $joined = [$name => $this->windows[$name]] + $joined;
+            [$start, $end] = [min($start, $starts[$first - 1]), max($end, $joined[$name][self::END])];
+        }
+        if ($first === \count($starts)) {
+            $starts[] = $start;
+        } elseif ($after - $first === 1) {
+            $starts[$first] = $start;
+        } else {
+            array_splice($starts, $first, $after - $first, [$start]);
+        }
+        $name = "w$start $key";
+        $this->put($name, $end, $joined === [] ? $this->bolt->start() : $this->join($joined, $name));
+        return $name;
+    }
+
+    /**
+     * Removes the sessions that the window `$name` replaces, and returns their merged accumulator.
+     *
+     * @param array<string, list<mixed>> $sessions By name, earliest first.
+     */
+    private function join(array $sessions, string $name): mixed
+    {
+        foreach (array_diff(array_keys($sessions), [$name]) as $replaced) {
+            $this->ends->cancel($replaced);
+            $due = $this->earlyResults->timeOf($replaced);
+            if ($due !== null) {
+                $this->earlyResults->cancel($replaced);
+                $this->earlyResults->set($name, [min($due, $this->earlyResults->timeOf($name) ?? INF)]);
+            }
+        }
+        $acc = array_shift($sessions)[self::ACC];
+        foreach ($sessions as $later) {
+            $acc = $this->bolt->merge($acc, $later[self::ACC]) ?? self::nullReturned('merge', $acc === null);
+        }
+        return $acc;
+    }
+
+    /** @param list<int> $sorted */
+    private static function countBelow(array $sorted, int $limit): int
+    {
+        for ($low = 0, $high = \count($sorted); $low < $high;) {
+            $middle = ($low + $high) >> 1;
+            $sorted[$middle] < $limit ? $low = $middle + 1 : $high = $middle;
+        }
+        return $low;
+    }
+}

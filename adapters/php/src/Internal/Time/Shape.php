@@ -1,0 +1,56 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Polybolt\Internal\Time;
+
+/** The kind and size of a bolt's windows. In a shape that is inferred from a window, what is not known is null. */
+final class Shape
+{
+    /**
+     * @param 'time'|'count'|'session' $kind
+     * @param int|null $length In microseconds or tuples, like `$every`. For sessions it is the gap.
+     * @param 'event'|'wall'|null $clock Count windows have none.
+     */
+    public function __construct(
+        public readonly string $kind,
+        public readonly ?int $length,
+        public readonly ?int $every = null,
+        public readonly ?string $clock = null,
+    ) {
+    }
+
+    /** @return list<string|int|null> The form in which it is stored. */
+    public function fields(): array
+    {
+        return [$this->kind, $this->length, $this->every, $this->clock];
+    }
+
+    /** @return list<int> The starts of the windows that hold a time or a tuple number, earliest first. */
+    public function startsAround(int $position): array
+    {
+        $outside = $position - $this->length;
+        $start = $outside - ($outside % $this->every + $this->every) % $this->every;
+        $starts = [];
+        while (($start += $this->every) <= $position) {
+            $starts[] = $start;
+        }
+        return $starts;
+    }
+
+    public function __toString(): string
+    {
+        $amount = fn (int $size) => $this->kind === 'count' ? "$size tuples" : Seconds::fromMicros($size) . ' s';
+        return match (true) {
+            $this->length === null => 'session windows',
+            $this->kind === 'session' => "session windows with a gap of {$amount($this->length)}",
+            $this->every === null => "windows of {$amount($this->length)}",
+            $this->every === $this->length => "tumbling windows of {$amount($this->length)}",
+            default => "sliding windows of {$amount($this->length)} every {$amount($this->every)}",
+        } . match ($this->clock) {
+            'event' => ' on event time',
+            'wall' => ' on the wall clock',
+            null => '',
+        };
+    }
+}

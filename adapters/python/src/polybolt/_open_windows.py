@@ -1,0 +1,220 @@
+"""Folds a window bolt's tuples into its open windows, and closes those windows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from typing import TYPE_CHECKING, Any
+
+from ._driver import defines, is_async, is_generator
+from ._entries import encode_key
+from ._saved_shape import SavedShape, Shape
+from ._schedule import Schedule
+from ._seconds import from_micros, to_duration, to_micros
+from ._state import ABSENT
+from ._store import EARLY_RESULTS, WINDOW_INDEX, WINDOWS
+from .windows import Session, Sliding, Window, WindowBolt
+
+if TYPE_CHECKING:
+    from ._timer_service import TimerService
+    from ._tuple import Tuple
+
+# A window's key, start and end, under which its accumulator is stored. The bounds are microseconds or tuple numbers.
+WindowId = tuple[Any, int, int]
+
+
+class LateTupleError(Exception):
+    pass
+
+
+class _WindowEnds(Schedule):
+    def time_of(self, key: WindowId) -> float | None:
+        return from_micros(key[2]) if key in self.table else None
+
+
+class OpenWindows(ABC):
+    """What all kinds of window share. A subclass decides which windows a tuple belongs to."""
+
+    def __init__(self, bolt: WindowBolt, service: TimerService, shape: Shape) -> None:
+        self.bolt = bolt
+        self.service = service
+        self.accumulators = service.tables[WINDOWS]
+        self.index = service.tables[WINDOW_INDEX]
+        self._saved_shape = SavedShape(service.tables, shape)
+        self._by_count = shape.kind == "count"
+        self._early = None if bolt.early is None else to_duration(bolt.early, "`early`")
+        self._ends = _WindowEnds(self.accumulators, self.close)
+        self.early_results = Schedule(service.tables[EARLY_RESULTS], self._give_early_result)
+        service.add_windows(self._ends, self.early_results, by_count=self._by_count)
+
+    @abstractmethod
+    def add(self, tup: Tuple) -> None: ...
+
+    def fold(self, window: WindowId, tup: Tuple, initial: Any = ABSENT) -> None:
+        """Opens the window if it is not open yet, with `initial` or else a new accumulator."""
+        acc = self.accumulators.get(window, ABSENT)
+        is_new = acc is ABSENT
+        if is_new:
+            acc = self.bolt.start() if initial is ABSENT else initial
+        folded = self.bolt.fold(acc, tup)
+        if folded is None and acc is not None:
+            raise self.missing_accumulator("fold")
+        self.accumulators[window] = folded
+        if is_new:
+            self._saved_shape.record()
+            if not self._by_count:
+                self._ends.push(window, from_micros(window[2]), encode_key(window))
+        if self._early is not None and window not in self.early_results.table:
+            self.early_results.set(window, self.service.wall_time() + self._early)
+
+    def missing_accumulator(self, hook: str) -> TypeError:
+        return TypeError(f"{type(self.bolt).__name__}.{hook} returned None: it must return the accumulator")
+
+    def close(self, window: WindowId, acc: Any) -> None:
+        """Gives the final result of a window that has been removed from `accumulators`."""
+        self.early_results.table.pop(window, None)
+        self._give_result(window, acc, final=True)
+
+    def reject_late(self, tup: Tuple) -> None:
+        if self.bolt.late_stream is None:
+            raise LateTupleError(
+                f"this tuple is late: its time is {self.service.now()} and the watermark is {self.service.watermark}. "
+                "Raise `lateness` to wait longer, or set `late_stream` to emit such tuples"
+            )
+        self.bolt.emit(tup.values, stream=self.bolt.late_stream)
+
+    def _give_early_result(self, window: WindowId, _time: float) -> None:
+        self._give_result(window, self.accumulators[window], final=False)
+
+    def _give_result(self, window: WindowId, acc: Any, *, final: bool) -> None:
+        key, start, end = window
+        first, last = (start, end) if self._by_count else (from_micros(start), from_micros(end))
+        self.bolt.result(Window(key, first, last, final), acc)
+
+
+def _starts_around(sliding: Sliding, position: int) -> range:
+    """Returns the starts of the windows that hold a time or a tuple number, earliest first."""
+    return range(((position - sliding.length) // sliding.every + 1) * sliding.every, position + 1, sliding.every)
+
+
+def _clock_of(service: TimerService) -> str:
+    return "event" if service.on_event_time else "wall"
+
+
+class TimeWindows(OpenWindows):
+    def __init__(self, bolt: WindowBolt, service: TimerService, sliding: Sliding) -> None:
+        super().__init__(bolt, service, Shape("time", sliding.length, sliding.every, _clock_of(service)))
+        self._sliding = sliding
+
+    def add(self, tup: Tuple) -> None:
+        length, starts = self._sliding.length, _starts_around(self._sliding, to_micros(self.service.now()))
+        if starts and from_micros(starts[0] + length) <= self.service.watermark:
+            self.reject_late(tup)
+            return
+        key = self.bolt.key(tup)
+        for start in starts:
+            self.fold((key, start, start + length), tup)
+
+
+class CountWindows(OpenWindows):
+    """The index holds the number of each key's next tuple."""
+
+    def __init__(self, bolt: WindowBolt, service: TimerService, sliding: Sliding) -> None:
+        super().__init__(bolt, service, Shape("count", sliding.length, sliding.every))
+        self._sliding = sliding
+
+    def add(self, tup: Tuple) -> None:
+        key, length, every = self.bolt.key(tup), self._sliding.length, self._sliding.every
+        number = self.index.get(key, 0)
+        if length <= every and (number + 1) % every == 0:
+            # This tuple leaves the key with no open window, and the next one starts a window. The key is forgotten,
+            # or else the state would keep an entry for every key that it has ever seen.
+            self.index.pop(key, None)
+        else:
+            self.index[key] = number + 1
+        for start in _starts_around(self._sliding, number):
+            if start >= 0:
+                window = key, start, start + length
+                self.fold(window, tup)
+                if window[2] == number + 1:
+                    self.close(window, self.accumulators.pop(window))
+
+
+class SessionWindows(OpenWindows):
+    """The index holds the start and end of each key's sessions, in order. The first of them may have closed."""
+
+    def __init__(self, bolt: WindowBolt, service: TimerService, session: Session) -> None:
+        super().__init__(bolt, service, Shape("session", session.gap, None, _clock_of(service)))
+        self._gap = session.gap
+
+    def add(self, tup: Tuple) -> None:
+        start = to_micros(self.service.now())
+        if from_micros(start) < self.service.watermark:
+            self.reject_late(tup)
+            return
+        key = self.bolt.key(tup)
+        spans = self._spans_of(key)
+        if spans and not self.service.on_event_time:
+            # If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
+            start = max(start, spans[-1][0])
+        end = start + self._gap
+        first = after = bisect_left(spans, (end,))
+        while first > 0 and spans[first - 1][1] > start:
+            first -= 1
+        joined = spans[first:after]
+        if joined:
+            start, end = min(start, joined[0][0]), max(end, joined[-1][1])
+        spans[first:after] = [(start, end)]
+        window = key, start, end
+        self.fold(window, tup, self._join([(key, *span) for span in joined], window) if joined else ABSENT)
+
+    def close(self, window: WindowId, acc: Any) -> None:
+        key = window[0]
+        spans = self._spans_of(key)
+        closed = bisect_left(spans, window[1:]) + 1
+        if closed == len(spans):
+            del self.index[key]
+        elif 2 * closed >= len(spans):
+            # Removing from the front of a list moves all the rest, so closed sessions are removed many at a time.
+            del spans[:closed]
+        super().close(window, acc)
+
+    def _spans_of(self, key: Any) -> list[tuple[int, int]]:
+        spans = self.index.get(key, ())
+        if not isinstance(spans, list):
+            # The key is new, or comes from an older checkpoint, which has a tuple here.
+            spans = self.index[key] = list(spans)
+        return spans
+
+    def _join(self, sessions: list[WindowId], window: WindowId) -> Any:
+        """Removes the sessions that `window` replaces, and returns their merged accumulator."""
+        acc = self.accumulators.pop(sessions[0])
+        for later in sessions[1:]:
+            merged = self.bolt.merge(acc, self.accumulators.pop(later))
+            if merged is None and acc is not None:
+                raise self.missing_accumulator("merge")
+            acc = merged
+        due = [time for session in sessions if (time := self.early_results.table.pop(session, None)) is not None]
+        if due:
+            self.early_results.set(window, min(due))
+        return acc
+
+
+def open_windows_for(bolt: WindowBolt, service: TimerService) -> OpenWindows:
+    """Checks the bolt's settings and hooks, and returns the windows of the kind that it asks for."""
+    name, shape = type(bolt).__name__, getattr(bolt, "window", None)
+    if not isinstance(shape, (Sliding, Session)):
+        raise TypeError(f"{name} must set `window` to Tumbling(...), Sliding(...) or Session(...)")
+    needed = ["start", "fold", "result"] + (["merge"] if isinstance(shape, Session) and service.on_event_time else [])
+    missing = [hook for hook in needed if not defines(bolt, WindowBolt, hook)]
+    if missing:
+        raise TypeError(f"{name} must define {' and '.join(missing)} for its windows")
+    for hook in ("key", "event_time", "start", "fold", "merge", "result"):
+        if is_async(getattr(bolt, hook)) or is_generator(getattr(bolt, hook)):
+            raise TypeError(f"{name}.{hook} uses async or yield, so it would never run: make it a plain method")
+    outputs = bolt._polybolt.outputs
+    if bolt.late_stream is not None and outputs is not None and bolt.late_stream not in outputs:
+        raise ValueError(f"{name} has the late_stream {bolt.late_stream!r}: declare that stream in its outputs")
+    if isinstance(shape, Session):
+        return SessionWindows(bolt, service, shape)
+    return CountWindows(bolt, service, shape) if shape.by_count else TimeWindows(bolt, service, shape)

@@ -1,0 +1,69 @@
+"""Converts between the times that components give and the whole microseconds in which the adapter computes.
+
+Whole microseconds keep sums exact, so that windows of 0.1 s do not drift.
+"""
+
+from __future__ import annotations
+
+from math import floor, isfinite
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MICROS = 1_000_000
+# Every adapter has this limit on event times. Up to it, a time in microseconds fits a 64-bit integer.
+_MAX_SECONDS = 4_000_000_000_000
+
+
+def to_micros(seconds: float) -> int:
+    """Rounds halves up, as the other adapters do. The built-in `round` would take them to the even neighbour."""
+    exact = seconds * _MICROS
+    micros = floor(exact)
+    return micros + 1 if exact - micros >= 0.5 else micros
+
+
+def from_micros(micros: int) -> float:
+    """Whole seconds are returned as an integer."""
+    return micros / _MICROS if micros % _MICROS else micros // _MICROS
+
+
+def round_to_micros(seconds: float) -> float:
+    """A time beyond the limit, such as infinity, is returned as it is."""
+    return from_micros(to_micros(seconds)) if abs(seconds) < _MAX_SECONDS else seconds
+
+
+def to_seconds(value: Any, name: str) -> float:
+    """Reads a number of seconds, a datetime or a timedelta. `name` says in the error what the value is."""
+    if type(value) is not int and type(value) is not float:
+        if hasattr(value, "timestamp"):
+            value = value.timestamp()
+        elif hasattr(value, "total_seconds"):
+            value = value.total_seconds()
+        elif hasattr(value, "__float__") and not isinstance(value, bool):
+            value = float(value)
+    if type(value) is int or (type(value) is float and isfinite(value)):
+        return value
+    raise TypeError(f"{name} must be a finite number of seconds, a datetime or a timedelta, but it is {value!r:.80}")
+
+
+def to_duration(value: Any, name: str) -> float:
+    """Reads a length of time, which may be zero."""
+    seconds = to_seconds(value, name)
+    if seconds < 0:
+        raise ValueError(f"{name} cannot be negative, but it is {seconds}")
+    return seconds
+
+
+def to_event_time(value: Any) -> float:
+    """Reads the result of the hook `event_time`."""
+    is_number = type(value) is int or type(value) is float
+    if is_number and -_MAX_SECONDS < value < _MAX_SECONDS:
+        return value  # type: ignore[no-any-return]
+    seconds = to_seconds(value, "the result of event_time")
+    if abs(seconds) >= _MAX_SECONDS:
+        raise ValueError(
+            f"the result of event_time is {seconds}, which is too far from 1970 to be a number of seconds. "
+            "If it is in microseconds or nanoseconds, divide it by 1e6 or 1e9"
+        )
+    return seconds

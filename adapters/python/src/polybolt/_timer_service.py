@@ -1,0 +1,175 @@
+"""Keeps a bolt's timers and its watermark, and fires timers and closes windows in order of time."""
+
+from __future__ import annotations
+
+from math import inf
+
+from ._schedule import Schedule
+from ._seconds import from_micros, round_to_micros, to_duration, to_event_time, to_micros, to_seconds
+from ._store import METADATA, TIMERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ._batch_bolt import BatchBoltDriver
+
+# The watermark's key in the metadata table.
+_WATERMARK = 0
+# At the end of input, timers may set further timers for this many rounds. Without a limit, a timer that always sets
+# another would keep the run from ending.
+_FINAL_ROUNDS = 100
+
+
+class TimerService:
+    """The methods that fire timers stop at the first hook that raises, and return its traceback."""
+
+    def __init__(self, driver: BatchBoltDriver) -> None:
+        self._driver = driver
+        self._bolt = bolt = driver.bolt
+        self.tables = driver.store.tables
+        self.on_event_time = bolt._polybolt_defines("event_time")
+        self._has_timer_hook = bolt._polybolt_defines("on_timer")
+        self.wall_time = driver.wall_time
+        self.timers = Schedule(self.tables[TIMERS], lambda key, time: bolt.on_timer(key, time))
+        # Of two entries that are due at the same time, the one whose schedule comes first in its list fires first.
+        self.wall_schedules: list[Schedule] = []
+        self.event_schedules: list[Schedule] = []
+        self._own_clock_schedules = self.event_schedules if self.on_event_time else self.wall_schedules
+        self._own_clock_schedules.append(self.timers)
+        self._window_ends: Schedule | None = None
+        self._load_watermark()
+        # The event time of the tuple or timer that is being handled.
+        self._current: float | None = None
+        # The highest event time among the tuples of the current request.
+        self._highest = -inf
+
+    def add_windows(self, ends: Schedule, early_results: Schedule, *, by_count: bool) -> None:
+        """Windows close before the timers of the same time, so a timer at a window's end follows all its results."""
+        self._window_ends = ends
+        if not by_count:
+            self._own_clock_schedules.insert(0, ends)
+        self.wall_schedules.append(early_results)
+
+    def now(self) -> float:
+        """On event time, a hook that has no tuple or timer, such as a tick, is at the watermark."""
+        if not self.on_event_time:
+            return self.wall_time()
+        if self._current is None and self.watermark == -inf:
+            raise RuntimeError("there is no event time yet for `after` to count from: use `at`")
+        return self.watermark if self._current is None else self._current
+
+    def set_timer(self, key: Any, at: object, after: object) -> None:
+        if (at is None) == (after is None):
+            raise TypeError("set_timer takes one of `at` and `after`")
+        if not self._has_timer_hook:
+            raise TypeError(f"{type(self._bolt).__name__} sets a timer, so it must define on_timer(self, key, time)")
+        if at is None:
+            at = from_micros(to_micros(self.now()) + to_micros(to_seconds(after, "`after`")))
+        self.timers.set(key, to_seconds(at, "`at`"))
+
+    def cancel_timer(self, key: Any) -> None:
+        self.timers.table.pop(key, None)
+
+    def observing(self, process: Callable[[Any], object], *, many: bool) -> Callable[[Any], object]:
+        """Wraps `process` or `process_many` so that it reads the event time first. A batch has its highest time."""
+        event_time = self._bolt.event_time
+
+        def time_of(tup: Any) -> float:
+            return to_event_time(event_time(tup))
+
+        def observe_and_process(given: Any) -> None:
+            self._current = time = max(map(time_of, given)) if many else time_of(given)
+            if time > self._highest:
+                self._highest = time
+            process(given)
+
+        return observe_and_process
+
+    def end_request(self, sync: dict[str, Any]) -> None:
+        """Adds `event_time` and `timer_in` to the `sync` that ends a request."""
+        if self._highest > -inf:
+            sync["event_time"] = from_micros(to_micros(self._highest) - to_micros(self.lateness()))
+        self._current, self._highest = None, -inf
+        due = min(map(Schedule.earliest, self.wall_schedules), default=inf)
+        if due < inf:
+            sync["timer_in"] = max(0, due - self.wall_time())
+
+    def lateness(self) -> float:
+        return to_duration(self._bolt.lateness, "`lateness`")
+
+    def saved(self) -> None:
+        for schedule in self.wall_schedules + self.event_schedules:
+            schedule.saved()
+
+    def restored(self, *, has_entries: bool) -> None:
+        self._load_watermark()
+        for schedule in self.wall_schedules + self.event_schedules:
+            schedule.restored(has_entries=has_entries)
+
+    def fire_by_wall_clock(self) -> str | None:
+        return self._fire(self.wall_schedules, self.wall_time())
+
+    def fire_by_watermark(self, watermark: float) -> str | None:
+        if self.on_event_time and watermark > self.watermark:
+            self.tables[METADATA][_WATERMARK] = watermark
+            self._load_watermark()
+        return self._fire(self.event_schedules, self.watermark)
+
+    def fire_at_end(self) -> str | None:
+        """Closes every window and fires every timer, because the input has ended."""
+        ends = self._window_ends
+        if ends is not None and ends not in self.event_schedules:
+            # Count windows and wall-clock windows close first, so that the timers which their results set still fire.
+            ends.rebuild()
+            error = self._fire([ends], ends.latest())
+            if error is not None:
+                return error
+        return self._fire_in_rounds() if self.on_event_time else self._fire_each_timer_once()
+
+    def _load_watermark(self) -> None:
+        self.watermark = round_to_micros(self.tables[METADATA].get(_WATERMARK, -inf)) if self.on_event_time else -inf
+
+    def _fire_in_rounds(self) -> str | None:
+        """Each round moves event time to the last timer or window end that exists when the round begins."""
+        schedules = self.event_schedules
+        for _ in range(_FINAL_ROUNDS):
+            error = self._fire(schedules, max(map(Schedule.latest, schedules)))
+            if error is not None or min(map(Schedule.earliest, schedules)) == inf:
+                return error
+        self._bolt.log(f"the input has ended, so timers that keep setting timers stop after {_FINAL_ROUNDS} rounds")
+        return None
+
+    def _fire_each_timer_once(self) -> str | None:
+        """Fires the wall-clock timers without waiting. A timer that sets itself again does not fire a second time."""
+        table = self.timers.table
+        fired: set[Any] = set()
+        for _ in range(_FINAL_ROUNDS):
+            for key in sorted((key for key in table if key not in fired), key=table.__getitem__):
+                if key not in table:
+                    continue
+                fired.add(key)
+                error = self._driver.call(self._bolt.on_timer, key, table.pop(key))
+                if error is not None:
+                    return error
+                self._driver.show_progress()
+            if fired.issuperset(table):
+                break
+        return None
+
+    def _fire(self, schedules: list[Schedule], limit: float) -> str | None:
+        """Fires what is due at or before `limit`, earliest first, including the timers that are set meanwhile."""
+        limit = round_to_micros(limit)
+        while schedules:
+            schedule = min(schedules, key=Schedule.earliest)
+            time = schedule.earliest()
+            if time > limit and round_to_micros(time) > limit:
+                break
+            self._current = time if schedules is self.event_schedules else None
+            error = self._driver.call(schedule.fire_earliest)
+            if error is not None:
+                return error
+            self._driver.show_progress()
+        self._current = None
+        return None

@@ -1,0 +1,207 @@
+# frozen_string_literal: true
+
+require_relative "saved_shape"
+require_relative "schedule"
+
+module Polybolt
+  # Folds a window bolt's tuples into its open windows, and closes those windows.
+  #
+  # A window's id is [key, start, end], with the bounds in microseconds or tuple numbers. Its accumulator is stored
+  # under that id. A subclass defines `add(tup)`, which decides which windows a tuple belongs to.
+  class OpenWindows
+    def initialize(bolt, service, window)
+      @bolt = bolt
+      @service = service
+      @shape = window.shape(service.clock)
+      @saved_shape = SavedShape.new(service.vault, @shape)
+      @accumulators = service.vault.shelf(:windows)
+      @early = bolt.early && Seconds.duration(bolt.early, "early", least: 0)
+      @early_times = service.vault.shelf(:early)
+      @early_results = Schedule.new(@early_times, due: @early_times.to_proc, fire: method(:give_early_result))
+      service.add_early_results(@early_results)
+    end
+
+    # The clock that closes these windows: :event, :wall, or nil for count windows.
+    def clock = @shape.clock
+
+    # Closes the windows that are still open, in order of their ends, and yields after each.
+    def close_all
+      @accumulators.keys.sort_by.with_index { |(_key, _start, stop), index| [stop, index] }.each do |id|
+        close(id)
+        yield
+      end
+    end
+
+    private
+
+    def fold(id, tup)
+      before = @accumulators.fetch(id) { open_window(id, @bolt.start) }
+      @accumulators[id] = returned(@bolt.fold(before, tup), before, "fold")
+      return unless @early && !@early_times.key?(id)
+
+      schedule_early_result(id, Seconds.to_micros(@service.wall_time) + @early)
+    end
+
+    # A hook that ends in an `if` easily returns nil, which would lose all that the window has gathered.
+    def returned(accumulator, before, hook)
+      return accumulator unless accumulator.nil? && !before.nil?
+
+      raise Error, "#{@bolt.class}##{hook} returned nil; it must return the accumulator, even an unchanged one"
+    end
+
+    # Returns the accumulator.
+    def open_window(id, accumulator)
+      @saved_shape.record
+      @accumulators[id] = accumulator
+    end
+
+    def schedule_early_result(id, time)
+      @early_times[id] = time
+      @early_results.update(id)
+    end
+
+    def give_early_result(id)
+      @early_times.delete(id)
+      @bolt.result(describe(id, false), @accumulators[id])
+    end
+
+    def close(id)
+      @early_times.delete(id)
+      @bolt.result(describe(id, true), @accumulators.delete(id))
+    end
+
+    def describe((key, start, stop), final) = WindowBolt::Window.new(key, bound(start), bound(stop), final)
+
+    # Returns the starts of the windows that hold a time or a tuple number, earliest first.
+    def starts_around(position)
+      first = (((position - @shape.span) / @shape.every) + 1) * @shape.every
+      first.step(position, @shape.every)
+    end
+  end
+
+  # Windows of a fixed number of tuples.
+  class CountWindows < OpenWindows
+    def initialize(...)
+      super
+      # The number of each key's next tuple.
+      @counts = @service.vault.shelf(:counts)
+    end
+
+    def add(tup)
+      key = @bolt.key(tup)
+      number = count_tuple(key)
+      starts_around(number).each do |start|
+        next if start.negative?
+
+        id = [key, start, start + @shape.span]
+        fold(id, tup)
+        close(id) if id.last == number + 1
+      end
+    end
+
+    private
+
+    # Returns the tuple's number. If the tuple leaves its key with no open window, and the next one starts a window,
+    # the key is forgotten. Otherwise the state would keep an entry for every key that it has ever seen.
+    def count_tuple(key)
+      number = @counts.fetch(key, 0)
+      if @shape.span <= @shape.every && ((number + 1) % @shape.every).zero?
+        @counts.delete(key)
+      else
+        @counts[key] = number + 1
+      end
+      number
+    end
+
+    def bound(number) = number
+  end
+
+  # Windows of a fixed length of time.
+  class TimeWindows < OpenWindows
+    def initialize(...)
+      super
+      @ends = Schedule.new(@accumulators, due: :last.to_proc, fire: method(:close))
+      @service.add_window_ends(@ends)
+    end
+
+    def add(tup)
+      time = Seconds.to_micros(@service.now)
+      watermark = @service.watermark
+      watermark && late?(time, Seconds.to_micros(watermark)) ? reject_late(tup) : add_at(@bolt.key(tup), time, tup)
+    end
+
+    private
+
+    def bound(micros) = Seconds.from_micros(micros)
+
+    def late?(time, watermark) = starts_around(time).first&.then { |start| start + @shape.span <= watermark }
+
+    def add_at(key, time, tup)
+      starts_around(time).each { |start| fold([key, start, start + @shape.span], tup) }
+    end
+
+    def open_window(id, accumulator)
+      super
+      @ends.update(id)
+      accumulator
+    end
+
+    def reject_late(tup)
+      return @bolt.emit(tup.values, stream: @bolt.late_stream) if @bolt.late_stream
+
+      raise Error, "this tuple is late: its time is #{@service.now} and the watermark is #{@service.watermark}; " \
+                   "raise `lateness`, or set `late_stream` to receive such tuples"
+    end
+  end
+
+  # Windows that end when their key has had no tuple for the length of the gap.
+  class SessionWindows < TimeWindows
+    def initialize(...)
+      super
+      # For each key, the start and end of its open sessions, in order.
+      @spans = @service.vault.shelf(:sessions)
+      return if !@service.event_time? || @bolt.respond_to?(:merge)
+
+      raise Error, "#{@bolt.class} must define merge(earlier, later), since a tuple may join two event-time sessions"
+    end
+
+    private
+
+    def late?(time, watermark) = time < watermark
+
+    def add_at(key, time, tup)
+      spans = @spans[key] ||= []
+      # If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
+      time = [time, spans.last.first].max unless @service.event_time? || spans.empty?
+      positions = overlapping(spans, time)
+      joined = spans[positions]
+      span = [time, time + @shape.span, *joined.flatten].minmax
+      join(joined.map { |old| [key, *old] }, [key, *span]) unless joined.empty? || joined == [span]
+      spans[positions] = [span]
+      fold([key, *span], tup)
+    end
+
+    # Returns the positions in `spans` of the sessions that a tuple with this time joins.
+    def overlapping(spans, time)
+      first = spans.bsearch_index { |_start, stop| stop > time } || spans.size
+      first...(spans.bsearch_index { |start, _stop| start >= time + @shape.span } || spans.size)
+    end
+
+    # Replaces one or two sessions by the window `id`, which takes over their accumulators and early results.
+    def join(old_ids, id)
+      accumulator = old_ids.map { |old| @accumulators.delete(old) }
+                           .reduce { |earlier, later| returned(@bolt.merge(earlier, later), earlier, "merge") }
+      open_window(id, accumulator)
+      early_time = old_ids.filter_map { |old| @early_times.delete(old) }.min
+      schedule_early_result(id, early_time) if early_time
+    end
+
+    def close(id)
+      key, *span = id
+      spans = @spans.fetch(key, [])
+      spans.first == span ? spans.shift : spans.delete(span)
+      @spans.delete(key) if spans.empty?
+      super
+    end
+  end
+end

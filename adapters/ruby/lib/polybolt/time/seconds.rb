@@ -1,0 +1,58 @@
+# frozen_string_literal: true
+
+module Polybolt
+  # Converts between the times that components give and the whole microseconds in which the adapter computes.
+  # Whole microseconds keep sums exact, so that windows of 0.1 s do not drift.
+  module Seconds
+    MICROS = 1_000_000
+    # Every adapter has this limit on event times. Up to it, a time in microseconds fits a 64-bit integer.
+    MAX = 4_000_000_000_000
+
+    class << self
+      # Rounds halves up, as the other adapters do. `round` would take a negative half down.
+      def to_micros(seconds)
+        exact = seconds * MICROS
+        micros = exact.floor
+        exact - micros >= 0.5 ? micros + 1 : micros
+      end
+
+      # Whole seconds are returned as an Integer.
+      def from_micros(micros) = (micros % MICROS).zero? ? micros / MICROS : micros.fdiv(MICROS)
+
+      # Reads a Time or a number as an Integer or a Float. `name` says in the error what the value is.
+      def of(time, name)
+        return time.subsec.zero? ? time.to_i : time.to_f if time.is_a?(Time)
+        return time.integer? ? time : time.to_f if number?(time)
+
+        raise Error, "#{name} is #{Report.brief(time)}; give a number of seconds or a Time"
+      end
+
+      # Reads the result of the hook `event_time`.
+      def of_event(time)
+        seconds = of(time, "the result of event_time")
+        return seconds if seconds.abs < MAX
+
+        raise Error, "the result of event_time is #{seconds}, which is too far from 1970 to be a number of seconds; " \
+                     "if it is in microseconds or nanoseconds, divide it by 1e6 or 1e9"
+      end
+
+      # Reads a number of seconds, which may be negative, and returns it in microseconds.
+      def offset(seconds, name)
+        return to_micros(seconds) if number?(seconds)
+
+        raise Error, "#{name} is #{Report.brief(seconds)}; give a number of seconds"
+      end
+
+      # Reads a length of time, and returns it in microseconds, of which it must have at least `least`.
+      def duration(seconds, name, least: 1)
+        return to_micros(seconds) if number?(seconds) && to_micros(seconds) >= least
+
+        raise Error, "#{name} is #{Report.brief(seconds)}; give #{least.zero? ? "0 or more" : "more than 0"} seconds"
+      end
+
+      private
+
+      def number?(value) = value.is_a?(Numeric) && value.real? && value.finite?
+    end
+  end
+end

@@ -1,0 +1,114 @@
+// The three kinds of window, each of which decides which windows a tuple belongs to.
+import type { Tuple } from "../tuple.ts";
+import type { WindowBolt } from "../window-bolt.ts";
+import { type OpenWindow, OpenWindows, returned, type WindowEntry, type WindowTables } from "./open-windows.ts";
+import { exactUnit, toMicros } from "./seconds.ts";
+import type { Timers } from "./timers.ts";
+
+/** Checks the bolt's settings and hooks, and returns the windows of the kind that it asks for. */
+export function openWindowsFor(
+  bolt: WindowBolt<unknown, unknown>,
+  tables: WindowTables,
+  earlyResults: Timers,
+): OpenWindows {
+  const { window, eventTime, merge, lateStream, context } = bolt;
+  const name = `"${context.componentid}"`;
+  if (lateStream !== undefined && !context["stream->outputfields"]?.[lateStream]) {
+    throw new TypeError(`${name} has the lateStream "${lateStream}". Declare that stream in its outputs.`);
+  }
+  if (window?.by === undefined) throw new TypeError(`${name} must set window to a Tumbling, Sliding or Session.`);
+  const missing = (["start", "fold", "result"] as const).filter((hook) => typeof bolt[hook] !== "function");
+  if (missing.length > 0) throw new TypeError(`${name} must define ${missing.join(" and ")} for its windows.`);
+  if (window.by === "gap" && eventTime && !merge) {
+    throw new TypeError(`${name} must define merge(earlier, later), since a tuple can join two sessions.`);
+  }
+  const Kind = { time: TimeWindows, count: CountWindows, gap: SessionWindows }[window.by];
+  return new Kind(bolt, tables, earlyResults);
+}
+
+/** Windows of a fixed length of time. */
+class TimeWindows extends OpenWindows {
+  add(tuple: Tuple<unknown>, time: number, watermark: number): void {
+    const unit = exactUnit(toMicros(time));
+    const position = Math.round(time * (1e6 / unit));
+    const length = this.shape.length / unit;
+    const every = this.shape.every / unit;
+    // The window with the number n starts at n * every. If `every` is longer than `length`, none may hold the tuple.
+    const first = Math.floor((position - length) / every) + 1;
+    const count = Math.floor(position / every) + 1 - first;
+    if (count > 0 && (first * every + length) * unit <= toMicros(watermark)) {
+      this.rejectLate(tuple, time, watermark);
+      return;
+    }
+    const key = this.keyOf(tuple);
+    for (let i = 0; i < count; i++) {
+      const start = (first + i) * every;
+      const entryKey = [key, start * unit];
+      const entry =
+        this.table.get(entryKey) ?? this.addEntry(entryKey, [this.openWindow(start * unit, (start + length) * unit)]);
+      this.fold(entryKey, entry.panes[0], tuple);
+    }
+  }
+}
+
+/** Windows of a fixed number of tuples. */
+class CountWindows extends OpenWindows {
+  add(tuple: Tuple<unknown>): unknown {
+    const entryKey = [this.keyOf(tuple)];
+    const entry = this.table.get(entryKey) ?? this.addEntry(entryKey, []);
+    if (entry.seen % this.shape.every === 0 && entry.panes.push(this.openWindow(entry.seen)) === 1) {
+      this.ends.update(entryKey);
+    }
+    for (const window of entry.panes) this.fold(entryKey, window, tuple);
+    if (++entry.seen === entry.panes[0]?.end) return this.closeFirst(entryKey);
+    if (!this.isNeeded(entry)) this.table.delete(entryKey);
+    return undefined;
+  }
+
+  /**
+   * A key is forgotten when it has no open window and its next tuple starts one. Otherwise the state would keep an
+   * entry for every key that it has ever seen.
+   */
+  protected override isNeeded(entry: WindowEntry): boolean {
+    return entry.panes.length > 0 || entry.seen % this.shape.every !== 0;
+  }
+}
+
+/** Windows that end when their key has had no tuple for the length of the gap. */
+class SessionWindows extends OpenWindows {
+  add(tuple: Tuple<unknown>, time: number, watermark: number): void {
+    let start = toMicros(time);
+    if (start < toMicros(watermark)) {
+      this.rejectLate(tuple, time, watermark);
+      return;
+    }
+    const entryKey = [this.keyOf(tuple)];
+    const sessions = (this.table.get(entryKey) ?? this.addEntry(entryKey, [])).panes;
+    // If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
+    if (this.clock === "wall") start = Math.max(start, sessions.at(-1)?.start ?? start);
+    const end = start + this.shape.length;
+    const index = countEndedBy(sessions, start);
+    if (index === sessions.length || sessions[index].start >= end) sessions.splice(index, 0, this.openWindow(start));
+    const [session, next] = [sessions[index], sessions[index + 1]];
+    session.start = Math.min(session.start, start);
+    session.end = Math.max(session.end, end);
+    if (next !== undefined && next.start < session.end) {
+      session.accumulator = returned(this.bolt.merge?.(session.accumulator, next.accumulator), "merge");
+      session.end = next.end;
+      sessions.splice(index + 1, 1);
+    }
+    this.fold(entryKey, session, tuple);
+    if (index === 0) this.ends.update(entryKey);
+  }
+}
+
+/** Counts the sessions that end at or before a time, by binary search. */
+function countEndedBy(sessions: readonly OpenWindow[], time: number): number {
+  let low = 0;
+  for (let high = sessions.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (sessions[middle].end <= time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
