@@ -22,6 +22,8 @@ const GRACE_MS = 1000;
 export interface BoltParts {
   readonly bolt: Bolt;
   readonly health: Health;
+  /** The bolt used state in a run that this one resumes. */
+  readonly hasStoredState: boolean;
   readonly eventClock: EventClock;
   /** Whether tuples are queued for, or being worked on by, a bolt that feeds this one. */
   fedFromAbove(): boolean;
@@ -79,7 +81,7 @@ export class BoltWorker extends Worker {
   }
 
   get usesState(): boolean {
-    return this.state.used || this.keepsStateInMemory;
+    return this.state.used || this.shared.hasStoredState || this.keepsStateInMemory;
   }
 
   get ledger(): Ledger {

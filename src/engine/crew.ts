@@ -189,6 +189,7 @@ export class Crew {
     const shared: BoltParts = {
       bolt,
       health,
+      hasStoredState: resumed?.stateful.includes(bolt.name) ?? false,
       eventClock: new EventClock(bolt.name, bolt.idleInputMs, this.timeInputs(bolt), saved),
       fedFromAbove: () => this.atOrAbove(bolt.name, (worker) => worker.fed && worker.bolt !== bolt),
       sendersBackedUp: () =>

@@ -26,6 +26,7 @@ import { Trees } from "./trees.ts";
 
 /** How long the other tasks get to close once the run has failed. */
 const CLOSE_AFTER_FAILURE_MS = 1000;
+const CONFIRM_IDLE_MS = 10;
 
 export interface EngineOptions {
   readonly topology: Topology;
@@ -67,6 +68,7 @@ export class Engine {
   private flowingSince = 0;
   private watchAt = 0;
   private watchSkipped = false;
+  private confirmIdleAt = Infinity;
   private killAt = Infinity;
 
   constructor(options: EngineOptions) {
@@ -94,7 +96,8 @@ export class Engine {
     this.takeUpCarried();
     this.warmUp = new WarmUp(this.run, this.crew);
     const { run, crew, recovery } = this;
-    this.checkpoints = new Checkpoints({ run, crew, recovery, store, intervalMs: topology.checkpointMs });
+    const { checkpointMs: intervalMs, incremental } = topology;
+    this.checkpoints = new Checkpoints({ run, crew, recovery, store, intervalMs, incremental });
     this.controls = new Controls(run, crew, this.checkpoints);
     const deadlines = [...topology.spouts, ...topology.bolts].flatMap((component) =>
       component.role === "bolt" ? [component.livenessMs, component.timeoutMs] : [component.livenessMs],
@@ -244,10 +247,13 @@ export class Engine {
     if (this.impatient) return;
     if (forMs !== undefined && alarm.reached(this.flowingSince + forMs)) this.stop();
     if (untilIdleMs === undefined) return;
-    const idleSince = Math.max(this.flowingSince, ...this.crew.spouts.map((spout) => spout.idleSince));
-    this.fellIdle =
-      alarm.reached(idleSince + untilIdleMs) &&
-      this.crew.spouts.every((spout) => spout.exhausted || spout.sourceQuietMs >= untilIdleMs);
+    const idleUntil = untilIdleMs + Math.max(this.flowingSince, ...this.crew.spouts.map((spout) => spout.idleSince));
+    const seemsIdle =
+      alarm.reached(idleUntil) &&
+      this.crew.spouts.every((spout) => spout.hadNothingAt(idleUntil) && spout.sourceWasQuietFor(untilIdleMs));
+    // If the host itself stood still, a spout's emits may be waiting in its pipe. A second look comes after they are read.
+    this.confirmIdleAt = seemsIdle ? Math.min(this.confirmIdleAt, this.run.clock.now() + CONFIRM_IDLE_MS) : Infinity;
+    this.fellIdle = alarm.reached(this.confirmIdleAt);
     if (this.fellIdle) this.stop();
   }
 
@@ -263,10 +269,11 @@ export class Engine {
     flushHolders(this.crew);
     if (this.controls.busy || this.recovery.busy || !isSettled(this.crew) || !this.checkpoints.catchUp() || this.feed)
       return;
-    const finishing = nextToFinish(this.crew);
+    // A replay has only a part of the input, so a bolt that got none of it has nothing to report.
+    const finishing = nextToFinish(this.crew, this.options.withoutSpouts === true);
     if (!this.spoutsStopped) this.stopSpouts();
     else if (finishing.length > 0 && this.runsFinish()) for (const worker of finishing) worker.finish();
-    else this.close();
+    else if (!this.completing || this.checkpoints.recordCompletion()) this.close();
   }
 
   private get completing(): boolean {
@@ -318,7 +325,8 @@ export class Engine {
       resumedFrom: store.resumed?.progress,
     });
     const losses = report.close();
-    const { deadLetters } = this.recovery;
+    const reachedEnd = this.completing || this.fellIdle;
+    const deadLetters = this.recovery.deadLetters + (reachedEnd ? store.countEarlierLetters() : 0);
     const incomplete = deadLetters > 0 || losses.length > 0 || status === "aborted";
     this.options.onEnd({
       status,

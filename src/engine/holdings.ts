@@ -160,13 +160,32 @@ export class Holdings {
     const nodes = this.nodesOf(this.ledger.all);
     // A bolt that holds tuples takes a tick or so for each group, so it gets fewer.
     const groups = this.ledger.oldest?.heldSince === undefined ? MANY_GROUPS : FEW_GROUPS;
-    const together = isOneTuple(nodes);
+    const suspects = this.suspectsAmong(nodes);
+    const together = isOneTuple(suspects);
     const error = `${this.parts.label} ${ending.description}\n${ending.details}`;
-    this.failNodes(nodes, "crash", error, blameless ? "none" : { groups, together });
+    this.failNodes(suspects, "crash", error, blameless ? "none" : { groups, together });
+    const isSuspect = new Set(suspects === nodes ? [] : suspects);
+    if (suspects !== nodes)
+      this.failNodes(
+        nodes.filter((node) => !isSuspect.has(node)),
+        "crash",
+        error,
+        "none",
+      );
     this.parts.run.tracer.settled(this.parts.taskId, this.ledger.all, error);
     this.ledger.settle(...this.ledger.all);
     // An untracked tuple is sent again only as part of some root.
-    return (together && (nodes[0] !== UNTRACKED || this.parts.run.round.hasPassed)) || this.culpritKnown;
+    return (together && (suspects[0] !== UNTRACKED || this.parts.run.round.hasPassed)) || this.culpritKnown;
+  }
+
+  /**
+   * The tuples that may have killed the process. A root that was already sent alone, and that the process was working on,
+   * is the only suspect: the tuples that it merely holds may stay there however small the groups get.
+   */
+  private suspectsAmong(nodes: number[]): number[] {
+    const current = this.sent.at(0);
+    const working = current ? this.nodesOf([current.firstId, current.nodes.length]) : [];
+    return isOneTuple(working) && this.parts.run.trees.groupLimit(working[0]) === 1 ? working : nodes;
   }
 
   private timeOut(entry: Entry, headline: string, blame: (nodes: number[]) => Blame): void {

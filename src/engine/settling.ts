@@ -10,8 +10,9 @@ export function flushHolders(crew: Crew): void {
 }
 
 /** The tasks of the next bolt whose `finish` is still to run. */
-export function nextToFinish(crew: Crew): BoltWorker[] {
-  const first = crew.bolts.find(awaitsFinish);
+export function nextToFinish(crew: Crew, onlyIfItGotInput: boolean): BoltWorker[] {
+  const gotInput = ({ bolt }: BoltWorker) => crew.bolts.some((other) => other.bolt === bolt && other.tried);
+  const first = crew.bolts.find((worker) => awaitsFinish(worker) && (!onlyIfItGotInput || gotInput(worker)));
   return crew.bolts.filter((worker) => worker.bolt === first?.bolt && awaitsFinish(worker));
 }
 

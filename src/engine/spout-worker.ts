@@ -34,6 +34,9 @@ export class SpoutWorker extends Worker {
   private emittedInTurn = 0;
   private eager = false;
   private emittedAt = 0;
+  /** When the last `next` that gave nothing was sent. */
+  private emptyTurnAt = -Infinity;
+  private hadOpenRoots = false;
   private askAt = 0;
   private errorsInARow = 0;
   /** The lowest serial of the roots whose `fail` it has heard since it was last asked for tuples. */
@@ -91,6 +94,16 @@ export class SpoutWorker extends Worker {
     );
   }
 
+  /** Whether the spout has shown, at `time` or later, that it has nothing to give. */
+  hadNothingAt(time: number): boolean {
+    return this.exhausted || this.waiting || this.emptyTurnAt >= time;
+  }
+
+  /** A task that cannot tell is taken to have a quiet source whenever it gives nothing. */
+  sourceWasQuietFor(ms: number): boolean {
+    return this.exhausted || (this.task?.quietMs ?? Infinity) >= ms;
+  }
+
   stop(): void {
     this.stopping = true;
     // It will not be asked for tuples again, so it could not replay them.
@@ -100,7 +113,9 @@ export class SpoutWorker extends Worker {
 
   step(now: number, demand: Demand): void {
     this.intake.step();
-    if (this.source.open > 0 || this.phase !== "ready") this.idleSince = now;
+    // Roots that were open at the last step stayed open until now, however long ago that step was.
+    if (this.hadOpenRoots || this.source.open > 0 || this.phase !== "ready") this.idleSince = now;
+    this.hadOpenRoots = this.source.open > 0;
     if (this.phase !== "ready" || this.frozen) return;
     const wanted = !this.stopping && !this.suspended && demand !== "paused";
     if (!wanted) this.idleSince = now;
@@ -146,7 +161,7 @@ export class SpoutWorker extends Worker {
     return this.intake.emit(emit, emit.replay === "spout" && emit.id !== undefined);
   }
 
-  protected override onAnswer({ request }: Owed, answer: Answer): void {
+  protected override onAnswer({ request, sentAt }: Owed, answer: Answer): void {
     const now = this.run.clock.now();
     this.interrupted = false;
     if (answer.error !== undefined)
@@ -158,6 +173,7 @@ export class SpoutWorker extends Worker {
     this.asked -= request.count;
     this.eager = this.emittedInTurn > 0 && answer.error === undefined;
     if (this.emittedInTurn > 0) this.proved();
+    else this.emptyTurnAt = sentAt;
     if (this.emittedInTurn > 0 || answer.error === undefined) this.errorsInARow = 0;
     this.emittedInTurn = 0;
     if (answer.done && !this.owesFail()) this.done = true;

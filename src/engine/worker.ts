@@ -86,11 +86,6 @@ export abstract class Worker {
     return this.busyBefore + (isWork ? now - Math.max(oldest.sentAt, this.answeredAt) : 0);
   }
 
-  /** A task that cannot tell is taken to have nothing whenever it gives nothing. */
-  get sourceQuietMs(): number {
-    return this.task?.quietMs ?? Infinity;
-  }
-
   startUnderstudy(): Understudy {
     return new Understudy(
       (events) => this.startTask(events),

@@ -6,7 +6,6 @@ import { claimStateDir } from "../observe/control-socket.ts";
 import { Recorder } from "../observe/recorder.ts";
 import type { RunMonitor } from "../observe/run-monitor.ts";
 import { textLog } from "../observe/text-log.ts";
-import type { DeadLetters } from "../state/dead-letters.ts";
 import { DiskStore } from "../state/disk-store.ts";
 import { neverRepeats } from "../state/resume-plan.ts";
 import { createStateDir, stateDirOf } from "../state/state-dir.ts";
@@ -63,6 +62,36 @@ export async function runTopology(topology: Topology, options: RunOptions = {}):
 
 /** Gives the engine its real world: processes, time, storage and the control socket. */
 export async function startHost(topology: Topology, options: HostOptions): Promise<Host> {
+  const resources = new Resources();
+  try {
+    return await assembleHost(topology, options, resources);
+  } catch (error) {
+    await resources.release();
+    throw error;
+  }
+}
+
+/** What a run has opened. It is closed in reverse order, when the run ends or when it cannot start. */
+class Resources {
+  private readonly closers: (() => void | Promise<void>)[] = [];
+
+  add(close: () => void | Promise<void>): void {
+    this.closers.push(close);
+  }
+
+  /** A failure to close one resource does not keep the others open. */
+  async release(): Promise<void> {
+    const close = this.closers.pop();
+    if (!close) return;
+    try {
+      await close();
+    } finally {
+      await this.release();
+    }
+  }
+}
+
+async function assembleHost(topology: Topology, options: HostOptions, resources: Resources): Promise<Host> {
   const { forMs, untilIdleMs, signal, replayOnly, debug, profile, wrapTasks = (start) => start } = options;
   const recorder = new Recorder(options.log ?? textLog());
   const { log } = recorder;
@@ -76,15 +105,10 @@ export async function startHost(topology: Topology, options: HostOptions): Promi
     const monitor = await (await started.promise).monitor();
     (await import("../observe/control-commands.ts")).serveCommands(client, monitor);
   });
-  let lettersToReplay: DeadLetters | undefined;
-  try {
-    await store.start({ fresh: options.fresh ?? false, replayOnly: replayOnly !== undefined, log });
-    lettersToReplay = replayOnly && (await store.deadLetters());
-  } catch (error) {
-    await store.close();
-    control.close();
-    throw error;
-  }
+  resources.add(() => control.close());
+  resources.add(() => store.close());
+  await store.start({ fresh: options.fresh ?? false, replayOnly: replayOnly !== undefined, log });
+  const lettersToReplay = replayOnly && (await store.deadLetters());
   const continuing = replayOnly !== undefined || store.resumed !== undefined || topology.spouts.some(neverRepeats);
   const tasks = taskStarter({
     topology,
@@ -97,6 +121,7 @@ export async function startHost(topology: Topology, options: HostOptions): Promi
     debug,
     observerFor,
   });
+  resources.add(() => tasks.stop());
 
   const { promise: ended, resolve: onEnd } = deferred<Summary>();
   const startTask = logTuples(wrapTasks(tasks.start));
@@ -114,9 +139,11 @@ export async function startHost(topology: Topology, options: HostOptions): Promi
     debugging: debug !== undefined,
     onEnd,
   });
+  resources.add(() => engine.abort());
   const stop = () => engine.stop();
   if (signal?.aborted) stop();
   signal?.addEventListener("abort", stop);
+  resources.add(() => signal?.removeEventListener("abort", stop));
   const observed = {
     topology,
     engine,
@@ -139,15 +166,10 @@ export async function startHost(topology: Topology, options: HostOptions): Promi
       replayLetters(engine, topology, lettersToReplay, replayOnly, store.resumed !== undefined),
     finished: ended
       .then((summary) => {
-        if (summary.status === "completed" && !withoutSpouts) store.removeCheckpoint();
+        if (summary.status === "completed" && !withoutSpouts) store.retireCheckpoint(log);
         return summary;
       })
-      .finally(async () => {
-        signal?.removeEventListener("abort", stop);
-        await tasks.stop();
-        await store.close();
-        control.close();
-      }),
+      .finally(() => resources.release()),
     stop,
     abort: () => engine.abort(),
   };

@@ -3,12 +3,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Builtin } from "../builtins/builtin.ts";
 import { findBuiltin } from "../builtins/index.ts";
+import { causeOf } from "../cause-of.ts";
 import type { StartTask, TaskIdentity } from "../engine/run-context.ts";
+import type { Task, TaskEvents } from "../engine/task.ts";
 import type { Recorder } from "../observe/recorder.ts";
 import { startProgramTask } from "../process/program-task.ts";
 import { Reaper } from "../process/reaper.ts";
 import { hideSecrets } from "../topology/secrets.ts";
 import type { Topology } from "../topology/topology.ts";
+import { UserError } from "../user-error.ts";
 import type { WireObserver } from "../wire/observer.ts";
 import { discreet } from "./discreet-events.ts";
 
@@ -29,42 +32,64 @@ export interface StarterOptions {
 export function taskStarter(options: StarterOptions): { start: StartTask; stop(): Promise<void> } {
   const { topology, stateDir, continuing, recorder, profile } = options;
   const { log } = recorder;
-  const pidDir = mkdtempSync(join(tmpdir(), "polybolt-pids-"));
+  const pidDir = makePidDir();
   const reaper = new Reaper(pidDir);
+  const startTask: StartTask = (identity, events) => {
+    const { component, label, index } = identity;
+    const { source } = component;
+    if (source.kind === "program") {
+      const observer = options.observerFor(identity);
+      const debug = component.name === options.debug;
+      const onMetric = (name: string, value: number) => recorder.metric(component.name, name, value);
+      const settings = { ...identity, topology, pidDir, reaper, log, observer, profile, debug, onMetric };
+      const task = startProgramTask(settings, events);
+      recorder.started(component.name, task);
+      return task;
+    }
+    const builtin = findBuiltin(component.role, source.name) as Builtin;
+    const hide = (text: string) => hideSecrets(text, topology.secrets);
+    return builtin.start(
+      {
+        component,
+        options: source.options,
+        label,
+        index,
+        stored: new Map(identity.stored()),
+        stateDir,
+        continuing,
+        topologyName: topology.name,
+        fresh: options.fresh,
+        isStopping: options.isStopping,
+        usesState: identity.usesState,
+        log: (level, source, message) => log(level, source, hide(message)),
+        onProgress: (done, total) => recorder.inputProgress(component.name, index, { done, total }),
+      },
+      discreet(events, hide),
+    );
+  };
   return {
     start(identity, events) {
-      const { component, label, index } = identity;
-      const { source } = component;
-      if (source.kind === "program") {
-        const observer = options.observerFor(identity);
-        const debug = component.name === options.debug;
-        const onMetric = (name: string, value: number) => recorder.metric(component.name, name, value);
-        const settings = { ...identity, topology, pidDir, reaper, log, observer, profile, debug, onMetric };
-        const task = startProgramTask(settings, events);
-        recorder.started(component.name, task);
-        return task;
+      try {
+        return startTask(identity, events);
+      } catch (error) {
+        return failedTask(events, `could not be started: ${causeOf(error)}`);
       }
-      const builtin = findBuiltin(component.role, source.name) as Builtin;
-      const hide = (text: string) => hideSecrets(text, topology.secrets);
-      return builtin.start(
-        {
-          component,
-          options: source.options,
-          label,
-          index,
-          stored: new Map(identity.stored()),
-          stateDir,
-          continuing,
-          topologyName: topology.name,
-          fresh: options.fresh,
-          isStopping: options.isStopping,
-          usesState: identity.usesState,
-          log: (level, source, message) => log(level, source, hide(message)),
-          onProgress: (done, total) => recorder.inputProgress(component.name, index, { done, total }),
-        },
-        discreet(events, hide),
-      );
     },
     stop: () => reaper.stop(),
   };
+}
+
+function makePidDir(): string {
+  try {
+    return mkdtempSync(join(tmpdir(), "polybolt-pids-"));
+  } catch (error) {
+    throw new UserError(`cannot make a folder in ${tmpdir()}: ${causeOf(error)}. Set TMPDIR to a folder of yours.`, 1);
+  }
+}
+
+/** A task that only reports why it could not start, so that the run fails and closes in the usual way. */
+function failedTask(events: TaskEvents, description: string): Task {
+  setImmediate(() => events.ended({ kind: "fatal", description, details: "" }));
+  const ignore = () => {};
+  return { send: ignore, throttle: ignore, interrupt: ignore, kill: ignore, close: ignore };
 }

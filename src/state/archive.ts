@@ -1,6 +1,6 @@
 import type { Database } from "lmdb";
 import { counted } from "../engine/words.ts";
-import type { CheckpointTables } from "./checkpoint-tables.ts";
+import type { CheckpointTables, Manifest } from "./checkpoint-tables.ts";
 import type { DeadLetters, StoredLetter } from "./dead-letters.ts";
 import type { Store } from "./store.ts";
 
@@ -41,6 +41,14 @@ export class Archive {
       if (kept) this.checkpoints.setAside(kept, true);
       else if (last) this.checkpoints.remove(last);
       return this.shelve(reason, (letter) => Boolean(kept && letter.needsState) || goesAside(letter), kept);
+    });
+  }
+
+  /** Sets a checkpoint aside without any dead letters. */
+  keep(checkpoint: Manifest, reason: string): Shelf | undefined {
+    return this.store.write(() => {
+      this.checkpoints.setAside(checkpoint, true);
+      return this.shelve(reason, () => false, checkpoint);
     });
   }
 

@@ -20,6 +20,8 @@ export interface Manifest {
   readonly slots: readonly string[];
   /** How many roots it has yet to retry. */
   readonly retrying: number;
+  /** Dead letters with this id or a higher one belong to the job that it is part of. If absent, all of them do. */
+  readonly firstLetterId?: number;
   /** No run resumes from it. */
   readonly isAside?: boolean;
 }
@@ -51,7 +53,7 @@ export class CheckpointTables {
   /** Call it inside a write. Without an `earlier` manifest it begins a new checkpoint. */
   put(
     earlier: Manifest | undefined,
-    content: Pick<Manifest, "progress" | "shape" | "retrying">,
+    content: Pick<Manifest, "progress" | "shape" | "retrying" | "firstLetterId">,
     changes: ReadonlyMap<string, Changes>,
   ): Manifest {
     const slots = [...new Set([...(earlier?.slots ?? []), ...changes.keys()])];

@@ -10,6 +10,7 @@ import type { Store } from "./store.ts";
 const MOST_LETTERS = 10_000_000;
 const LONGEST_ERROR = 16_384;
 const PAGE = 1000;
+const ID_COUNTER = "next-dead-letter";
 
 /** A dead letter as it is stored. */
 interface LetterRecord extends RootRecord, Failure {
@@ -39,6 +40,16 @@ export class DeadLetters {
     return this.store.read(() => (this.table.getStats() as { entryCount: number }).entryCount);
   }
 
+  /** The id that the next letter will get. Call it inside a write. */
+  nextId(): number {
+    return this.store.reserve(ID_COUNTER, 0);
+  }
+
+  /** Counts the letters whose ids are at least `start` and below `end`. */
+  countBetween(start: number, end: number): number {
+    return start < end ? this.store.read(() => this.table.getKeysCount({ start, end })) : 0;
+  }
+
   /** Returns the first one's id. */
   add(letters: readonly DeadLetter[]): number {
     return this.store.write(() => {
@@ -49,7 +60,7 @@ export class DeadLetters {
           1,
         );
       }
-      const firstId = this.store.reserve("next-dead-letter", letters.length);
+      const firstId = this.store.reserve(ID_COUNTER, letters.length);
       for (const [index, letter] of letters.entries()) this.table.putSync(firstId + index, letterRecord(letter));
       return firstId;
     });

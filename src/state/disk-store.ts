@@ -31,7 +31,9 @@ export class DiskStore implements RunStore {
   private readonly stateDir: string;
   private readonly carried = new CarriedRoots();
   private opening: Promise<Tables> | undefined;
-  private checkpoints: CheckpointTables | undefined;
+  private tables: Tables | undefined;
+  /** The lowest id of a dead letter of the runs that this one resumed. */
+  private firstEarlierLetterId: number | undefined;
   private manifest: Manifest | undefined;
 
   constructor(topology: Topology, stateDir: string) {
@@ -44,7 +46,7 @@ export class DiskStore implements RunStore {
   }
 
   get disposable(): boolean {
-    return this.manifest === undefined && this.rereadsInput;
+    return this.manifest === undefined && this.rereadsInput && !this.topology.incremental;
   }
 
   get resumable(): boolean {
@@ -72,7 +74,7 @@ export class DiskStore implements RunStore {
       log("info", "polybolt", `starting over, because ${plan.reason}`);
       shelf = archive.startOver(plan.reason, isRepeated);
     } else if (repeated.size > 0) shelf = archive.shelve("a later run began its input anew", isRepeated);
-    if (shelf) log("info", "polybolt", `${describeShelf(shelf)}; see \`polybolt state\``);
+    logShelf(log, shelf);
   }
 
   wouldResume(progress: Progress): boolean {
@@ -82,11 +84,11 @@ export class DiskStore implements RunStore {
   }
 
   entries(slot: string): Iterable<readonly [string, string]> {
-    return (this.manifest && this.checkpoints?.entries(this.manifest, slot)) ?? [];
+    return (this.manifest && this.tables?.checkpoints.entries(this.manifest, slot)) ?? [];
   }
 
   entry(slot: string, key: string): string | undefined {
-    return this.manifest && this.checkpoints?.entry(this.manifest, slot, key);
+    return this.manifest && this.tables?.checkpoints.entry(this.manifest, slot, key);
   }
 
   commit(commit: Commit, done: (error?: string) => void): void {
@@ -103,10 +105,21 @@ export class DiskStore implements RunStore {
     return (await this.open()).letters;
   }
 
-  /** A run that finished leaves no checkpoint behind. */
-  removeCheckpoint(): void {
-    if (this.manifest) this.checkpoints?.remove(this.manifest);
+  countEarlierLetters(): number {
+    const end = this.firstLetterId ?? Number.MAX_SAFE_INTEGER;
+    return this.tables?.letters.countBetween(this.firstEarlierLetterId ?? end, end) ?? 0;
+  }
+
+  /**
+   * Call it when the run has completed, so that the next run starts over. A checkpoint that began in an earlier run is
+   * only set aside, because it may hold state that the input can no longer rebuild.
+   */
+  retireCheckpoint(log: Log): void {
+    const { manifest, tables } = this;
+    if (!manifest || !tables || this.topology.incremental) return;
     this.manifest = undefined;
+    if (!this.resumed) tables.checkpoints.remove(manifest);
+    else logShelf(log, tables.archive.keep(manifest, "the run that resumed it has completed"));
   }
 
   async close(): Promise<void> {
@@ -127,6 +140,7 @@ export class DiskStore implements RunStore {
     }
     this.manifest = last;
     this.keepsCheckpoints = true;
+    this.firstEarlierLetterId = last.firstLetterId ?? 1;
     this.resumed = { progress: last.progress, carried: carried.map(parcelOf) };
     return when;
   }
@@ -139,9 +153,10 @@ export class DiskStore implements RunStore {
       if (!checkpoint) return;
       const { progress, changes, carried } = checkpoint;
       const retrying = carried.reduce((sum, { rows }) => sum + rows.count, 0);
+      const jobBeganAt = progress.completed ? undefined : (this.firstEarlierLetterId ?? this.firstLetterId);
       this.manifest = checkpoints.put(
         this.manifest,
-        { progress, shape: shapeOf(this.topology), retrying },
+        { progress, shape: shapeOf(this.topology), retrying, firstLetterId: jobBeganAt ?? letters.nextId() },
         new Map([...changes, [CARRIED_SLOT, this.carried.changesFor(carried)]]),
       );
     });
@@ -149,10 +164,13 @@ export class DiskStore implements RunStore {
 
   private open(): Promise<Tables> {
     this.opening ??= Store.open(this.stateDir).then((store) => {
-      const tables = tablesOf(store);
-      this.checkpoints = tables.checkpoints;
-      return tables;
+      this.tables = tablesOf(store);
+      return this.tables;
     });
     return this.opening;
   }
+}
+
+function logShelf(log: Log, shelf: Shelf | undefined): void {
+  if (shelf) log("info", "polybolt", `${describeShelf(shelf)}; see \`polybolt state\``);
 }

@@ -33,7 +33,9 @@ export function planFor(topology: Topology, progress: Progress, shape = shapeOf(
   const stuck = topology.spouts.filter((spout) => startsOver(spout, progress));
   if (stuck.length === topology.spouts.length)
     return { action: "start-over", reason: "no spout keeps its position in state" };
-  if (readsFiniteFiles(topology.spouts)) {
+  if (progress.completed && !topology.incremental)
+    return { action: "start-over", reason: "the last run completed, and the topology is no longer incremental" };
+  if (readsFiniteFiles(topology.spouts) && !topology.incremental) {
     const added = topology.bolts.find((bolt) => !shape.some(({ name }) => name === bolt.name));
     if (added) {
       return { action: "start-over", reason: `${added.name} is new, and would miss the first part of the input` };

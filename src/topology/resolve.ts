@@ -69,6 +69,7 @@ export async function resolveTopology(context: Context): Promise<Topology> {
     dir,
     secrets: findSecrets([...spouts, ...bolts], context.variableUses ?? []),
     checkpointMs: topSettings.checkpoint ?? DEFAULT_CHECKPOINT_MS,
+    incremental: top.incremental ?? false,
     spouts,
     bolts,
   };

@@ -168,6 +168,7 @@ export const topologySchema = record("a topology, with `spouts` and `bolts`", {
   $schema: about("Where an editor finds this schema.", anyText),
   name: about("Names the folder that runs keep their files in. Defaults to the file's name.", topologyName),
   checkpoint: about("The interval between checkpoints. Default 1s.", duration),
+  incremental: about("Keep positions and state when a run completes, so that the next run reads only new input.", flag),
   spouts: about("The sources of tuples, by name.", map("a map of names to spouts", name, spoutSchema)),
   bolts: about("The processors of tuples, by name.", map("a map of names to bolts", name, boltSchema)),
   ...commonSettings,

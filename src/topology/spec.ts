@@ -32,7 +32,12 @@ interface BoltSettings {
 }
 
 /** What the top of a topology sets for all of its components. */
-export type TopologySettings = CommonSettings & WireSettings & SpoutSettings & BoltSettings & { checkpoint?: Duration };
+export type TopologySettings = CommonSettings & WireSettings & SpoutSettings & BoltSettings & TopKeys;
+
+interface TopKeys {
+  checkpoint?: Duration;
+  incremental?: boolean;
+}
 
 interface SpoutKeys {
   resumes?: boolean;

@@ -4,6 +4,8 @@ export interface Topology {
   /** The folder that relative paths started from. */
   readonly dir: string;
   readonly checkpointMs: number;
+  /** A completed run keeps its checkpoint, so that the next run reads only new input. */
+  readonly incremental: boolean;
   readonly secrets: Secrets;
   /** In the order in which they were declared. */
   readonly spouts: readonly Spout[];

@@ -119,3 +119,29 @@ t.test("a spout that starts over is no quiet wrong answer", async (t) => {
   exited(t, run, 3);
   t.match(run.stderr, /warning: numbers\[\d+\] was restarted and started over/);
 });
+
+t.test("a tuple that kills its process is found although the bolt holds another", async (t) => {
+  const folder = project(t, {
+    "numbers.txt": lines([1, 2, 3, 4]),
+    "picky.py": pythonBolt(`
+      auto_ack = False
+      def process(self, tup):
+          if tup["line"] == "3": os._exit(7)
+          if tup["line"] != "1":
+              self.emit(tup.values)
+              self.ack(tup)
+    `),
+    "topology.yaml": {
+      spouts: { numbers: { use: "file", with: { path: "numbers.txt" } } },
+      bolts: {
+        picky: { run: "picky.py", inputs: [{ from: "numbers" }], outputs: ["n"], timeout: "600ms", liveness: "30s" },
+        print: print("picky"),
+      },
+    },
+  });
+  const run = await folder.run();
+  exited(t, run, 3);
+  t.strictSame(new Set(run.rows.map(({ n }) => n)), new Set(["2", "4"]));
+  const letters = (await deadLetters(folder)).map(({ values, reason }) => `${values} ${reason}`);
+  t.strictSame(letters.sort(), ["1 timeout", "3 crash"]);
+});

@@ -90,3 +90,66 @@ t.test("ten rescales lose and repeat nothing", async (t) => {
   t.equal(run.summary.components.relay.tasks, 2);
   t.ok(new Set(run.rows.map(({ pid }) => pid)).size > 1, "added tasks did some of the work");
 });
+
+t.test("a bolt that has state stored, or has had no tuple to show that with, is refused for scale", async (t) => {
+  const folder = project(t, {
+    "topology.yaml": {
+      spouts: { lines: { use: "stdin", resumes: true } },
+      bolts: { keep: { run: "keep.py", inputs: [{ from: "lines" }], outputs: ["n"] }, print: print("keep") },
+    },
+    "keep.py": pythonBolt(`
+      def initialize(self, conf, context): print("prepared")
+      def process(self, tup):
+          self.state["n"] = self.state.get("n", 0) + 1
+          self.emit([self.state["n"]])
+    `),
+  });
+  for (const [n, cause] of [
+    [1, /had no tuple yet/],
+    [2, /it uses state/],
+  ]) {
+    const run = folder.start();
+    await run.logged(/prepared/);
+    t.match(await command(folder, "scale", "keep", "2"), { code: 2, stderr: cause });
+    run.child.stdin.write("a\n");
+    await run.until(() => run.rows.length > 0);
+    run.child.kill("SIGTERM");
+    t.match(await run.ended, { code: 0, rows: [{ n }] });
+  }
+});
+
+t.test("scaling an after_commit bolt keeps the order of each key", async (t) => {
+  const byKey = (from) => [{ from, grouping: "fields", fields: ["key"] }];
+  const folder = project(t, {
+    "topology.yaml": {
+      checkpoint: "400ms",
+      spouts: numbers,
+      bolts: {
+        keep: { run: "keep.py", inputs: [{ from: "numbers" }], outputs: ["key", "n"] },
+        write: { run: "write.py", inputs: byKey("keep"), after_commit: true },
+      },
+    },
+    "counter.py": counter,
+    "keep.py": pythonBolt(`
+      def process(self, tup):
+          self.state["last"] = tup["n"]
+          self.emit([tup["n"] % 16, tup["n"]])
+    `),
+    "write.py": pythonBolt(`
+      def process(self, tup):
+          time.sleep(0.001)
+          with open("writes", "a") as file: print(tup["n"], file=file)
+    `),
+  });
+  const run = folder.start();
+  for (const tasks of [4, 2, 3]) {
+    const seen = folder.read("writes").length;
+    await run.until(() => folder.read("writes").length > seen);
+    await ask(folder, { command: "scale", component: "write", tasks });
+  }
+  endInput(folder);
+  exited(t, await run.ended, 0);
+  const ofKey = (list, key) => list.filter((n) => n % 16 === key).join();
+  const emitted = range(run.summary.components.numbers.emitted);
+  for (const key of range(16)) t.equal(ofKey(folder.rows("writes"), key), ofKey(emitted, key));
+});

@@ -71,3 +71,21 @@ t.test("a failed run resolves with its cause, and a bad topology is refused", as
   t.ok(error instanceof UserError);
   t.match(error.message, 'did you mean "upper.py"');
 });
+
+t.test("a run that cannot start leaves the topology free to run again", async (t) => {
+  const folder = project(t, FILES);
+  const topology = await upperCase(folder, WORDS);
+  const quiet = { log: () => {} };
+  const { TMPDIR } = process.env;
+  process.env.TMPDIR = folder.path("no-such-folder");
+  const error = await runTopology(topology, quiet).catch((error) => error);
+  if (TMPDIR === undefined) delete process.env.TMPDIR;
+  else process.env.TMPDIR = TMPDIR;
+  t.ok(error instanceof UserError);
+  t.match(error.message, /no-such-folder.*Set TMPDIR/);
+
+  const [upper, save] = topology.bolts;
+  const unknown = { ...topology, bolts: [upper, { ...save, source: { ...save.source, name: "absent" } }] };
+  t.match(await runTopology(unknown, quiet), { status: "failed", error: /save\[\d\] could not be started/ });
+  t.match(await runTopology(topology, quiet), { status: "completed" });
+});

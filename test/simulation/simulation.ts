@@ -99,6 +99,7 @@ export class Simulation {
       keepsCheckpoints: true,
       disposable: false,
       wouldResume: () => true,
+      countEarlierLetters: () => 0,
       entries: (slot) => [...(disk.slots.get(slot) ?? [])].filter(([, value]) => value !== null),
       entry: (slot, key) => disk.slots.get(slot)?.get(key) ?? undefined,
       commit: ({ newLetters, checkpoint }, done) =>

@@ -165,3 +165,35 @@ t.test(
     t.ok(sizes.length < totals / 10, `in ${sizes.length} batches`);
   },
 );
+
+t.test("--until-idle does not take a stall of the host for an idle spout", async (t) => {
+  // Blocks the host for longer than the idle time whenever it has written to its store.
+  const stall = `
+    import { statSync } from "node:fs";
+    let seen;
+    const { then } = Promise.prototype;
+    Promise.prototype.then = function (...handlers) {
+      const changed = statSync(".polybolt/topology/store.mdb", { throwIfNoEntry: false })?.mtimeMs;
+      if (changed !== seen) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+      seen = changed;
+      return then.apply(this, handlers);
+    };`;
+  const folder = project(t, {
+    "stall.mjs": stall,
+    "spout.py": pythonSpout(`
+  n = 0
+  def next_tuple(self):
+      if self.n < 30:
+          self.n += 1
+          self.emit([self.n])`),
+    "count.py": pythonBolt(`
+  def process(self, tup): self.state[tup["n"]] = 1
+  def finish(self): self.emit([len(self.state)])`),
+    "topology.yaml": {
+      spouts: { numbers: { run: "spout.py", outputs: ["n"], max_pending: 10 } },
+      bolts: { count: { run: "count.py", inputs: [{ from: "numbers" }], outputs: ["n"] }, print: print("count") },
+    },
+  });
+  const env = { NODE_OPTIONS: `--import ${folder.path("stall.mjs")}` };
+  t.match(await folder.run(["--until-idle", "100ms"], { env }), { code: 0, rows: [{ n: 30 }] });
+});

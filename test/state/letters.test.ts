@@ -149,3 +149,29 @@ t.test("a stored direct root finds its task when the task ids have shifted", asy
   writeFileSync(folder.path("topology.yaml"), JSON.stringify(shifted));
   t.match(await replay(folder), { code: 0, rows: [{ n: 1 }] });
 });
+
+t.test("a job that completes counts the dead letters of the runs that it resumed", async (t) => {
+  const folder = picking(t, COUNT);
+  const first = folder.start();
+  await first.logged(/set aside as a dead letter/);
+  first.child.kill("SIGKILL");
+  await first.ended;
+  touch(folder, "more");
+  t.match(await folder.run(), {
+    code: 3,
+    rows: [{ n: 19 }],
+    stderr: /1 dead letter; see/,
+    summary: { dead_letters: 1 },
+  });
+});
+
+t.test("a replay that counts nothing runs no finish", async (t) => {
+  const sink = { use: "file", with: { path: "out.jsonl" }, inputs: [{ from: "step" }] };
+  const folder = picking(t, COUNT.replace('self.state["n"]]', 'self.state.get("n", 0)]'), {
+    sink,
+    files: { more: "" },
+  });
+  exited(t, await folder.run(), 3);
+  t.match(await replay(folder), { code: 3, stderr: /the state that they belong to is gone/ });
+  t.strictSame(folder.rows("out.jsonl"), [{ n: 19 }]);
+});

@@ -42,7 +42,7 @@ async function stopped(t, topology = topologyOf(), files = {}) {
   return Object.assign(folder, { first: run });
 }
 
-t.test("a stopped run keeps its finish for later, shows its checkpoint, resumes, and then leaves none", async (t) => {
+t.test("a stopped run keeps its finish for later, shows its checkpoint, resumes, and then sets it aside", async (t) => {
   const folder = await stopped(t);
   t.match(folder.first, { stdout: /^$/, summary: { status: "stopped", resumes: true } });
   t.match((await state(folder)).stdout, /checkpoint 1 of topology, taken 20.*\n.*\nnumbers +1 +1 .*400\nsum +1 +400 /);
@@ -55,7 +55,14 @@ t.test("a stopped run keeps its finish for later, shows its checkpoint, resumes,
     summary: { components: { numbers: { emitted: 600 } } },
   });
   t.strictSame(run.rows, WHOLE);
-  t.equal((await state(folder)).stdout, "topology has no checkpoint\n");
+  t.match((await state(folder)).stdout, /has no checkpoint\nset aside as number 1: .*resumed it has completed/);
+  t.match(await folder.run(), { rows: WHOLE, summary: { components: { numbers: { emitted: 1000 } } } });
+  exited(t, await state(folder, "--restore", "1"), 0);
+  t.match(await folder.run(), {
+    stderr: /resuming/,
+    rows: WHOLE,
+    summary: { components: { numbers: { emitted: 0 } } },
+  });
 });
 
 t.test("--fresh sets the checkpoint aside, from where it can be brought back or dropped", async (t) => {

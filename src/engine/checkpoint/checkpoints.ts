@@ -20,6 +20,7 @@ export interface CheckpointParts {
   readonly recovery: Recovery;
   readonly store: RunStore;
   readonly intervalMs: number;
+  readonly incremental: boolean;
 }
 
 /** Decides when to take a checkpoint, and takes it. docs/architecture.md tells the story. */
@@ -31,10 +32,12 @@ export class Checkpoints {
   private readonly round: Round;
   private guest: "none" | "waiting" | "in" = "none";
   private running: Steps | undefined;
+  private completionBegun = false;
   private dueAt: number;
   private idleDueAt = 0;
   private carriedBefore: boolean;
-  private hasStored: boolean;
+  /** That of the last checkpoint on disk. */
+  private storedProgress: Progress | undefined;
 
   constructor(parts: CheckpointParts) {
     this.parts = parts;
@@ -42,7 +45,7 @@ export class Checkpoints {
     this.round = parts.run.round;
 
     this.dueAt = parts.run.clock.now() + parts.intervalMs;
-    this.hasStored = parts.store.resumed !== undefined;
+    this.storedProgress = parts.store.resumed?.progress;
     this.carriedBefore = (parts.store.resumed?.carried.length ?? 0) > 0;
   }
 
@@ -54,11 +57,23 @@ export class Checkpoints {
   catchUp(): boolean {
     if (this.running) return false;
     if (!this.round.active) {
-      if (this.completing || !this.hasPositions()) return true;
+      if ((this.completing && !this.parts.incremental) || !this.hasPositions()) return true;
     } else if (!this.hasWork()) return true;
     // Holders that have had their grace keep their tuples for a `finish`, so waiting for them would never end.
     else if (this.holders().length > 0) return !this.round.owesTuples;
     this.dueAt = 0;
+    this.run.alarm.poke();
+    return false;
+  }
+
+  /**
+   * Ends an incremental run: its checkpoint keeps the state from before `finish`, and takes the sinks' final lengths.
+   * Returns false while that is under way.
+   */
+  recordCompletion(): boolean {
+    if (this.completionBegun || !this.parts.incremental || !this.storedProgress) return !this.running;
+    this.completionBegun = true;
+    this.running = this.storeSinks({ ...this.storedProgress, worked: [], completed: true });
     this.run.alarm.poke();
     return false;
   }
@@ -273,7 +288,7 @@ export class Checkpoints {
     const { crew } = this.parts;
     const withheld = this.round.takeWithheld();
     if (withheld.length === 0) return;
-    if (!this.hasStored && this.isDurable()) yield* this.noteSinksAtStart();
+    if (!this.storedProgress && this.isDurable()) yield* this.noteSinksAtStart();
     const { serials } = this.run;
     yield* this.sendAll(
       withheld.map(
@@ -286,10 +301,13 @@ export class Checkpoints {
 
   /** Before their first write, so that a run that is killed before its first checkpoint leaves nothing twice. */
   private *noteSinksAtStart(): Steps {
-    const sinks = yield* this.askSinks();
-    if (sinks.length === 0) return;
-    const changes = new Map(sinks.map(({ state }) => state.takeReported()));
-    yield* this.store({ progress: { ...this.progress, worked: [], eventTime: [] }, changes, carried: [] }, [], false);
+    if (this.bolts.some((worker) => worker.isSink && worker.traits?.durable))
+      yield* this.storeSinks({ ...this.progress, worked: [], eventTime: [] });
+  }
+
+  private *storeSinks(progress: Progress): Steps {
+    const changes = new Map((yield* this.askSinks()).map(({ state }) => state.takeReported()));
+    yield* this.store({ progress, changes, carried: [] }, [], false);
   }
 
   /** Each syncs its file and reports its length, so that a resumed run can cut off what came after. */
@@ -305,6 +323,7 @@ export class Checkpoints {
     const { keepsCheckpoints, disposable } = this.parts.store;
     return (
       keepsCheckpoints &&
+      !this.completionBegun &&
       !(this.completing && disposable) &&
       this.bolts.every((worker) => worker.finishing === "not yet")
     );
@@ -334,7 +353,7 @@ export class Checkpoints {
     while (recovery.storing) yield;
     recovery.store(checkpoint, processedLetters, withDeadLetters);
     while (recovery.storing) yield;
-    this.hasStored ||= checkpoint !== undefined;
+    this.storedProgress = checkpoint?.progress ?? this.storedProgress;
   }
 }
 

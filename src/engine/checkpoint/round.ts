@@ -163,6 +163,10 @@ export class Round {
     this.requeue(again);
   }
 
+  withholdsFrom(inbox: Inbox): boolean {
+    return [this.withheld, this.savedWithheld].some((list) => list.some((withheld) => withheld.inbox === inbox));
+  }
+
   takeWithheld(): Withheld[] {
     return this.savedWithheld.splice(0);
   }

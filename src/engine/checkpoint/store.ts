@@ -14,6 +14,8 @@ export interface Progress {
   /** The bolts that define `finish`. */
   readonly finishing: readonly string[];
   readonly eventTime: readonly SavedEventTime[];
+  /** An incremental run reached the end of its input, and the sinks hold what its `finish` hooks emitted. */
+  readonly completed?: boolean;
 }
 
 export interface SavedEventTime {
@@ -52,6 +54,8 @@ export interface RunStore {
   readonly rereadsInput: boolean;
   /** It holds a checkpoint that the next run would carry on from. */
   readonly resumable: boolean;
+  /** How many dead letters of the runs that this one resumed are still stored. */
+  countEarlierLetters(): number;
   /** Whether the next run would carry on from a checkpoint with this progress. */
   wouldResume(progress: Progress): boolean;
   entries(slot: string): Iterable<readonly [string, string]>;

@@ -127,7 +127,7 @@ export class Controls {
         `${name} is a spout, and its tasks have divided their source among them; only bolts can be scaled`,
       );
     }
-    yield* scaleBolt(this.crew, name, tasks, (on) => {
+    yield* scaleBolt(this.crew, this.run.round, name, tasks, (on) => {
       this.holdingSpouts = on;
     });
     this.run.log("info", name, `now has ${counted(tasks, "task")}`);

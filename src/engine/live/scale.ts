@@ -1,11 +1,18 @@
 import { MAX_PARALLELISM } from "../../topology/limits.ts";
 import { UserError } from "../../user-error.ts";
 import type { BoltWorker } from "../bolt-worker.ts";
+import type { Round } from "../checkpoint/round.ts";
 import type { Crew } from "../crew.ts";
 import type { Steps } from "../steps.ts";
 
 /** Changes a bolt's number of tasks. `holdSpouts` keeps new tuples away while keys move to other tasks. */
-export function* scaleBolt(crew: Crew, name: string, tasks: number, holdSpouts: (on: boolean) => void): Steps {
+export function* scaleBolt(
+  crew: Crew,
+  round: Round,
+  name: string,
+  tasks: number,
+  holdSpouts: (on: boolean) => void,
+): Steps {
   const before = crew.bolts.filter(({ bolt }) => bolt.name === name);
   refuseUnsafe(before, tasks);
   const added = Array.from({ length: Math.max(0, tasks - before.length) }, () => crew.addTask(name));
@@ -16,7 +23,8 @@ export function* scaleBolt(crew: Crew, name: string, tasks: number, holdSpouts: 
     if (startError) throw new UserError(`${name} keeps its ${before.length} tasks, because ${startError}`, 1);
     holdSpouts(true);
     // Each key's earlier tuples are processed before its later ones go elsewhere.
-    while (crew.atOrAbove(name, (worker) => worker.fed)) yield;
+    while (crew.atOrAbove(name, (worker) => worker.fed) || before.some(({ inbox }) => round.withholdsFrom(inbox)))
+      yield;
     refuseUnsafe(before, tasks);
     crew.rewire(name, [...before, ...added].slice(0, tasks));
     leaving = before.slice(tasks);
@@ -45,6 +53,10 @@ function refuseUnsafe(workers: readonly BoltWorker[], tasks: number): void {
   if (!Number.isInteger(tasks) || tasks < 1 || tasks > MAX_PARALLELISM)
     throw refuse(`give from 1 to ${MAX_PARALLELISM} tasks`);
   if (workers.some((worker) => worker.usesState)) throw refuse("it uses state, which belongs to its present tasks");
+  if (workers.some(({ traits }) => traits?.durable) && !workers.some(({ tried }) => tried))
+    throw refuse(
+      'it has had no tuple yet, so it may still turn out to use state. Try again later, or set "parallelism"',
+    );
   if (workers.some(({ traits }) => traits?.hasFinish))
     throw refuse("it defines finish, so its present tasks hold parts of its result");
   if (inputs.some(({ grouping }) => grouping.type === "direct"))

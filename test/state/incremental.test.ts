@@ -1,0 +1,53 @@
+import { appendFileSync, writeFileSync } from "node:fs";
+import t from "tap";
+import { lines, print, pythonBolt } from "../support/components.ts";
+import { exited, project } from "../support/project.ts";
+
+const toFile = (from, path) => ({ use: "file", with: { path }, inputs: [{ from }] });
+const days = { use: "file", with: { path: "day-*.txt" } };
+
+const FIRST_SEEN = pythonBolt(`
+  def process(self, tup):
+      if tup["line"] == "bad": raise ValueError()
+      if tup["line"] not in self.state: self.emit([tup["line"]])
+      self.state[tup["line"]] = True
+  def finish(self):
+      self.emit([len(self.state)])
+      self.state.clear()`);
+
+t.jobs = 2;
+
+t.test("a daily job reads only what is new, keeps its state from before finish, and adds to its file", async (t) => {
+  const topology = {
+    incremental: true,
+    spouts: { days },
+    bolts: { first: { run: "first.py", inputs: [{ from: "days" }], outputs: ["x"] }, out: toFile("first", "out") },
+  };
+  const folder = project(t, {
+    "day-2.txt": lines(["a", "bad", "b"]),
+    "first.py": FIRST_SEEN,
+    "topology.yaml": topology,
+  });
+  const written = () => folder.rows("out").map(({ x }) => x);
+  exited(t, await folder.run(), 3);
+  t.strictSame(written(), ["a", "b", 2]);
+
+  writeFileSync(folder.path("day-1.txt"), lines(["b", "c"]));
+  appendFileSync(folder.path("day-2.txt"), lines(["d"]));
+  t.match(await folder.run(), { code: 0, summary: { dead_letters: 0, components: { days: { emitted: 3 } } } });
+  t.strictSame(written().slice(3).sort(), [4, "c", "d"]);
+
+  writeFileSync(folder.path("topology.yaml"), JSON.stringify({ ...topology, incremental: false }));
+  t.match(await folder.run(), { stderr: /starting over, because .*no longer incremental/ });
+  t.strictSame(written(), ["b", "c", "a", "d", 4]);
+});
+
+t.test("a daily job without state prints and writes each line once", async (t) => {
+  const topology = { incremental: true, spouts: { days }, bolts: { print: print("days"), out: toFile("days", "out") } };
+  const folder = project(t, { "day-1.txt": lines(["a"]), "topology.yaml": topology });
+  t.strictSame((await folder.run()).rows, [{ line: "a" }]);
+  t.strictSame((await folder.run()).rows, []);
+  writeFileSync(folder.path("day-2.txt"), lines(["b"]));
+  t.strictSame((await folder.run()).rows, [{ line: "b" }]);
+  t.strictSame(folder.rows("out"), [{ line: "a" }, { line: "b" }]);
+});
