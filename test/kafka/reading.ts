@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
-import { exactProducer } from "../../src/build/setup/kafka-broker.ts";
 import { exited, project } from "../support/project.ts";
-import { committed, numbered, printing, produce, range, spoutOf, stop, untilCommitted } from "./support.ts";
+import { startProxy } from "./proxy.ts";
+import { committed, numbered, printing, produce, range, spoutOf, stop, transact, untilCommitted } from "./support.ts";
 
 /** Prints what a spout emits, until its group has committed `end`. */
 async function read(t, broker, spout, end) {
@@ -73,24 +73,19 @@ export function testReading(t, broker) {
     }
   });
 
-  t.test("aborted transactions are left out", async (t) => {
+  t.test("aborted transactions are left out, and the offset passes the last marker", async (t) => {
     await broker.createTopic("transactions", 1);
-    const producer = exactProducer(broker.address(), "test");
-    for (const [value, ending] of [
-      ["a", "commit"],
-      ["b", "abort"],
-      ["c", "commit"],
-    ]) {
-      const transaction = await producer.beginTransaction();
-      await transaction.send({ messages: [{ topic: "transactions", partition: 0, value: Buffer.from(value) }] });
-      await transaction[ending]();
-    }
-    await producer.close();
-    const { rows } = await read(t, broker, spoutOf(broker, "transactions"), 5);
-    t.strictSame(rows, [{ value: "a" }, { value: "c" }]);
+    await transact(broker, "transactions", Object.entries({ a: "commit", b: "abort", c: "abort", d: "commit" }));
+    const spout = spoutOf(broker, "transactions");
+    t.strictSame((await read(t, broker, spout, 8)).rows, [{ value: "a" }, { value: "d" }]);
+
+    const topics = [{ name: "transactions", partitions: [{ partition: 0, offset: 8n }] }];
+    await broker.admin((admin) => admin.deleteRecords({ topics }));
+    await produce(broker, "transactions", [{ value: "e" }]);
+    t.strictSame((await read(t, broker, spout, 9)).rows, [{ value: "e" }], "deleting what was read is no loss");
   });
 
-  t.test("a backlog's partitions are merged by time, whatever their sizes", async (t) => {
+  t.test("a backlog's partitions are merged by time, whatever their sizes, and also while fetches fail", async (t) => {
     await broker.createTopic("merged", 2);
     const records = range(0, 6000).map((n) => ({
       partition: n % 2,
@@ -98,7 +93,14 @@ export function testReading(t, broker) {
       value: `{"n":${n},"pad":"${"x".repeat(n % 2 ? 0 : 1000)}"}`,
     }));
     for (let at = 0; at < records.length; at += 1000) await produce(broker, "merged", records.slice(at, at + 1000));
-    const { rows } = await read(t, broker, spoutOf(broker, "merged", ["n"]), 6000);
+    // The first fetch brings all of the small partition, but only a third of the large one.
+    let fetches = 0;
+    const onRequest = ({ api }) => api === "Fetch" && ++fetches > 1 && !run.stderr.includes("unavailable") && "close";
+    const brokers = await startProxy(t, broker.address(), { onRequest });
+    const run = project(t, printing(spoutOf(broker, "merged", ["n"], { brokers }))).start();
+    await untilCommitted(broker, "merged", 6000, run);
+    const { rows, stderr } = await stop(run);
+    t.match(stderr, "Kafka is back");
     t.strictSame(
       rows.map(({ n }) => n),
       range(0, 6000),

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { exited, project } from "../support/project.ts";
+import { startProxy } from "./proxy.ts";
 import { consume, numbered, printing, produce, sinkOf, spoutOf, stop, untilCommitted } from "./support.ts";
 
 const PASSWORD = "correct-horse-battery";
@@ -12,11 +13,11 @@ export async function secured(dir) {
   const files = ["-keyout", "key.pem", "-out", "cert.pem"];
   await execa("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", ...subject, ...files], { cwd: dir });
   const pem = (name) => readFileSync(join(dir, name), "utf8").replaceAll("\n", "\\n");
-  const login = (mechanism, module, users = "") => ({
-    [`listener.name.sasl_ssl.${mechanism}.sasl.jaas.config`]: `org.apache.kafka.common.security.${module} required ${users};`,
+  const login = (mechanism, module, users = "", listener = "sasl_ssl") => ({
+    [`listener.name.${listener}.${mechanism}.sasl.jaas.config`]: `org.apache.kafka.common.security.${module} required ${users};`,
   });
   return {
-    listeners: ["SSL", "SASL_SSL"],
+    listeners: ["SSL", "SASL_SSL", "SASL_PLAINTEXT"],
     formatFlags: [256, 512].flatMap((bits) => ["--add-scram", `SCRAM-SHA-${bits}=[name=alice,password=${PASSWORD}]`]),
     settings: {
       "ssl.keystore.type": "PEM",
@@ -29,6 +30,9 @@ export async function secured(dir) {
       ...login("plain", "plain.PlainLoginModule", `user_alice="${PASSWORD}"`),
       ...login("scram-sha-256", "scram.ScramLoginModule"),
       ...login("scram-sha-512", "scram.ScramLoginModule"),
+      "listener.name.sasl_plaintext.sasl.enabled.mechanisms": "SCRAM-SHA-256",
+      "listener.name.sasl_plaintext.scram-sha-256.connections.max.reauth.ms": "2000",
+      ...login("scram-sha-256", "scram.ScramLoginModule", "", "sasl_plaintext"),
     },
   };
 }
@@ -75,6 +79,30 @@ export function testSecurity(t, broker, dir) {
     const written = (await consume(broker, "secret-out")).map(({ value }) => String(value));
     t.strictSame(written, Array(3).fill('{"n":0,"seen":false}'));
     t.notMatch(run.stderr + folder.read("summary.json"), PASSWORD);
+  });
+
+  t.test("no request is sent while a connection logs in again", async (t) => {
+    // The sink writes to the spout's topic, so one record keeps all connections busy.
+    await broker.createTopic("circle", 1);
+    await produce(broker, "circle", numbered(0, 1));
+    const loggedIn = new Set();
+    let renewals = 0;
+    const onResponse = ({ api, client }) => {
+      if (api === "SaslHandshake" && loggedIn.has(client)) renewals++;
+      if (api === "SaslHandshake") loggedIn.add(client);
+    };
+    const brokers = await startProxy(t, broker.address("SASL_PLAINTEXT"), { onResponse });
+    const options = { brokers, sasl: "scram-sha-256", username: "alice", password: PASSWORD };
+    const run = project(t, {
+      "topology.yaml": {
+        name: "test",
+        spouts: { source: spoutOf(broker, "circle", ["n"], options) },
+        bolts: { sink: sinkOf(broker, "circle", "source", options) },
+      },
+    }).start();
+    await run.until(() => renewals >= 10);
+    exited(t, await stop(run), 0);
+    t.notMatch(run.stderr, "unavailable");
   });
 
   const refusals = {

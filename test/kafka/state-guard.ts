@@ -1,25 +1,17 @@
-import { exited, project } from "../support/project.ts";
-import { committed, numbered, produce, range, spoutOf, stop, TOTAL, totalOf, untilCommitted } from "./support.ts";
-
-function totalling(t, spout) {
-  return project(t, {
-    "total.py": TOTAL,
-    "topology.yaml": {
-      name: "test",
-      spouts: { source: spout },
-      bolts: {
-        total: { run: "total.py", inputs: [{ from: "source" }], outputs: ["count", "sum"] },
-        print: { use: "stdout", inputs: [{ from: "total" }] },
-      },
-    },
-  });
-}
-
-async function reaches(t, run, numbers) {
-  await run.until(() => run.rows.at(-1)?.count >= numbers.length);
-  exited(t, await stop(run), 0);
-  t.strictSame(run.rows.at(-1), totalOf(numbers));
-}
+import { cpSync, rmSync } from "node:fs";
+import { exited } from "../support/project.ts";
+import {
+  committed,
+  numbered,
+  produce,
+  range,
+  reaches,
+  spoutOf,
+  stop,
+  totalling,
+  transact,
+  untilCommitted,
+} from "./support.ts";
 
 export function testStateGuard(t, broker) {
   t.test("when state shows after two hosts have joined, the second is refused and the first counts all", async (t) => {
@@ -87,6 +79,32 @@ export function testStateGuard(t, broker) {
     t.match(await folder.run(), { code: 1, stderr: /moved to offset 250 of moved\/0, but .* only up to 200/ });
     await reaches(t, folder.start([], { env: { GROUP: "another" } }), range(0, 300));
   });
+
+  t.test(
+    "a checkpoint resumes if only markers lie between it and the group's offset, but not if records do",
+    async (t) => {
+      await broker.createTopic("marked", 1);
+      await produce(broker, "marked", numbered(0, 2));
+      const folder = totalling(t, spoutOf(broker, "marked", ["n"]));
+      const restoreCheckpoint = () => {
+        rmSync(folder.path(".polybolt"), { recursive: true });
+        cpSync(folder.path("backup"), folder.path(".polybolt"), { recursive: true });
+      };
+      await reaches(t, folder.start(), range(0, 2));
+      cpSync(folder.path(".polybolt"), folder.path("backup"), { recursive: true });
+      await transact(broker, "marked", [['{"n":99}', "abort"]]);
+      const run = folder.start();
+      await untilCommitted(broker, "marked", 4, run);
+      exited(t, await stop(run), 0);
+
+      // This is what a host finds that was killed after its commit and before its next checkpoint.
+      restoreCheckpoint();
+      await produce(broker, "marked", numbered(2, 4));
+      await reaches(t, folder.start(), range(0, 4));
+      restoreCheckpoint();
+      t.match(await folder.run(), { code: 1, stderr: /moved to offset 6 of marked\/0, but .* only up to 2/ });
+    },
+  );
 
   t.test("fixed partitions shard state on purpose, and may not overlap", async (t) => {
     await broker.createTopic("shards", 3);

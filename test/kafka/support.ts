@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { Connection, fetchV12, offsetFetchV8 } from "@platformatic/kafka";
 import tap from "tap";
 import { exactProducer, KafkaBroker } from "../../src/build/setup/kafka-broker.ts";
+import { exited, project } from "../support/project.ts";
 
 /** The broker of one test file. */
 export async function startBroker(options?) {
@@ -25,6 +26,17 @@ export async function produce(broker, topic, records) {
     ...rest,
   }));
   for (let at = 0; at < messages.length; at += 5000) await producer.send({ messages: messages.slice(at, at + 5000) });
+  await producer.close();
+}
+
+/** Writes one transaction for each `[value, "commit" or "abort"]`. Each takes two offsets: its record and its marker. */
+export async function transact(broker, topic, transactions) {
+  const producer = exactProducer(broker.address(), topic);
+  for (const [value, ending] of transactions) {
+    const transaction = await producer.beginTransaction();
+    await transaction.send({ messages: [{ topic, partition: 0, value: Buffer.from(value) }] });
+    await transaction[ending]();
+  }
   await producer.close();
 }
 
@@ -125,4 +137,24 @@ export const TOTAL = `
 
 export function totalOf(numbers) {
   return { count: numbers.length, sum: numbers.reduce((sum, n) => sum + n, 0) };
+}
+
+export function totalling(t, spout) {
+  return project(t, {
+    "total.py": TOTAL,
+    "topology.yaml": {
+      name: "test",
+      spouts: { source: spout },
+      bolts: {
+        total: { run: "total.py", inputs: [{ from: "source" }], outputs: ["count", "sum"] },
+        print: { use: "stdout", inputs: [{ from: "total" }] },
+      },
+    },
+  });
+}
+
+export async function reaches(t, run, numbers) {
+  await run.until(() => run.rows.at(-1)?.count >= numbers.length);
+  exited(t, await stop(run), 0);
+  t.strictSame(run.rows.at(-1), totalOf(numbers));
 }

@@ -3,26 +3,26 @@ import fc from "fast-check";
 import t from "tap";
 import { assign } from "../../src/builtins/kafka/assignment.ts";
 import { writeBatch } from "../../src/builtins/kafka/batch-writer.ts";
-import { CommitLog } from "../../src/builtins/kafka/commit-log.ts";
 import { kafkaSpout } from "../../src/builtins/kafka/kafka-spout.ts";
-import { murmur2 } from "../../src/builtins/kafka/murmur2.ts";
+import { OffsetTracker } from "../../src/builtins/kafka/offset-tracker.ts";
+import { murmur2 } from "../../src/builtins/kafka/partitioners.ts";
 import { RecordCursor } from "../../src/builtins/kafka/record-cursor.ts";
 
 const holds = (t, property) => t.doesNotThrow(() => fc.assert(property, { seed: 7, numRuns: 300 }));
 
 t.test(
-  "whatever the order of acks, the safe offset is the end of the last turn with no open root before it",
+  "whatever the order of acks, the committable offset is the end of the last batch with no open root before it",
   async (t) => {
     const sizes = fc.array(fc.integer({ min: 1, max: 5 }), { minLength: 1, maxLength: 8 });
     const choices = fc.infiniteStream(fc.tuple(fc.nat(), fc.nat(6)));
     holds(
       t,
       fc.property(sizes, choices, (sizes, choices) => {
-        const log = new CommitLog();
+        const tracker = new OffsetTracker();
         const ends = [0];
         for (const size of sizes) {
           ends.push(ends.at(-1) + size);
-          log.add(size, new Map([["t/0", ends.at(-1)]]));
+          tracker.add(size, new Map([["t/0", ends.at(-1)]]));
         }
         const open = Array.from({ length: ends.at(-1) }, (_, offset) => offset);
         while (open.length > 0) {
@@ -30,10 +30,11 @@ t.test(
           const at = place % open.length;
           let count = 1;
           while (count <= most && open[at + count] === open[at] + count) count++;
-          log.ack([open.splice(at, count)[0] + 1, count]);
-          if ((log.safe.get("t/0") ?? 0) !== ends.findLast((end) => end <= (open[0] ?? Infinity))) return false;
+          tracker.ack([open.splice(at, count)[0] + 1, count]);
+          if ((tracker.committable.get("t/0") ?? 0) !== ends.findLast((end) => end <= (open[0] ?? Infinity)))
+            return false;
         }
-        return log.isSettled;
+        return !tracker.hasUnackedRoots;
       }),
     );
   },
@@ -42,12 +43,12 @@ t.test(
 t.test(
   "after a rebalance, a partition that was lost is not committed, and one that was kept waits for its roots",
   async (t) => {
-    const log = new CommitLog();
-    log.add(2, new Map(Object.entries({ "t/0": 1, "t/1": 1 })));
-    log.restart(new Map([["t/1", 1]]));
-    t.equal(log.safe.size, 0);
-    log.ack([1, 2]);
-    t.strictSame([...log.safe], [["t/1", 1]]);
+    const tracker = new OffsetTracker();
+    tracker.add(2, new Map(Object.entries({ "t/0": 1, "t/1": 1 })));
+    tracker.restart(new Map([["t/1", 1]]));
+    t.equal(tracker.committable.size, 0);
+    tracker.ack([1, 2]);
+    t.strictSame([...tracker.committable], [["t/1", 1]]);
   },
 );
 
@@ -59,17 +60,22 @@ t.test("murmur2 agrees with the library's", async (t) => {
 });
 
 t.test("the host that came first stays, whichever has state", async (t) => {
-  const claim = (host, more) => [host, { host, topics: { t: 2 }, ...more }];
-  const shares = assign(
-    new Map([claim("a", { usesState: true }), claim("b", { since: 3 }), claim("c", { fixed: [0] })]),
+  const subscription = (host, more) => [host, { host, topics: { t: 2 }, ...more }];
+  const assignments = assign(
+    new Map([
+      subscription("a", { usesState: true }),
+      subscription("b", { since: 3 }),
+      subscription("c", { fixed: [0] }),
+    ]),
   );
-  t.strictSame(shares.get("b"), { partitions: ["t/0", "t/1"] });
-  t.match(shares.get("a").refusal, /host on b was there first, and the topology uses state/);
-  t.match(shares.get("c").refusal, /only one of the two has "partitions"/);
+  t.strictSame(assignments.get("b"), { partitions: ["t/0", "t/1"] });
+  t.match(assignments.get("a").refusal, /host on b was there first, and the topology uses state/);
+  t.match(assignments.get("c").refusal, /only one of the two has "partitions"/);
 });
 
 t.test("a cut batch waits for the next fetch, and a damaged one is refused", async (t) => {
-  const records = writeBatch([{ key: null, value: Buffer.from("value"), headers: [] }], "none");
+  const sequence = { producerId: 1n, producerEpoch: 0, firstSequence: 0 };
+  const records = writeBatch([{ key: null, value: Buffer.from("value"), headers: [] }], "none", sequence);
   const cursor = new RecordCursor("t/0", 0);
   cursor.append({ records: records.subarray(0, -1), aborted: [] });
   t.match(cursor, { hasRecord: false, fetchOffset: 0 });

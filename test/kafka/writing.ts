@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import { murmur2 } from "@platformatic/kafka";
 import { exited, project } from "../support/project.ts";
+import { startProxy } from "./proxy.ts";
 import { consume, range, sinkOf } from "./support.ts";
 
 function fromLines(lines, outputs, bolts) {
@@ -78,6 +81,21 @@ export function testWriting(t, broker) {
     t.equal(placed.filter(({ key, partition }) => (murmur2(key) & 0x7fffffff) % 3 === partition).length, 200);
   });
 
+  t.test("with crc32, keys go where librdkafka puts them", async (t) => {
+    await broker.createTopic("by-crc32", 7);
+    const keys = [...range(0, 100).map((n) => `user-${n}`), "ключ", "a", 42];
+    // Each key's partition, as librdkafka 2.16 chose it with its default settings.
+    const expected =
+      "5532464553553306326344113011231231350256651146014205022022111001051053000636454243216150126546634461143";
+    const sink = sinkOf(broker, "by-crc32", "source", { key: "k", partitioner: "crc32" });
+    const lines = keys.map((k) => JSON.stringify({ k }));
+    exited(t, await project(t, fromLines(lines, ["k"], { sink })).run(), 0);
+    const placed = new Map(
+      (await consume(broker, "by-crc32", 7)).map(({ key, partition }) => [String(key), partition]),
+    );
+    t.equal(keys.map((key) => placed.get(String(key))).join(""), expected);
+  });
+
   t.test("a record that the broker refuses is a dead letter, and its neighbours arrive once", async (t) => {
     await broker.createTopic("strict", 1, { "max.message.bytes": "2000", "cleanup.policy": "compact" });
     const rows = range(0, 300).map((n) => ({ k: n === 200 ? null : n, v: "x".repeat(n === 100 ? 5000 : 50) }));
@@ -96,6 +114,33 @@ export function testWriting(t, broker) {
     t.strictSame(
       (await consume(broker, "strict")).map(({ key }) => Number(key)),
       range(0, 300).filter((n) => n !== 100 && n !== 200),
+    );
+  });
+
+  t.test("a batch is stored once and in order, although its answer is lost or it arrives late", async (t) => {
+    await broker.createTopic("resent", 1);
+    // The first request is stored, but its answer is lost. The third loses its connection, and reaches the broker last.
+    let requests = 0;
+    let lateFrame = Buffer.alloc(0);
+    const brokers = await startProxy(t, broker.address(), {
+      onRequest: ({ api, frame }) => {
+        if (api !== "Produce" || ++requests !== 3) return undefined;
+        lateFrame = frame;
+        return "close";
+      },
+      onResponse: ({ api }) => api === "Produce" && requests === 1 && "close",
+    });
+    const lines = range(0, 20).map((n) => `{"n":${n},"pad":"${"x".repeat(100_000)}"}`);
+    const sink = sinkOf(broker, "resent", "source", { brokers, key: "n" });
+    exited(t, await project(t, fromLines(lines, ["n", "pad"], { sink })).run(), 0);
+    const [host, port] = broker.address().split(":");
+    const socket = connect(Number(port), host);
+    socket.write(lateFrame);
+    await once(socket, "data");
+    socket.destroy();
+    t.strictSame(
+      (await consume(broker, "resent")).map(({ key }) => Number(key)),
+      range(0, 20),
     );
   });
 

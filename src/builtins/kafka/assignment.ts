@@ -2,94 +2,97 @@ import { Reader, Writer } from "@platformatic/kafka";
 import { fatal } from "./errors.ts";
 import { byTopic, keyOf, type PartitionKey } from "./partition-list.ts";
 
-/** It carries the version of what members tell each other, since a group's members must agree on this name. */
+/** All members of a group must use the same assignor name, so it includes the version of the messages below. */
 export const ASSIGNOR = "polybolt-v1";
 
-/** What a member tells the group's leader. */
-export interface Claim {
+/** What a member tells the group's leader. It is sent as JSON, so the names of its fields must not change. */
+export interface Subscription {
   readonly host: string;
   /** The number of partitions of each of its topics. */
   readonly topics: Readonly<Record<string, number>>;
-  /** Its `partitions` option. */
+  /** The member's `partitions` option. */
   readonly fixed: readonly number[] | undefined;
   readonly usesState: boolean;
-  /** The generation in which it first got a share, if it has had one. */
+  /** The generation in which the member first got an assignment, if it has had one. */
   readonly since: number | undefined;
-  /** Makes each claim differ from the last, since only that makes the broker start a rebalance. */
+  /** It counts the member's joins. The broker starts a rebalance only if a subscription differs from the last one. */
   readonly serial: number;
 }
 
-export interface Share {
+export interface Assignment {
   readonly partitions: readonly PartitionKey[];
-  /** Why the member must leave. It reads on from the group's name. */
+  /** Why the member must leave. In the message, it follows "cannot share the group NAME:". */
   readonly refusal?: string;
 }
 
-export const SPLIT_STATE =
+export const SPLIT_STATE_ADVICE =
   "Each host would hold only a part of a key's state. Run one host, or give each its own " +
   '"partitions" of a topic that is keyed as the state is';
 
-/** Deals out the partitions. Of two members that cannot be in one group, the one that came first stays. */
-export function assign(claims: ReadonlyMap<string, Claim>): Map<string, Share> {
-  const shares = new Map<string, Share>();
-  const admitted: Claim[] = [];
-  const ranked = [...claims].sort(
-    ([oneId, one], [otherId, other]) => bySeniority(one, other) || (oneId < otherId ? -1 : 1),
+/** Assigns the partitions. If two members cannot be in one group, the one that joined first stays. */
+export function assign(subscriptions: ReadonlyMap<string, Subscription>): Map<string, Assignment> {
+  const assignments = new Map<string, Assignment>();
+  const admitted: Subscription[] = [];
+  const ranked = [...subscriptions].sort(
+    ([oneId, one], [otherId, other]) => byJoinOrder(one, other) || (oneId < otherId ? -1 : 1),
   );
-  for (const [id, claim] of ranked) {
-    const refusal = admitted.map((senior) => conflict(senior, claim)).find(Boolean);
-    if (refusal) shares.set(id, { partitions: [], refusal });
-    else admitted.push(claim);
+  for (const [id, subscription] of ranked) {
+    const refusal = admitted.map((earlier) => conflict(earlier, subscription)).find(Boolean);
+    if (refusal) assignments.set(id, { partitions: [], refusal });
+    else admitted.push(subscription);
   }
-  for (const [id, claim] of ranked) {
-    if (!shares.has(id)) shares.set(id, { partitions: partitionsFor(claim, admitted) });
+  for (const [id, subscription] of ranked) {
+    if (!assignments.has(id)) assignments.set(id, { partitions: partitionsFor(subscription, admitted) });
   }
-  return shares;
+  return assignments;
 }
 
-function bySeniority(one: Claim, other: Claim): number {
-  const since = (claim: Claim) => claim.since ?? Number.MAX_SAFE_INTEGER;
+function byJoinOrder(one: Subscription, other: Subscription): number {
+  const since = (subscription: Subscription) => subscription.since ?? Number.MAX_SAFE_INTEGER;
   return since(one) - since(other) || Number(other.usesState) - Number(one.usesState);
 }
 
-function conflict(senior: Claim, junior: Claim): string | undefined {
-  if (!Object.keys(junior.topics).some((topic) => Object.hasOwn(senior.topics, topic))) return undefined;
-  const other = `a host on ${senior.host} was there first`;
-  if (senior.fixed && junior.fixed) {
-    const shared = junior.fixed.filter((partition) => senior.fixed?.includes(partition));
+function conflict(earlier: Subscription, later: Subscription): string | undefined {
+  if (!Object.keys(later.topics).some((topic) => Object.hasOwn(earlier.topics, topic))) return undefined;
+  const other = `a host on ${earlier.host} was there first`;
+  if (earlier.fixed && later.fixed) {
+    const shared = later.fixed.filter((partition) => earlier.fixed?.includes(partition));
     if (shared.length === 0) return undefined;
     return `${other}, and has partition ${shared.join(", ")} too. Give each host its own "partitions"`;
   }
-  if (senior.fixed || junior.fixed) return `${other}, and only one of the two has "partitions". Set it on all or none`;
-  return senior.usesState || junior.usesState ? `${other}, and the topology uses state. ${SPLIT_STATE}` : undefined;
+  if (earlier.fixed || later.fixed) return `${other}, and only one of the two has "partitions". Set it on all or none`;
+  return earlier.usesState || later.usesState
+    ? `${other}, and the topology uses state. ${SPLIT_STATE_ADVICE}`
+    : undefined;
 }
 
-/** Equal numbers of different topics go to one host, so that topics that are keyed alike can be joined. */
-function partitionsFor(claim: Claim, admitted: readonly Claim[]): PartitionKey[] {
-  return Object.keys(claim.topics).flatMap((topic) => {
+/** Partitions with the same number go to the same host, so that topics with the same keys can be joined there. */
+function partitionsFor(subscription: Subscription, admitted: readonly Subscription[]): PartitionKey[] {
+  return Object.keys(subscription.topics).flatMap((topic) => {
     const readers = admitted.filter(({ topics }) => Object.hasOwn(topics, topic));
     const all = Array.from({ length: Math.max(...readers.map(({ topics }) => topics[topic])) }, (_, index) => index);
-    const mine = claim.fixed ?? all.filter((partition) => readers[partition % readers.length] === claim);
+    const mine = subscription.fixed ?? all.filter((partition) => readers[partition % readers.length] === subscription);
     return mine.map((partition) => keyOf(topic, partition));
   });
 }
 
-// Both messages have the form of Kafka's consumer protocol, so that its tools show who reads what. Ours is the user data.
+// Both messages follow Kafka's consumer protocol, so that Kafka's tools can show which host reads which partition.
+// polybolt's own fields are JSON in the protocol's "user data".
 
-export function writeClaim(claim: Claim): Buffer {
-  const topics = Object.keys(claim.topics);
-  return withUserData(claim, (writer) =>
+export function writeSubscription(subscription: Subscription): Buffer {
+  const topics = Object.keys(subscription.topics);
+  return withUserData(subscription, (writer) =>
     writer.appendArray(topics, (_, name) => writer.appendString(name, false), false, false),
   );
 }
 
-export function readClaim(bytes: Buffer): Claim {
+export function readSubscription(bytes: Buffer): Subscription {
   return userData(bytes, (reader) => reader.readString(false));
 }
 
-export function writeShare(share: Share): Buffer {
-  const topics = byTopic(share.partitions, (partition) => partition);
-  return withUserData(share, (writer) => {
+export function writeAssignment(assignment: Assignment): Buffer {
+  const topics = byTopic(assignment.partitions, (partition) => partition);
+  return withUserData(assignment, (writer) => {
     writer.appendInt32(topics.length);
     for (const { name, partitions } of topics) {
       writer.appendString(name, false).appendArray(partitions, (_, number) => writer.appendInt32(number), false, false);
@@ -97,14 +100,14 @@ export function writeShare(share: Share): Buffer {
   });
 }
 
-export function readShare(bytes: Buffer): Share {
+export function readAssignment(bytes: Buffer): Assignment {
   return userData(bytes, (reader) => {
     reader.readString(false);
     reader.skip(4 * reader.readInt32());
   });
 }
 
-function withUserData(data: Claim | Share, writeTopics: (writer: Writer) => void): Buffer {
+function withUserData(data: Subscription | Assignment, writeTopics: (writer: Writer) => void): Buffer {
   const writer = Writer.create().appendInt16(0);
   writeTopics(writer);
   return writer.appendBytes(Buffer.from(JSON.stringify(data)), false).buffer;

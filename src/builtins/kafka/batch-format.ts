@@ -1,6 +1,7 @@
-// Kafka's record batch, version 2. The library reads and writes it only by way of several objects for each record.
+// Kafka's record batch, version 2. The library's reader and writer make several objects for each record, which is too
+// slow: see "The client" in docs/kafka.md.
 
-/** Where the fields of a batch's head are. */
+/** The byte offset of each field in a batch's header. */
 export const AT = {
   baseOffset: 0,
   length: 8,
@@ -12,19 +13,21 @@ export const AT = {
   firstTimestamp: 27,
   maxTimestamp: 35,
   producerId: 43,
+  producerEpoch: 51,
+  firstSequence: 53,
   count: 57,
   records: 61,
 } as const;
 
 export const VERSION = 2;
 
-/** Bits of the attributes. */
+/** The bits of a batch's `attributes` field. */
 export const CODEC_MASK = 0x07;
 export const LOG_APPEND_TIME = 0x08;
 export const TRANSACTIONAL = 0x10;
 export const CONTROL = 0x20;
 
-/** Offsets and times are far below 2^53. */
+/** A JavaScript number is exact here, because offsets and timestamps are far below 2^53. */
 export function int64At(bytes: Buffer, at: number): number {
   return bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4);
 }

@@ -2,16 +2,21 @@ import { type CompressionAlgorithmValue, compressionsAlgorithms, crc32c } from "
 import { Output } from "../../values/bytes.ts";
 import { AT, VERSION } from "./batch-format.ts";
 import type { OutgoingRecord } from "./record-maker.ts";
+import type { Sequence } from "./sequences.ts";
 
-/** The bytes that a record's key, value and headers take, with their lengths. */
+/** Returns how many bytes a record's key, value and headers take, including their length fields. */
 export function contentSize({ key, value, headers }: OutgoingRecord): number {
   let size = fieldSize(key) + fieldSize(value) + varintSize(headers.length);
   for (const [name, content] of headers) size += fieldSize(name) + fieldSize(content);
   return size;
 }
 
-/** One batch, whose records all have the present time. */
-export function writeBatch(records: readonly OutgoingRecord[], compression: CompressionAlgorithmValue): Buffer {
+/** Encodes one batch. All its records get the current time as their timestamp. */
+export function writeBatch(
+  records: readonly OutgoingRecord[],
+  compression: CompressionAlgorithmValue,
+  { producerId, producerEpoch, firstSequence }: Sequence,
+): Buffer {
   const { bitmask, compressSync } = compressionsAlgorithms[compression];
   const now = BigInt(Date.now());
   const batch = Buffer.concat([Buffer.alloc(AT.records), compressSync(writeRecords(records))]);
@@ -22,8 +27,9 @@ export function writeBatch(records: readonly OutgoingRecord[], compression: Comp
   batch.writeInt32BE(records.length - 1, AT.lastOffsetDelta);
   batch.writeBigInt64BE(now, AT.firstTimestamp);
   batch.writeBigInt64BE(now, AT.maxTimestamp);
-  // No producer id, epoch or sequence.
-  batch.fill(0xff, AT.producerId, AT.count);
+  batch.writeBigInt64BE(producerId, AT.producerId);
+  batch.writeInt16BE(producerEpoch, AT.producerEpoch);
+  batch.writeInt32BE(firstSequence, AT.firstSequence);
   batch.writeInt32BE(records.length, AT.count);
   batch.writeUInt32BE(crc32c(batch.subarray(AT.attributes)), AT.checksum);
   return batch;
@@ -34,8 +40,8 @@ function writeRecords(records: readonly OutgoingRecord[]): Buffer {
   for (let index = 0; index < records.length; index++) {
     const record = records[index];
     writeVarint(out, 2 + varintSize(index) + contentSize(record));
-    out.byte(0); // Its attributes.
-    out.byte(0); // Its time, from the batch's.
+    out.byte(0); // The record's attributes, which Kafka does not use.
+    out.byte(0); // The difference between the record's timestamp and the batch's.
     writeVarint(out, index);
     writeField(out, record.key);
     writeField(out, record.value);

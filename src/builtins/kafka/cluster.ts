@@ -1,70 +1,77 @@
-import { readFileSync } from "node:fs";
-import { isIP } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type API, Connection, type ConnectionOptions, metadataV11, type SASLOptions } from "@platformatic/kafka";
+import type { ConnectionOptions } from "@platformatic/kafka";
 import type { Options } from "../builtin.ts";
-import { describe, fatal, idOf, throwIfFatal } from "./errors.ts";
-import { type Address, parseAddress, usesTls } from "./options.ts";
+import type { VersionList, Versions } from "./api-versions.ts";
+import { BrokerConnection, connectionSettings, REQUEST_TIMEOUT_MS } from "./broker-connection.ts";
+import { brokerError, describe, fatal, idOf, throwIfFatal } from "./errors.ts";
+import { METADATA } from "./metadata-api.ts";
+import { type Address, addressText, parseAddress } from "./options.ts";
 import { type PartitionKey, splitKey } from "./partition-list.ts";
 
-/** A broker that owes an answer for this long is taken to be gone. */
-export const REQUEST_MS = 20_000;
-/** How often to look for new partitions. */
-export const METADATA_AGE_MS = 30_000;
-const CONNECT_MS = 10_000;
-/** Each request has a timer of its own, so the library's must never fire. */
-const NEVER_MS = 2 ** 31 - 1;
-
-/** A broker answers a connection's requests in order, so those that may wait have connections of their own. */
-export type Lane = "control" | "data" | "group";
+/** Metadata is read again when it is this old, so that new partitions are found. */
+const METADATA_MAX_AGE_MS = 30_000;
 
 export interface Route {
   readonly address: Address;
-  readonly lane: Lane;
+  /**
+   * Each purpose has its own connection. A broker answers the requests of one connection in order, so a fetch that waits
+   * for records would otherwise delay a heartbeat.
+   */
+  readonly purpose: "control" | "data" | "group";
   readonly timeoutMs?: number;
 }
 
 export interface Topic {
-  /** It differs when a topic is deleted and made again. */
+  /** A topic that is deleted and made again gets a new id. */
   readonly id: string;
-  /** By partition. */
+  /** The leader of each partition, by the partition's number. */
   readonly leaders: readonly (Address | undefined)[];
 }
 
-/** Connections to a cluster's brokers, and what is known of some topics. */
+/** The connections to a cluster's brokers, and the metadata of the topics that one task uses. */
 export class Cluster {
   readonly topics = new Map<string, Topic>();
-  refreshedAt = 0;
-  private readonly names: readonly string[];
-  private readonly seeds: readonly Address[];
+  id = "";
+  private readonly topicNames: readonly string[];
+  private readonly bootstrapBrokers: readonly Address[];
   private readonly settings: ConnectionOptions;
-  private readonly links = new Map<string, { connection: Connection; ready: Promise<void> }>();
+  private readonly connections = new Map<string, BrokerConnection>();
   private readonly closing = new AbortController();
+  /** The broker that answered last comes first. */
   private brokers: readonly Address[] = [];
+  private refreshedAt = 0;
   private refreshing: Promise<void> | undefined;
 
-  constructor(options: Options, topics: readonly string[]) {
-    this.names = topics;
-    this.seeds = (options.brokers as string[]).map((text) => parseAddress(text) as Address);
-    this.settings = settingsFor(options);
+  constructor(options: Options, topicNames: readonly string[]) {
+    this.topicNames = topicNames;
+    this.bootstrapBrokers = (options.brokers as string[]).map((text) => parseAddress(text) as Address);
+    this.settings = connectionSettings(options);
   }
 
   get isClosed(): boolean {
     return this.closing.signal.aborted;
   }
 
-  /** At the start, a cluster that cannot be reached is taken for a mistake. */
-  async open(): Promise<void> {
+  get isMetadataOld(): boolean {
+    return performance.now() - this.refreshedAt > METADATA_MAX_AGE_MS;
+  }
+
+  /**
+   * Checks that a broker answers, that it has the `requests` that the task will send, and that the topics exist. Nothing is
+   * retried here, because a failure at the start usually means that an option is wrong.
+   */
+  async open(requests: readonly VersionList[]): Promise<void> {
     try {
+      await this.withAnyBroker((connection) => connection.require([METADATA, ...requests]));
       await this.refresh();
     } catch (error) {
       throwIfFatal(error);
       if (idOf(error) === "UNKNOWN_TOPIC_OR_PARTITION") {
-        const missing = this.names.filter((name) => !this.topics.has(name));
+        const missing = this.topicNames.filter((name) => !this.topics.has(name));
         throw fatal(`found no topic ${missing.join(" or ")} in Kafka. Create it, or correct "topic"`);
       }
       throw fatal(
-        `could not reach Kafka at ${this.seeds.map(addressText).join(", ")}: ${describe(error)}. ` +
+        `could not reach Kafka at ${this.bootstrapBrokers.map(addressText).join(", ")}: ${describe(error)}. ` +
           'Check that it runs, and that "brokers", "tls", "tls_ca" and "sasl" suit its listener',
       );
     }
@@ -86,21 +93,47 @@ export class Cluster {
     return this.topics.get(topic)?.leaders[partition];
   }
 
-  async call<Args extends unknown[], Result>(route: Route, api: API<Args, Result>, ...args: Args): Promise<Result> {
-    this.closing.signal.throwIfAborted();
-    const name = `${route.lane} ${addressText(route.address)}`;
-    const { connection, ready } = this.links.get(name) ?? this.connect(name, route.address);
-    await ready;
-    const timer = setTimeout(() => drop(connection), route.timeoutMs ?? REQUEST_MS);
-    return api.async(connection, ...args).finally(() => clearTimeout(timer));
+  async call<Args extends unknown[], Result>(
+    route: Route,
+    versions: Versions<Args, Result>,
+    ...args: Args
+  ): Promise<Result> {
+    return this.connectionFor(route).call(route.timeoutMs ?? REQUEST_TIMEOUT_MS, versions, args);
   }
 
-  /** Asks one broker after another, until one answers. */
-  async callAny<Args extends unknown[], Result>(api: API<Args, Result>, ...args: Args): Promise<Result> {
+  /** Sends a request that any broker can answer. */
+  callAny<Args extends unknown[], Result>(versions: Versions<Args, Result>, ...args: Args): Promise<Result> {
+    return this.withAnyBroker((connection) => connection.call(REQUEST_TIMEOUT_MS, versions, args));
+  }
+
+  /** Waits for `ms`, or until the cluster is closed. */
+  async pause(ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: this.closing.signal }).catch(() => {});
+  }
+
+  /** Fails every request that is in flight, and all later ones. */
+  close(): void {
+    this.closing.abort();
+    for (const connection of this.connections.values()) connection.close();
+  }
+
+  private connectionFor({ address, purpose }: Route): BrokerConnection {
+    this.closing.signal.throwIfAborted();
+    const name = `${purpose} ${addressText(address)}`;
+    let connection = this.connections.get(name);
+    if (!connection || connection.isClosed) {
+      connection = new BrokerConnection(address, this.settings);
+      this.connections.set(name, connection);
+    }
+    return connection;
+  }
+
+  /** Tries one broker after another until one answers. An error code from a broker counts as an answer. */
+  private async withAnyBroker<Result>(action: (connection: BrokerConnection) => Promise<Result>): Promise<Result> {
     let failure: unknown;
-    for (const address of [...this.brokers, ...this.seeds]) {
+    for (const address of [...this.brokers, ...this.bootstrapBrokers]) {
       try {
-        const result = await this.call({ address, lane: "control" }, api, ...args);
+        const result = await action(this.connectionFor({ address, purpose: "control" }));
         this.brokers = [address, ...this.brokers.filter((other) => other !== address)];
         return result;
       } catch (error) {
@@ -111,72 +144,20 @@ export class Cluster {
     throw failure;
   }
 
-  /** It ends early when the cluster is closed. */
-  async pause(ms: number): Promise<void> {
-    await sleep(ms, undefined, { signal: this.closing.signal }).catch(() => {});
-  }
-
-  /** Fails every request that is under way, and all later ones. */
-  close(): void {
-    this.closing.abort();
-    for (const { connection } of this.links.values()) drop(connection);
-  }
-
-  private connect(name: string, { host, port }: Address): { connection: Connection; ready: Promise<void> } {
-    const connection = new Connection("polybolt", { ...this.settings, tlsServerName: isIP(host) === 0 });
-    const forget = () => {
-      if (this.links.get(name)?.connection !== connection) return;
-      this.links.delete(name);
-      drop(connection);
-    };
-    connection.on("error", forget).on("close", forget);
-    const link = { connection, ready: Promise.resolve(connection.connect(host, port)) };
-    link.ready.catch(forget);
-    this.links.set(name, link);
-    return link;
-  }
-
   private async readMetadata(): Promise<void> {
-    let failure: unknown;
-    const { brokers, topics } = await this.callAny(metadataV11.api, [...this.names], false, false).catch((error) => {
-      if (!error.response?.topics) throw error;
-      failure = error;
-      return error.response as metadataV11.MetadataResponse;
-    });
-    const found = topics.filter(({ partitions }) => partitions.length > 0);
-    for (const { name, topicId, partitions } of found) {
+    const { clusterId, brokers, topics } = await this.callAny(METADATA, this.topicNames);
+    this.id = clusterId ?? "";
+    const [lastUsed] = this.brokers;
+    this.brokers = [lastUsed, ...brokers.filter((broker) => addressText(broker) !== addressText(lastUsed))];
+    for (const { name, topicId, partitions } of topics.filter(({ partitions }) => partitions.length > 0)) {
       const leaders: (Address | undefined)[] = [];
       for (const { partitionIndex, leaderId } of partitions) {
         leaders[partitionIndex] = brokers.find(({ nodeId }) => nodeId === leaderId);
       }
       this.topics.set(name as string, { id: topicId, leaders });
     }
-    // A partition without a leader is an error too, but it must not stop the others.
-    if (found.length < topics.length) throw failure;
-    const [working] = this.brokers;
-    this.brokers = [working, ...brokers.filter((broker) => addressText(broker) !== addressText(working))];
+    const missing = topics.find(({ partitions }) => partitions.length === 0);
+    if (missing) throw brokerError(missing.errorCode, `the topic ${missing.name} is not available`);
     this.refreshedAt = performance.now();
   }
-}
-
-export function addressText({ host, port }: Address): string {
-  return `${host}:${port}`;
-}
-
-function drop(connection: Connection): void {
-  connection.close(() => {});
-  connection.socket?.on("error", () => {}).destroy(new Error("the connection was given up"));
-}
-
-function settingsFor(options: Options): ConnectionOptions {
-  const read = (path: unknown) => (path === undefined ? undefined : readFileSync(path as string));
-  const { sasl, username, password } = options as Record<string, string | undefined>;
-  return {
-    connectTimeout: CONNECT_MS,
-    requestTimeout: NEVER_MS,
-    ...(usesTls(options) && {
-      tls: { ca: read(options.tls_ca), cert: read(options.tls_cert), key: read(options.tls_key) },
-    }),
-    ...(sasl && { sasl: { mechanism: sasl.toUpperCase(), username, password } as SASLOptions }),
-  };
 }

@@ -3,38 +3,38 @@ import { compressionsAlgorithms } from "@platformatic/kafka";
 import { Decompress } from "fzstd";
 
 const MAX_BATCH_BYTES = 128 * 1024 * 1024;
-/** Java's snappy streams begin with this and two version numbers, and then hold blocks that each follow their size. */
+/** Java's snappy streams begin with these bytes and two version numbers. Then come blocks, each with its size first. */
 const XERIAL_MAGIC = Buffer.from("\x82SNAPPY\0", "latin1");
-const XERIAL_HEAD_BYTES = 16;
+const XERIAL_HEADER_BYTES = 16;
 
-/** By the number that a batch's attributes hold. */
-const UNPACKERS: readonly ((packed: Buffer) => Buffer)[] = [
-  (packed) => packed,
-  (packed) => gunzipSync(packed, { maxOutputLength: MAX_BATCH_BYTES }),
-  unsnappy,
-  (packed) => gather((add) => add(compressionsAlgorithms.lz4.decompressSync(packed))),
+/** The index is the codec's number in a batch's attributes. */
+const DECOMPRESSORS: readonly ((compressed: Buffer) => Buffer)[] = [
+  (compressed) => compressed,
+  (compressed) => gunzipSync(compressed, { maxOutputLength: MAX_BATCH_BYTES }),
+  decompressSnappy,
+  (compressed) => concatWithLimit((add) => add(compressionsAlgorithms.lz4.decompressSync(compressed))),
   // Node 20 has no zstd of its own.
-  (packed) => gather((add) => new Decompress((piece) => add(Buffer.from(piece))).push(packed, true)),
+  (compressed) => concatWithLimit((add) => new Decompress((piece) => add(Buffer.from(piece))).push(compressed, true)),
 ];
 
-export function decompress(codec: number, packed: Buffer): Buffer {
-  if (codec >= UNPACKERS.length) throw new Error(`its compression, number ${codec}, is unknown`);
-  return UNPACKERS[codec](packed);
+export function decompress(codec: number, compressed: Buffer): Buffer {
+  if (codec >= DECOMPRESSORS.length) throw new Error(`its compression, number ${codec}, is unknown`);
+  return DECOMPRESSORS[codec](compressed);
 }
 
-function unsnappy(packed: Buffer): Buffer {
+function decompressSnappy(compressed: Buffer): Buffer {
   const { decompressSync } = compressionsAlgorithms.snappy;
-  return gather((add) => {
-    if (!packed.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return add(decompressSync(packed));
-    for (let at = XERIAL_HEAD_BYTES; at < packed.length; ) {
-      const end = at + 4 + packed.readUInt32BE(at);
-      add(decompressSync(packed.subarray(at + 4, end)));
+  return concatWithLimit((add) => {
+    if (!compressed.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return add(decompressSync(compressed));
+    for (let at = XERIAL_HEADER_BYTES; at < compressed.length; ) {
+      const end = at + 4 + compressed.readUInt32BE(at);
+      add(decompressSync(compressed.subarray(at + 4, end)));
       at = end;
     }
   });
 }
 
-function gather(unpack: (add: (piece: Buffer) => void) => void): Buffer {
+function concatWithLimit(unpack: (add: (piece: Buffer) => void) => void): Buffer {
   const pieces: Buffer[] = [];
   let size = 0;
   unpack((piece) => {

@@ -1,24 +1,26 @@
 import { hostname } from "node:os";
 import type { IdRanges, TaskEvents } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { Cluster, METADATA_AGE_MS } from "./cluster.ts";
-import { CommitLog } from "./commit-log.ts";
+import { Cluster } from "./cluster.ts";
 import { describe, fatal } from "./errors.ts";
+import { FETCH } from "./fetch-api.ts";
 import { Fetcher } from "./fetcher.ts";
 import { asksToRejoin, Group } from "./group.ts";
+import { GROUP_REQUESTS } from "./group-apis.ts";
 import { instanceId } from "./instance-id.ts";
-import { offsetsAt } from "./log-ends.ts";
+import { LIST_OFFSETS, listOffsets } from "./list-offsets.ts";
+import { OffsetTracker } from "./offset-tracker.ts";
 import { Outage } from "./outage.ts";
-import { byTopic, groupBy, keyOf, type Offsets, type PartitionKey, parsePartitions } from "./partition-list.ts";
-import { Positions } from "./positions.ts";
+import { byTopic, groupBy, keyOf, type PartitionKey, parsePartitions } from "./partition-list.ts";
+import { type Position, type PositionMap, Positions } from "./positions.ts";
 import { Layout, TupleBatch } from "./tuple-batch.ts";
 
-/** How often it commits, and hears of rebalances. */
-const BEAT_MS = 500;
+/** Offsets are committed after each heartbeat, and the answer to a heartbeat tells of a rebalance. */
+const HEARTBEAT_MS = 500;
 const DRAIN_POLL_MS = 10;
-/** How long the last commit, and leaving the group, may hold up the end of a run. */
-const FAREWELL_MS = 5000;
-const JOB = "group";
+/** How long the last commit and leaving the group may delay the end of a run. */
+const CLOSE_TIMEOUT_MS = 5000;
+const OPERATION = "group";
 
 export interface ConsumerParts {
   readonly context: BuiltinContext;
@@ -28,14 +30,14 @@ export interface ConsumerParts {
   onFault(error: unknown): void;
 }
 
-/** Keeps a spout in its consumer group: joins, emits the records of its share, and commits what has ended. */
+/** Keeps a spout in its consumer group, emits the records of its partitions, and commits the offsets of ended roots. */
 export class Consumer {
-  /** It has a share, and is not in a rebalance. */
+  /** It has an assignment and is not in a rebalance. */
   isAssigned = false;
   private readonly parts: ConsumerParts;
   private readonly context: BuiltinContext;
   private readonly topics: readonly string[];
-  private readonly fixed: readonly number[] | undefined;
+  private readonly fixedPartitions: readonly number[] | undefined;
   private readonly groupName: string;
   private readonly layout: Layout;
   private readonly cluster: Cluster;
@@ -43,13 +45,16 @@ export class Consumer {
   private readonly group: Group;
   private readonly fetcher: Fetcher;
   private readonly positions: Positions;
-  private readonly log = new CommitLog();
-  /** Those that begin at their end if they have no offset. A partition that is added later never does. */
-  private fromLatest: ReadonlySet<PartitionKey> = new Set();
-  private claimed = { usesState: false, isAlone: false, partitions: 0, serial: 0 };
-  private since: number | undefined;
+  private readonly tracker = new OffsetTracker<Position>();
+  private committedRevision = 0;
+  /** The partitions that `start: latest` applies to. A partition that is added during the run is never one of them. */
+  private startAtLatest: ReadonlySet<PartitionKey> = new Set();
+  private joinCount = 0;
+  /** What was true at the last join. */
+  private membership = { declaredState: false, isAlone: false, partitionCount: 0 };
+  private firstGeneration: number | undefined;
   private lastBatchSize = 0;
-  private announced: string | undefined;
+  private loggedAssignment: string | undefined;
 
   constructor(parts: ConsumerParts) {
     const { context } = parts;
@@ -57,15 +62,15 @@ export class Consumer {
     this.parts = parts;
     this.context = context;
     this.topics = [...new Set(options.topic as string[])];
-    this.fixed = options.partitions === undefined ? undefined : parsePartitions(options.partitions as string);
+    this.fixedPartitions = options.partitions === undefined ? undefined : parsePartitions(options.partitions as string);
     this.groupName = (options.group as string | undefined) ?? `${topologyName}.${component.name}`;
     this.layout = new Layout(context);
     this.cluster = new Cluster(options, this.topics);
     this.outage = new Outage(context, this.cluster);
     const sessionMs = options.session_timeout as number;
-    this.group = new Group(this.cluster, { name: this.groupName, instance: instanceId(context), sessionMs });
+    this.group = new Group(this.cluster, { name: this.groupName, instanceId: instanceId(context), sessionMs });
     this.fetcher = new Fetcher({ ...parts, cluster: this.cluster, outage: this.outage });
-    this.positions = new Positions(context, this.groupName, parts.resumesState);
+    this.positions = new Positions(context, this.cluster, this.groupName, parts.resumesState);
   }
 
   get hasBacklog(): boolean {
@@ -77,172 +82,188 @@ export class Consumer {
   }
 
   async open(): Promise<void> {
-    await this.cluster.open();
+    await this.cluster.open([FETCH, LIST_OFFSETS, ...GROUP_REQUESTS]);
     for (const topic of this.topics) {
       const count = this.cluster.partitionCount(topic);
-      if (this.fixed?.some((partition) => partition >= count)) {
+      if (this.fixedPartitions?.some((partition) => partition >= count)) {
         throw fatal(`cannot read those "partitions": ${topic} has only 0 to ${count - 1}`);
       }
     }
     if (this.cluster.isClosed) return;
-    this.parts.events.state(this.positions.opening(this.cluster.topics));
+    this.parts.events.state(this.positions.initialEntries());
     this.stayInGroup().catch(this.parts.onFault);
   }
 
-  /** Emits up to `count` of the records at hand, and says whether there were any. */
+  /** Emits up to `count` buffered records. Returns whether any position has moved, which it can do without a record. */
   emit(count: number): boolean {
     if (!this.isAssigned) return false;
     const { events } = this.parts;
     const batch = new TupleBatch(this.layout, count, this.lastBatchSize);
-    const offsets = this.fetcher.take(batch);
+    const moved = this.fetcher.take(batch);
     this.lastBatchSize = batch.size;
-    if (batch.count === 0) return false;
-    const entries = this.positions.move(offsets);
-    let id = this.log.add(batch.count, offsets);
+    if (moved.size === 0) return false;
+    let id = this.tracker.add(batch.count, moved);
     for (const tuples of batch.finish()) {
       events.emit({ stream: "default", id, ...tuples });
       id += tuples.rows.count;
     }
-    events.state(entries);
+    events.state(this.positions.update(moved));
     return true;
   }
 
   ack(ids: IdRanges): void {
-    this.log.ack(ids);
+    this.tracker.ack(ids);
     if (!this.context.usesState()) return;
-    // With state, an ack follows a checkpoint.
-    this.positions.isSaved = true;
-    this.positions.isBinding ||= this.claimed.isAlone;
+    // When a bolt uses state, the spout gets its acks only after a checkpoint.
+    this.positions.onCheckpoint();
+    if (this.membership.isAlone) this.positions.tieToState();
   }
 
   async close(): Promise<void> {
     this.cluster.close();
-    if (this.claimed.serial === 0) return;
-    // New connections, since the old ones may have been waiting for a rebalance.
+    if (this.joinCount === 0) return;
+    // New connections are needed, because the old ones may have been blocked in a rebalance.
     const cluster = new Cluster(this.context.options, this.topics);
-    const deadline = setTimeout(() => cluster.close(), FAREWELL_MS);
-    this.group.cluster = cluster;
+    const deadline = setTimeout(() => cluster.close(), CLOSE_TIMEOUT_MS);
+    this.group.useCluster(cluster);
     await this.commit().catch((error) => {
       const effect = this.context.usesState() ? "the checkpoint has them" : "some records will be read again";
       this.context.log("warn", this.context.label, `could not commit its last offsets: ${describe(error)}; ${effect}`);
     });
-    // If this fails, the session's timeout does the same.
+    // If this fails, the broker removes the member when its session times out.
     await this.group.leave().catch(() => {});
     clearTimeout(deadline);
     cluster.close();
   }
 
-  private get readable(): PartitionKey[] {
+  /** All the partitions that this host could be assigned. */
+  private get subscribedPartitions(): PartitionKey[] {
     return this.topics.flatMap((topic) => {
-      const numbers = this.fixed ?? Array.from({ length: this.cluster.partitionCount(topic) }, (_, index) => index);
-      return numbers.map((partition) => keyOf(topic, partition));
+      const all = Array.from({ length: this.cluster.partitionCount(topic) }, (_, index) => index);
+      return (this.fixedPartitions ?? all).map((partition) => keyOf(topic, partition));
     });
   }
 
-  /** It may be refused once the others hear of its state. A lone member cannot be: it outranks all that come later. */
-  private get isOnProbation(): boolean {
-    return this.context.usesState() && !this.claimed.usesState && !this.claimed.isAlone;
+  /**
+   * A bolt has begun to use state since this host joined, so the host must join again, and the group may then refuse it.
+   * That does not apply to a host that is alone, because the group prefers it to all that join later.
+   */
+  private get hasUndeclaredState(): boolean {
+    return this.context.usesState() && !this.membership.declaredState && !this.membership.isAlone;
   }
 
   private async stayInGroup(): Promise<void> {
     while (!this.cluster.isClosed) {
       try {
-        if (this.claimed.serial === 0) await this.prepare();
-        await (this.isAssigned ? this.beat() : this.join());
-        this.outage.worked(JOB);
+        if (this.joinCount === 0) await this.prepareFirstJoin();
+        await (this.isAssigned ? this.heartbeat() : this.join());
+        this.outage.succeeded(OPERATION);
       } catch (error) {
-        if (asksToRejoin(error)) await this.handBack();
-        else await this.outage.endure(JOB, error);
+        if (asksToRejoin(error)) await this.revokePartitions();
+        else await this.outage.waitToRetry(OPERATION, error);
       }
     }
   }
 
-  /** A host that would be refused finds that out before it disturbs the group. */
-  private async prepare(): Promise<void> {
-    const keys = this.readable;
-    const known = this.positions.startingOffsets(keys, await this.group.commits(keys));
+  /** Checks the group's commits before joining, so that a host that must be refused does not cause a rebalance. */
+  private async prepareFirstJoin(): Promise<void> {
+    const keys = this.subscribedPartitions;
+    const known = this.positions.startingPositions(keys, await this.group.fetchCommits(keys));
     if (this.context.options.start === "latest") {
-      const unread = byTopic(keys, (_, key) => key).filter(
+      const unreadTopics = byTopic(keys, (_, key) => key).filter(
         ({ partitions }) => !partitions.some((key) => known.has(key)),
       );
-      this.fromLatest = new Set(unread.flatMap(({ partitions }) => partitions));
+      this.startAtLatest = new Set(unreadTopics.flatMap(({ partitions }) => partitions));
     }
     await this.group.leave();
   }
 
   private async join(): Promise<void> {
-    const { cluster, group, positions, fixed, since } = this;
+    const { cluster, group, positions } = this;
+    const { events } = this.parts;
     const usesState = this.context.usesState();
-    const serial = this.claimed.serial + 1;
-    this.claimed = { usesState: false, isAlone: false, partitions: this.readable.length, serial };
-    const topics = Object.fromEntries(this.topics.map((topic) => [topic, cluster.partitionCount(topic)]));
-    const claim = { host: hostname(), topics, fixed, usesState, since, serial };
-    const { partitions, refusal, isAlone } = await group.join(claim);
+    this.membership = { declaredState: false, isAlone: false, partitionCount: this.subscribedPartitions.length };
+    const { partitions, refusal, isAlone } = await group.join({
+      host: hostname(),
+      topics: Object.fromEntries(this.topics.map((topic) => [topic, cluster.partitionCount(topic)])),
+      fixed: this.fixedPartitions,
+      usesState,
+      since: this.firstGeneration,
+      serial: ++this.joinCount,
+    });
     if (refusal) throw fatal(`cannot share the group ${this.groupName}: ${refusal}`);
-    this.since ??= group.generation;
-    const offsets = await this.startingOffsets(partitions);
+    this.firstGeneration ??= group.generation;
+    // Another member may have started this rebalance because it saw new partitions, or a topic that was made again.
+    await cluster.refresh();
     if (cluster.isClosed) return;
-    // Only now is it sure that this host is not refused.
-    this.claimed.usesState = usesState;
-    this.claimed.isAlone = isAlone;
-    positions.isBinding ||= usesState;
-    this.parts.events.state(positions.move(offsets));
-    this.log.restart(offsets);
-    this.fetcher.assign(offsets);
+    events.state(positions.adoptTopics());
+    const starts = await this.startingPositions(partitions);
+    if (cluster.isClosed) return;
+    // Only now is it certain that neither the group's leader nor its commits refuse this host.
+    this.membership = { ...this.membership, declaredState: usesState, isAlone };
+    if (usesState) positions.tieToState();
+    events.state(positions.update(starts));
+    this.tracker.restart(starts);
+    this.fetcher.assign(starts);
     await this.commit();
     this.isAssigned = true;
-    this.announce(partitions);
+    this.logAssignment(partitions);
     this.parts.onChange();
   }
 
-  private async startingOffsets(keys: readonly PartitionKey[]): Promise<Offsets> {
-    const offsets = this.positions.startingOffsets(keys, await this.group.commits(keys));
-    const unread = keys.filter((key) => !offsets.has(key));
-    for (const [end, some] of groupBy(unread, (key) => (this.fromLatest.has(key) ? "latest" : "earliest"))) {
-      for (const [key, offset] of await offsetsAt(this.cluster, end, some)) offsets.set(key, offset);
+  private async startingPositions(keys: readonly PartitionKey[]): Promise<PositionMap> {
+    const { cluster, positions } = this;
+    const starts = positions.startingPositions(keys, await this.group.fetchCommits(keys));
+    const unread = keys.filter((key) => !starts.has(key));
+    const startOf = (key: PartitionKey) =>
+      this.startAtLatest.has(key) && !positions.wasRecreated(key) ? "latest" : "earliest";
+    for (const [start, some] of groupBy(unread, startOf)) {
+      for (const [key, offset] of await listOffsets(cluster, start, some)) {
+        starts.set(key, positions.positionAt(key, offset));
+      }
     }
-    return offsets;
+    return starts;
   }
 
-  private async beat(): Promise<void> {
-    const { cluster, claimed } = this;
-    await cluster.pause(BEAT_MS);
+  private async heartbeat(): Promise<void> {
+    const { cluster } = this;
+    await cluster.pause(HEARTBEAT_MS);
     await this.group.heartbeat();
+    // This comes before the commit, which fails for ever if a topic was made again with fewer partitions.
+    const hasNewPartitions = this.membership.partitionCount !== this.subscribedPartitions.length;
+    if (this.hasUndeclaredState || hasNewPartitions || this.positions.hasOutdatedTopic) return this.revokePartitions();
     await this.commit();
-    if (performance.now() - cluster.refreshedAt > METADATA_AGE_MS) await cluster.refresh();
-    if (this.isOnProbation || claimed.partitions !== this.readable.length) await this.handBack();
+    if (cluster.isMetadataOld) await cluster.refresh();
   }
 
-  /** Lets the roots under way end and commits them, so that the next owner of a partition does not repeat them. */
-  private async handBack(): Promise<void> {
+  /** Lets the roots in flight end and commits their offsets, so that a partition's next owner does not repeat them. */
+  private async revokePartitions(): Promise<void> {
     if (!this.isAssigned) return;
     this.isAssigned = false;
     const deadline = performance.now() + (this.context.options.session_timeout as number) / 2;
-    // A host with state hands nothing over: it keeps its share or is refused.
-    const mustWait = () => !this.log.isSettled && !this.context.usesState() && !this.cluster.isClosed;
+    // A host with state need not wait, because it either keeps its partitions or is refused.
+    const mustWait = () => this.tracker.hasUnackedRoots && !this.context.usesState() && !this.cluster.isClosed;
     while (mustWait() && performance.now() < deadline) await this.cluster.pause(DRAIN_POLL_MS);
-    // If the group has moved on, those records are read again.
+    // The commit fails if the group has already moved on. Then the next owner reads those records again.
     await this.commit().catch(() => {});
   }
 
   private async commit(): Promise<void> {
-    const { log, positions } = this;
-    if (!log.isDirty || log.safe.size === 0) return;
-    // If this host is refused, the one that stays must count its records.
-    if (positions.isSaved && this.isOnProbation) return;
-    log.isDirty = false;
-    await this.group.commit(log.safe, positions.note).catch((error) => {
-      log.isDirty = true;
-      throw error;
-    });
-    positions.committed();
+    const { positions } = this;
+    const { revision, committable } = this.tracker;
+    if (revision === this.committedRevision || committable.size === 0) return;
+    // This host may yet be refused. The host that stays must then count these records in its own state.
+    if (positions.commitsNameState && this.hasUndeclaredState) return;
+    await this.group.commit(positions.toCommits(committable));
+    this.committedRevision = revision;
+    positions.onCommit();
   }
 
-  private announce(keys: readonly PartitionKey[]): void {
+  private logAssignment(keys: readonly PartitionKey[]): void {
     const topics = byTopic(keys, (partition) => partition);
-    const share = topics.map(({ name, partitions }) => `${name} (${partitions.join(", ")})`).join(", ") || "nothing";
-    if (share === this.announced) return;
-    this.announced = share;
-    this.context.log("info", this.context.label, `reads ${share} for the group ${this.groupName}`);
+    const text = topics.map(({ name, partitions }) => `${name} (${partitions.join(", ")})`).join(", ") || "nothing";
+    if (text === this.loggedAssignment) return;
+    this.loggedAssignment = text;
+    this.context.log("info", this.context.label, `reads ${text} for the group ${this.groupName}`);
   }
 }

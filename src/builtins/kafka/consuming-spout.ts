@@ -3,7 +3,7 @@ import type { BuiltinContext } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
 import type { Consumer } from "./consumer.ts";
 
-/** The `kafka` spout's side of the engine's requests. */
+/** The `kafka` spout's task. It answers the engine's requests by means of a `Consumer`. */
 export class ConsumingSpout extends SerialTask {
   private readonly context: BuiltinContext;
   private readonly resumesState: boolean;
@@ -15,7 +15,7 @@ export class ConsumingSpout extends SerialTask {
   constructor(context: BuiltinContext, events: TaskEvents) {
     super(events);
     this.context = context;
-    // It is asked at once, before any bolt of this run can have used state.
+    // No bolt of this run can have used state yet, so this tells whether the checkpoint has state.
     this.resumesState = context.usesState();
   }
 
@@ -44,14 +44,14 @@ export class ConsumingSpout extends SerialTask {
     const onChange = () => this.wake();
     const onFault = (error: unknown) => {
       this.fault ??= error;
-      // It ends at its next request, and the engine may have none.
+      // The task ends when it handles its next request, and the engine may not send one for a long time.
       this.send({ command: "heartbeat" });
     };
     this.consumer = new Consumer({ context, events, resumesState, onChange, onFault });
     this.isDurable = true;
     events.state();
     await this.consumer.open();
-    // The time that joining takes must not count as idle.
+    // The task is not ready until it has joined, so that `--until-idle` does not count the join as idle time.
     while (!this.consumer.isAssigned && !this.isOver && !this.fault) await this.change();
     if (this.fault) throw this.fault;
   }

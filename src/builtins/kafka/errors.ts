@@ -3,7 +3,7 @@ import { causeOf } from "../../cause-of.ts";
 import { EndingError } from "../serial-task.ts";
 import { tlsFailure } from "../tls-failure.ts";
 
-/** The errors that no retry mends, each with what to do. */
+/** The errors that a retry cannot fix, each with what the user should do. */
 const REMEDIES: Readonly<Record<string, string>> = {
   SASL_AUTHENTICATION_FAILED: "Check username and password",
   UNSUPPORTED_SASL_MECHANISM: 'Set "sasl" to a mechanism that the broker has',
@@ -17,14 +17,14 @@ const REMEDIES: Readonly<Record<string, string>> = {
   INCONSISTENT_GROUP_PROTOCOL: 'Another kind of consumer is in this group; stop it, or set another "group"',
   GROUP_MAX_SIZE_REACHED: "Run fewer hosts in this group",
   FENCED_INSTANCE_ID: "Another run with the same host name and state folder has taken this one's place",
-  UNSUPPORTED_VERSION: "Use Kafka 3.0 or later",
+  UNSUPPORTED_VERSION: "Use Kafka 2.5 or later",
 };
 
 export function fatal(description: string): EndingError {
   return new EndingError("fatal", description);
 }
 
-/** The library wraps its errors in layers. */
+/** Returns the innermost error. The library wraps its errors in several layers. */
 function rootOf(error: unknown): Error & { apiId?: string; serverErrorMessage?: string } {
   const { cause, errors } = error as AggregateError;
   const inner = cause ?? errors?.[0];

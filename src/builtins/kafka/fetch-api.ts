@@ -1,20 +1,25 @@
+// The Fetch request. The library's own is not used, because it needs version 12, which Redpanda lacks, and because it
+// turns every record into objects. This one leaves the batches as bytes, for `RecordCursor`.
 import { createAPI, type Reader, Writer } from "@platformatic/kafka";
-import { brokerError } from "./errors.ts";
-import { keyOf, type PartitionKey, splitKey } from "./partition-list.ts";
+import { classicApi, NONE, READ_COMMITTED, readList, throwIfError, type Versions } from "./api-versions.ts";
 
-const FETCH = 1;
-/** The first version with zstd is 10, and 11 is the last without tagged fields, which the library cannot skip. */
-const FETCH_VERSION = 11;
-export const READ_COMMITTED = 1;
-/** What a client gives for a replica's id, an epoch or an offset that it does not have. */
-export const NONE = -1;
+const FETCH_KEY = 1;
+const MIN_BYTES = 1;
+const NO_SESSION = 0;
+
+export interface WantedPartition {
+  readonly topic: string;
+  readonly topicId: string;
+  readonly partition: number;
+  readonly fetchOffset: number;
+}
 
 export interface FetchRequest {
   readonly waitMs: number;
   readonly totalBytes: number;
   readonly partitionBytes: number;
-  /** The first that has records gets a whole batch, however large. */
-  readonly wanted: readonly { readonly key: PartitionKey; readonly fetchOffset: number }[];
+  /** The order matters: the first partition that has records gets a whole batch, even if it is over the limits. */
+  readonly wanted: readonly WantedPartition[];
 }
 
 export interface AbortedTransaction {
@@ -22,52 +27,97 @@ export interface AbortedTransaction {
   readonly firstOffset: number;
 }
 
-export interface Fetched {
-  readonly key: PartitionKey;
-  readonly error: Error | undefined;
-  /** Just past the last record that may be read. */
+export interface FetchedPartition {
+  /** The topic's id if the response `usesTopicIds`, and otherwise its name. */
+  readonly topic: string;
+  readonly partition: number;
+  readonly errorCode: number;
+  /** The offset after the last record that may be read. Records of open transactions lie beyond it. */
   readonly endOffset: number;
   readonly aborted: AbortedTransaction[];
   readonly records: Buffer;
 }
 
-/** Unlike the library's own, this leaves the batches as bytes. */
-export const fetchApi = createAPI<[FetchRequest], Fetched[]>(FETCH, FETCH_VERSION, write, read, false, false);
-
-function write({ waitMs, totalBytes, partitionBytes, wanted }: FetchRequest): Writer {
-  const leastBytes = 1;
-  const noSession = 0;
-  const writer = Writer.create().appendInt32(NONE).appendInt32(waitMs).appendInt32(leastBytes).appendInt32(totalBytes);
-  writer.appendInt8(READ_COMMITTED).appendInt32(noSession).appendInt32(NONE).appendInt32(wanted.length);
-  // A topic may be listed many times, which keeps the partitions in their order.
-  for (const { key, fetchOffset } of wanted) {
-    const { topic, partition } = splitKey(key);
-    writer.appendString(topic, false).appendInt32(1).appendInt32(partition).appendInt32(NONE);
-    writer.appendInt64(BigInt(fetchOffset)).appendInt64(BigInt(NONE)).appendInt32(partitionBytes);
-  }
-  const forgottenTopics = 0;
-  const rack = "";
-  return writer.appendInt32(forgottenTopics).appendString(rack, false);
+export interface FetchResponse {
+  readonly usesTopicIds: boolean;
+  readonly partitions: readonly FetchedPartition[];
 }
 
-function read(_correlationId: number, _key: number, _version: number, reader: Reader): Fetched[] {
-  const list = <Item>(item: () => Item): Item[] => reader.readArray(item, false, false);
-  reader.skip(4); // The throttle time: the broker enforces it.
-  const code = reader.readInt16();
-  if (code !== 0) throw brokerError(code);
-  reader.skip(4); // The session.
-  return list(() => {
-    const topic = reader.readString(false);
-    return list((): Fetched => {
-      const key = keyOf(topic, reader.readInt32());
-      const errorCode = reader.readInt16();
-      reader.skip(8); // The high watermark, which may lie within an open transaction.
-      const endOffset = Number(reader.readInt64());
-      reader.skip(8); // The first offset.
-      const aborted = list(() => ({ producerId: reader.readInt64(), firstOffset: Number(reader.readInt64()) }));
-      reader.skip(4); // The preferred replica.
-      const error = errorCode === 0 ? undefined : brokerError(errorCode);
-      return { key, error, endOffset, aborted, records: reader.readBytes(false) };
+/** Version 11 names topics. */
+export const FETCH_BY_NAME: Versions<[FetchRequest], FetchResponse> = [
+  classicApi(
+    FETCH_KEY,
+    11,
+    (request: FetchRequest) => write(request, false),
+    (reader) => read(reader, false),
+  ),
+];
+
+/** Version 13 identifies topics by id, so the broker refuses it if a topic was deleted and made again. */
+export const FETCH: Versions<[FetchRequest], FetchResponse> = [
+  createAPI(
+    FETCH_KEY,
+    13,
+    (request: FetchRequest) => write(request, true),
+    (_id, _key, _version, reader) => read(reader, true),
+  ),
+  ...FETCH_BY_NAME,
+];
+
+/** Version 13 also has the "flexible" encoding: short lengths, and tagged fields at the end of each structure. */
+function write({ waitMs, totalBytes, partitionBytes, wanted }: FetchRequest, isV13: boolean): Writer {
+  const writer = Writer.create().appendInt32(NONE).appendInt32(waitMs).appendInt32(MIN_BYTES).appendInt32(totalBytes);
+  const writeArray = <Item>(items: readonly Item[], writeItem: (item: Item) => void) =>
+    writer.appendArray([...items], (_, item) => writeItem(item), isV13, isV13);
+  writer.appendInt8(READ_COMMITTED).appendInt32(NO_SESSION).appendInt32(NONE);
+  // The topic is repeated for each partition. That keeps the order of `wanted`, even across topics.
+  writeArray(wanted, ({ topic, topicId, partition, fetchOffset }) => {
+    if (isV13) writer.appendUUID(topicId);
+    else writer.appendString(topic, false);
+    writeArray([partition], () => {
+      writer.appendInt32(partition).appendInt32(NONE).appendInt64(BigInt(fetchOffset));
+      if (isV13) writer.appendInt32(NONE); // The epoch of the last fetched record.
+      writer.appendInt64(BigInt(NONE)).appendInt32(partitionBytes);
     });
-  }).flat();
+  });
+  writeArray([], () => {}); // The topics to remove from the fetch session.
+  writer.appendString("", isV13); // The client's rack.
+  return isV13 ? writer.appendTaggedFields() : writer;
+}
+
+function read(reader: Reader, isV13: boolean): FetchResponse {
+  const readArray = isV13 ? readFlexibleList : readList;
+  reader.skip(4); // The throttle time, which the broker enforces itself.
+  throwIfError(reader.readInt16());
+  reader.skip(4); // The session's id.
+  const topics = readArray(reader, () => {
+    const topic = isV13 ? reader.readUUID() : reader.readString(false);
+    return readArray(reader, (): FetchedPartition => {
+      const partition = reader.readInt32();
+      const errorCode = reader.readInt16();
+      reader.skip(8); // The high watermark, which may lie inside an open transaction.
+      const endOffset = Number(reader.readInt64());
+      reader.skip(8); // The partition's first offset.
+      const aborted = readArray(reader, () => ({
+        producerId: reader.readInt64(),
+        firstOffset: Number(reader.readInt64()),
+      }));
+      reader.skip(4); // The preferred replica.
+      return { topic, partition, errorCode, endOffset, aborted, records: reader.readBytes(isV13) };
+    });
+  });
+  return { usesTopicIds: isV13, partitions: topics.flat() };
+}
+
+/** The tagged fields are skipped here, because the library loses its place unless there are none. */
+function readFlexibleList<Item>(reader: Reader, readItem: () => Item): Item[] {
+  const readItemAndTags = () => {
+    const item = readItem();
+    for (let fields = reader.readUnsignedVarInt(); fields > 0; fields--) {
+      reader.readUnsignedVarInt(); // The tag.
+      reader.skip(reader.readUnsignedVarInt());
+    }
+    return item;
+  };
+  return reader.readArray(readItemAndTags, true, false);
 }

@@ -1,31 +1,45 @@
 import { MIB } from "../../engine/limits.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { QuietSpell } from "../quiet-spell.ts";
-import { addressText, type Cluster } from "./cluster.ts";
-import { fatal, idOf } from "./errors.ts";
-import { type Fetched, fetchApi } from "./fetch-api.ts";
-import { offsetsAt } from "./log-ends.ts";
-import type { Address } from "./options.ts";
+import type { Cluster, Route } from "./cluster.ts";
+import { brokerError, fatal, idOf } from "./errors.ts";
+import { FETCH, FETCH_BY_NAME, type FetchedPartition, type FetchResponse } from "./fetch-api.ts";
+import { listOffsets } from "./list-offsets.ts";
+import { METADATA, NO_TOPIC_ID } from "./metadata-api.ts";
+import { type Address, addressText } from "./options.ts";
 import type { Outage } from "./outage.ts";
-import { groupBy, type Offsets } from "./partition-list.ts";
+import { groupBy, keyOf, type PartitionKey } from "./partition-list.ts";
+import type { Position, PositionMap } from "./positions.ts";
 import { RecordCursor } from "./record-cursor.ts";
 import type { TupleBatch } from "./tuple-batch.ts";
 
-/** The partitions share this much. One is fetched again when it holds less than its share. */
-const BUFFER_BYTES = 32 * MIB;
-const SHARE_BYTES = { least: 16 * 1024, most: MIB } as const;
+/** This is divided among the partitions. A partition is fetched again when it holds less than its part. */
+const TOTAL_BUFFER_BYTES = 32 * MIB;
+const PARTITION_BUFFER_BYTES = { min: 16 * 1024, max: MIB } as const;
 const LONG_POLL_MS = 500;
-/** How often partitions with nothing new are looked at while others of their broker have a backlog. */
+/** How often partitions with nothing new are fetched while other partitions of the same broker have full buffers. */
 const SHORT_POLL_MS = 50;
 /** How far one partition's records may run ahead of another's, by their timestamps. */
-const SKEW_MS = 100;
+const MAX_SKEW_MS = 100;
 const NO_LEADER = "no leader";
 
 class Partition extends RecordCursor {
-  /** The broker has more, or has not been asked yet. */
-  isBehind = true;
+  readonly topicId: string;
+  /** The position that `Fetcher.take` reported last. */
+  reported: Position;
+  /** The offset after the last record that was taken. */
+  recordsEnd: number;
+  /** It is false only if the last fetch succeeded and reached the end of the partition. */
+  mayHaveMore = true;
   isFetching = false;
   readonly quiet = new QuietSpell();
+
+  constructor(key: PartitionKey, position: Position) {
+    super(key, position.offset);
+    this.topicId = position.topicId;
+    this.reported = position;
+    this.recordsEnd = position.recordsEnd;
+  }
 }
 
 export interface FetcherParts {
@@ -36,61 +50,78 @@ export interface FetcherParts {
   onFault(error: unknown): void;
 }
 
-/** Keeps records of the assigned partitions at hand, with one fetch at a time for each broker. */
+/**
+ * Buffers the records of the assigned partitions, with one fetch at a time for each broker, and merges them by timestamp.
+ *
+ * The library's `MessagesStream` cannot do this job. It has one buffer for all partitions, so it cannot wait for the one
+ * that is behind. It also emits aborted records if one fetch holds two aborted transactions of a producer.
+ */
 export class Fetcher {
   private readonly parts: FetcherParts;
   private readonly busyBrokers = new Set<string>();
-  private readonly failing = new Set<string>();
+  private readonly failingBrokers = new Set<string>();
   private partitions: Partition[] = [];
-  private shareBytes = 0;
-  private poll: NodeJS.Timeout | undefined;
+  private partitionBytes = 0;
+  private pollTimer: NodeJS.Timeout | undefined;
 
   constructor(parts: FetcherParts) {
     this.parts = parts;
   }
 
-  /** Records are at hand or on their way. */
+  /** Whether records are buffered or will arrive soon. During an outage nothing can be expected soon. */
   get hasBacklog(): boolean {
-    return this.partitions.some(({ hasRecord, isBehind }) => hasRecord || isBehind);
+    return (
+      this.failingBrokers.size === 0 && this.partitions.some(({ hasRecord, mayHaveMore }) => hasRecord || mayHaveMore)
+    );
   }
 
   get quietMs(): number {
     return this.partitions.reduce((least, { quiet }) => Math.min(least, quiet.ms), Infinity);
   }
 
-  assign(offsets: Offsets): void {
-    this.partitions = Array.from(offsets, ([key, offset]) => new Partition(key, offset));
-    const share = Math.floor(BUFFER_BYTES / offsets.size);
-    this.shareBytes = Math.min(SHARE_BYTES.most, Math.max(SHARE_BYTES.least, share));
+  assign(positions: PositionMap): void {
+    this.partitions = Array.from(positions, ([key, position]) => new Partition(key, position));
+    const { min, max } = PARTITION_BUFFER_BYTES;
+    this.partitionBytes = Math.min(max, Math.max(min, Math.floor(TOTAL_BUFFER_BYTES / positions.size)));
     this.fetchMore();
   }
 
   /**
-   * Fills `batch`, and gives the new offsets of the partitions that it took from. Partitions are merged by time, since
-   * on a backlog one that ran ahead would make the records of the others late for their windows.
+   * Fills `batch`, and returns the positions that have moved. Partitions are merged by timestamp, because a partition that
+   * ran ahead on a backlog would make the records of the others late for their windows.
    */
-  take(batch: TupleBatch): Offsets {
-    const taken = new Map<Partition, number>();
-    for (let before = -1; batch.count > before && !batch.isFull; ) {
-      before = batch.count;
-      const horizon = this.oldestTime() + SKEW_MS;
+  take(batch: TupleBatch): PositionMap {
+    for (let countBefore = -1; batch.count > countBefore && !batch.isFull; ) {
+      countBefore = batch.count;
+      const latestTime = this.oldestTime() + MAX_SKEW_MS;
       for (const partition of this.partitions) {
-        let last = -1;
-        for (; partition.hasRecord && partition.timestamp <= horizon && !batch.isFull; partition.advance()) {
+        for (; partition.hasRecord && partition.timestamp <= latestTime && !batch.isFull; partition.advance()) {
           batch.add(partition);
-          last = partition.offset;
+          partition.recordsEnd = partition.offset + 1;
         }
-        if (last >= 0) taken.set(partition, last + 1);
       }
     }
-    if (taken.size > 0) this.fetchMore();
-    return new Map(Array.from(taken, ([{ key }, offset]) => [key, offset]));
+    if (batch.count > 0) this.fetchMore();
+    return this.movedPositions();
   }
 
+  /** A position also moves when no record was taken, for example past the marker that ends a transaction. */
+  private movedPositions(): PositionMap {
+    const moved = new Map<PartitionKey, Position>();
+    for (const partition of this.partitions) {
+      const { key, topicId, nextOffset, recordsEnd } = partition;
+      if (nextOffset === partition.reported.offset) continue;
+      partition.reported = { topicId, offset: nextOffset, recordsEnd };
+      moved.set(key, partition.reported);
+    }
+    return moved;
+  }
+
+  /** A partition that has no buffered record but may have more counts with the time of its last record. */
   private oldestTime(): number {
     let oldest = Number.POSITIVE_INFINITY;
-    for (const { hasRecord, isBehind, timestamp } of this.partitions) {
-      if (hasRecord || isBehind) oldest = Math.min(oldest, timestamp);
+    for (const { hasRecord, mayHaveMore, timestamp } of this.partitions) {
+      if (hasRecord || mayHaveMore) oldest = Math.min(oldest, timestamp);
     }
     return oldest;
   }
@@ -98,50 +129,53 @@ export class Fetcher {
   private fetchMore(isPoll = false): void {
     const { cluster, outage, onFault } = this.parts;
     if (cluster.isClosed) return;
-    const leaders = groupBy(this.partitions, ({ key }) => cluster.leaderOf(key));
-    const names = new Set(Array.from(leaders.keys(), nameOf));
-    // A broker that leads nothing any more is not waited for.
-    for (const name of this.failing) if (!names.has(name) && this.failing.delete(name)) outage.worked(name);
-    for (const [address, led] of leaders) {
+    const byLeader = groupBy(this.partitions, ({ key }) => cluster.leaderOf(key));
+    const leaders = new Set(Array.from(byLeader.keys(), nameOf));
+    // If a failing broker no longer leads any of these partitions, its outage no longer matters.
+    for (const name of this.failingBrokers) {
+      if (!leaders.has(name) && this.failingBrokers.delete(name)) outage.succeeded(name);
+    }
+    for (const [address, partitions] of byLeader) {
       if (this.busyBrokers.has(nameOf(address))) continue;
-      const wanted = led.filter(({ bufferedBytes, isFetching }) => bufferedBytes < this.shareBytes && !isFetching);
+      const wanted = partitions.filter(
+        ({ bufferedBytes, isFetching }) => bufferedBytes < this.partitionBytes && !isFetching,
+      );
       if (wanted.length === 0) continue;
-      // A long poll would hold up the partitions that are left out, once they want more.
-      const mayWait = wanted.length === led.length;
-      if (mayWait || isPoll || wanted.some(({ isBehind }) => isBehind)) {
+      // A long poll that left out some partitions would delay their next fetch when their buffers run low.
+      const mayWait = wanted.length === partitions.length;
+      if (mayWait || isPoll || wanted.some(({ mayHaveMore }) => mayHaveMore)) {
         this.fetch(address, wanted, mayWait ? LONG_POLL_MS : 0).catch(onFault);
       } else this.pollSoon();
     }
   }
 
   private pollSoon(): void {
-    this.poll ??= setTimeout(() => {
-      this.poll = undefined;
+    this.pollTimer ??= setTimeout(() => {
+      this.pollTimer = undefined;
       this.fetchMore(true);
     }, SHORT_POLL_MS).unref();
   }
 
   private async fetch(address: Address | undefined, wanted: Partition[], waitMs: number): Promise<void> {
-    const { cluster, outage, onChange } = this.parts;
+    const { outage, onChange } = this.parts;
     const name = nameOf(address);
     this.busyBrokers.add(name);
     for (const partition of wanted) partition.isFetching = true;
     wanted.sort((one, other) => Number(one.hasRecord) - Number(other.hasRecord));
     try {
       if (!address) throw new Error(`${wanted[0].key} has no leader`);
-      const request = { waitMs, totalBytes: BUFFER_BYTES, partitionBytes: this.shareBytes, wanted };
-      await this.accept(wanted, await cluster.call({ address, lane: "data" }, fetchApi, request));
-      this.failing.delete(name);
-      outage.worked(name);
+      await this.accept(wanted, await this.request({ address, purpose: "data" }, wanted, waitMs));
+      this.failingBrokers.delete(name);
+      outage.succeeded(name);
     } catch (error) {
-      // The other brokers' partitions go on without these.
+      // These partitions may have records that cannot be fetched now. The merge waits for them, or they would be late.
       for (const partition of wanted) {
-        partition.isBehind = false;
+        partition.mayHaveMore = true;
         partition.quiet.end();
       }
+      this.failingBrokers.add(name);
       onChange();
-      this.failing.add(name);
-      await outage.endure(name, error);
+      await outage.waitToRetry(name, error);
     }
     for (const partition of wanted) partition.isFetching = false;
     this.busyBrokers.delete(name);
@@ -149,36 +183,56 @@ export class Fetcher {
     onChange();
   }
 
-  private async accept(wanted: readonly Partition[], results: readonly Fetched[]): Promise<void> {
-    const byKey = new Map(wanted.map((partition) => [partition.key, partition]));
-    for (const fetched of results.filter(({ error }) => !error)) {
-      const partition = byKey.get(fetched.key) as Partition;
+  /** Fails if a topic was deleted and made again. The retry then refreshes the metadata, where the consumer sees it. */
+  private async request(route: Route, wanted: readonly Partition[], waitMs: number): Promise<FetchResponse> {
+    const { cluster } = this.parts;
+    const hasTopicIds = wanted.every(({ topicId }) => topicId !== NO_TOPIC_ID);
+    const request = { waitMs, totalBytes: TOTAL_BUFFER_BYTES, partitionBytes: this.partitionBytes, wanted };
+    const response = await cluster.call(route, hasTopicIds ? FETCH : FETCH_BY_NAME, request);
+    if (!hasTopicIds || response.usesTopicIds) return response;
+    // Kafka 2.8 and 3.0 have topic ids but fetch only by name, so the broker is asked which topics it has just read from.
+    const topicIds = new Map(wanted.map(({ topic, topicId }) => [topic, topicId]));
+    for (const { name, topicId } of (await cluster.call(route, METADATA, [...topicIds.keys()])).topics) {
+      if (topicId !== topicIds.get(name as string)) throw new Error(`the topic ${name} was deleted`);
+    }
+    return response;
+  }
+
+  private async accept(wanted: readonly Partition[], { usesTopicIds, partitions }: FetchResponse): Promise<void> {
+    const byKey = new Map(wanted.map((it) => [keyOf(usesTopicIds ? it.topicId : it.topic, it.partition), it]));
+    const partitionOf = ({ topic, partition }: FetchedPartition) => byKey.get(keyOf(topic, partition)) as Partition;
+    for (const fetched of partitions.filter(({ errorCode }) => errorCode === 0)) {
+      const partition = partitionOf(fetched);
       partition.append(fetched);
-      partition.isBehind = partition.fetchOffset < fetched.endOffset;
-      if (partition.hasRecord || partition.isBehind) partition.quiet.end();
+      partition.mayHaveMore = partition.fetchOffset < fetched.endOffset;
+      if (partition.hasRecord || partition.mayHaveMore) partition.quiet.end();
       else partition.quiet.sawNothing();
     }
-    for (const { key, error } of results.filter(({ error }) => error)) {
+    for (const fetched of partitions.filter(({ errorCode }) => errorCode !== 0)) {
+      const partition = partitionOf(fetched);
+      const error = brokerError(fetched.errorCode, `${partition.key} cannot be fetched`);
       if (idOf(error) !== "OFFSET_OUT_OF_RANGE") throw error;
-      await this.passMissing(byKey.get(key) as Partition);
+      await this.skipMissingRecords(partition);
     }
   }
 
-  private async passMissing(partition: Partition): Promise<void> {
+  private async skipMissingRecords(partition: Partition): Promise<void> {
     const { cluster, context } = this.parts;
     const { key, fetchOffset } = partition;
-    const oldest = (await offsetsAt(cluster, "earliest", [key])).get(key) as number;
+    const oldest = (await listOffsets(cluster, "earliest", [key])).get(key) as number;
     const cause =
       oldest > fetchOffset
         ? `offsets ${fetchOffset} to ${oldest - 1} of ${key} were deleted before they were read`
-        : `${key} ends before offset ${fetchOffset}, so it was cut back or made anew`;
+        : `${key} ends before offset ${fetchOffset}, so it was truncated, or deleted and made again`;
     if (!context.options.skip_missing) {
       throw fatal(`cannot carry on: ${cause}. Set skip_missing: true to go on from offset ${oldest}`);
     }
+    // The buffered records must be emitted first, so this fetch is tried again later.
     if (partition.hasRecord) throw new Error(cause);
     context.log("warn", context.label, `${cause}; going on from offset ${oldest}`);
-    partition.fetchOffset = oldest;
-    partition.offset = oldest - 1;
+    partition.seek(oldest);
+    partition.recordsEnd = Math.min(partition.recordsEnd, oldest);
+    partition.mayHaveMore = true;
   }
 }
 

@@ -1,42 +1,38 @@
-import {
-  type API,
-  findCoordinatorV4,
-  heartbeatV4,
-  joinGroupV7,
-  leaveGroupV4,
-  offsetCommitV8,
-  offsetFetchV8,
-  syncGroupV5,
-} from "@platformatic/kafka";
+import { NONE, type Versions } from "./api-versions.ts";
 import {
   ASSIGNOR,
+  type Assignment,
   assign,
-  type Claim,
-  readClaim,
-  readShare,
-  type Share,
-  writeClaim,
-  writeShare,
+  readAssignment,
+  readSubscription,
+  type Subscription,
+  writeAssignment,
+  writeSubscription,
 } from "./assignment.ts";
-import { type Cluster, REQUEST_MS } from "./cluster.ts";
+import { REQUEST_TIMEOUT_MS } from "./broker-connection.ts";
+import type { Cluster } from "./cluster.ts";
 import { idOf } from "./errors.ts";
-import { NONE } from "./fetch-api.ts";
+import {
+  type Commit,
+  type Commits,
+  FIND_COORDINATOR,
+  HEARTBEAT,
+  JOIN_GROUP,
+  LEAVE_GROUP,
+  OFFSET_COMMIT,
+  OFFSET_FETCH,
+  SYNC_GROUP,
+} from "./group-apis.ts";
 import type { Address } from "./options.ts";
-import { byTopic, keyOf, type Offsets, type PartitionKey } from "./partition-list.ts";
+import { byTopic, type PartitionKey } from "./partition-list.ts";
 
 const PROTOCOL_TYPE = "consumer";
-const GROUP_COORDINATOR = 0;
 const REJOIN_ERRORS = ["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_MEMBER_ID"];
-
-export interface Commit {
-  readonly offset: number;
-  readonly note: string;
-}
 
 export interface GroupSettings {
   readonly name: string;
-  /** It is the same for a host and its successor. */
-  readonly instance: string;
+  /** It stays the same when a host is restarted, so the new process can take the old one's place at once. */
+  readonly instanceId: string;
   readonly sessionMs: number;
 }
 
@@ -44,11 +40,17 @@ export function asksToRejoin(error: unknown): boolean {
   return REJOIN_ERRORS.includes(idOf(error) ?? "");
 }
 
-/** One member's requests to the coordinator of its consumer group. */
+/**
+ * One member's requests to the coordinator of its consumer group.
+ *
+ * The library's `Consumer` cannot do this job. It sends no metadata with a commit and no user data with an assignment, and
+ * those are how a second host with state is refused. It also rejoins at once, so a host could not finish and commit its
+ * records before their partitions move.
+ */
 export class Group {
   generation = NONE;
-  cluster: Cluster;
   private readonly settings: GroupSettings;
+  private cluster: Cluster;
   private coordinator: Address | undefined;
   private memberId = "";
 
@@ -57,80 +59,77 @@ export class Group {
     this.settings = settings;
   }
 
-  /** `isAlone`: no other member is in this generation. */
-  async join(claim: Claim): Promise<Share & { isAlone: boolean }> {
-    const { name, instance, sessionMs } = this.settings;
-    // Longer than a session, so that a dead member is gone before partitions are dealt out.
+  /** Sends all later requests through another set of connections. */
+  useCluster(cluster: Cluster): void {
+    this.cluster = cluster;
+  }
+
+  /** In the result, `isAlone` means that this generation of the group has no other member. */
+  async join(subscription: Subscription): Promise<Assignment & { isAlone: boolean }> {
+    const { name, instanceId, sessionMs } = this.settings;
+    // A rebalance may last longer than a session, so that a dead member is removed before partitions are assigned.
     const rebalanceMs = 2 * sessionMs;
-    const timeoutMs = rebalanceMs + REQUEST_MS;
-    const protocols = [{ name: ASSIGNOR, metadata: writeClaim(claim) }];
-    const member = [this.memberId, instance, PROTOCOL_TYPE] as const;
-    const joined = await this.call(timeoutMs, joinGroupV7.api, name, sessionMs, rebalanceMs, ...member, protocols);
+    const timeoutMs = rebalanceMs + REQUEST_TIMEOUT_MS;
+    const protocols = [{ name: ASSIGNOR, metadata: writeSubscription(subscription) }];
+    const member = [this.memberId, instanceId, PROTOCOL_TYPE] as const;
+    const joined = await this.call(timeoutMs, JOIN_GROUP, name, sessionMs, rebalanceMs, ...member, protocols);
     this.memberId = joined.memberId as string;
     this.generation = joined.generationId;
-    // Only the leader is told of the members.
-    const claims = new Map(joined.members.map(({ memberId, metadata }) => [memberId, readClaim(metadata as Buffer)]));
-    const shares = Array.from(assign(claims), ([memberId, share]) => ({ memberId, assignment: writeShare(share) }));
-    const synced = await this.call(timeoutMs, syncGroupV5.api, ...this.identity, PROTOCOL_TYPE, ASSIGNOR, shares);
-    return { ...readShare(synced.assignment), isAlone: joined.members.length === 1 };
+    // Only the group's leader gets the list of members. For the others it is empty, so they assign nothing.
+    const subscriptions = new Map(
+      joined.members.map(({ memberId, metadata }) => [memberId, readSubscription(metadata as Buffer)]),
+    );
+    const assignments = Array.from(assign(subscriptions), ([memberId, assignment]) => ({
+      memberId,
+      assignment: writeAssignment(assignment),
+    }));
+    const synced = await this.call(timeoutMs, SYNC_GROUP, ...this.identity, PROTOCOL_TYPE, ASSIGNOR, assignments);
+    return { ...readAssignment(synced.assignment), isAlone: joined.members.length === 1 };
   }
 
   async heartbeat(): Promise<void> {
-    await this.call(this.settings.sessionMs, heartbeatV4.api, ...this.identity);
+    await this.call(this.settings.sessionMs, HEARTBEAT, ...this.identity);
   }
 
-  /** Removes whichever member has this instance's id: this one, or a predecessor that was killed. */
+  /** Removes the member that has this instance id. That is this process, or an earlier one that was killed. */
   async leave(): Promise<void> {
-    const { name, instance } = this.settings;
-    const members = [{ memberId: this.memberId, groupInstanceId: instance }];
-    await this.call(REQUEST_MS, leaveGroupV4.api, name, members).catch((error) => {
+    const { name, instanceId } = this.settings;
+    const members = [{ memberId: this.memberId, groupInstanceId: instanceId }];
+    await this.call(REQUEST_TIMEOUT_MS, LEAVE_GROUP, name, members).catch((error) => {
       if (idOf(error) !== "UNKNOWN_MEMBER_ID" && idOf(error) !== "GROUP_ID_NOT_FOUND") throw error;
     });
   }
 
-  async commit(offsets: Offsets, note: string): Promise<void> {
-    const topics = byTopic(offsets.keys(), (partitionIndex, key) => ({
-      partitionIndex,
-      committedOffset: BigInt(offsets.get(key) as number),
-      committedLeaderEpoch: NONE,
-      committedMetadata: note,
-    }));
-    await this.call(REQUEST_MS, offsetCommitV8.api, ...this.identity, topics);
+  async commit(commits: Commits): Promise<void> {
+    const topics = byTopic(commits.keys(), (partitionIndex, key) => {
+      const { offset, metadata } = commits.get(key) as Commit;
+      return {
+        partitionIndex,
+        committedOffset: BigInt(offset),
+        committedLeaderEpoch: NONE,
+        committedMetadata: metadata,
+      };
+    });
+    await this.call(REQUEST_TIMEOUT_MS, OFFSET_COMMIT, ...this.identity, topics);
   }
 
-  /** Partitions with no commit are left out. */
-  async commits(keys: readonly PartitionKey[]): Promise<Map<PartitionKey, Commit>> {
-    const topics = byTopic(keys, (partition) => partition).map(({ name, partitions }) => ({
-      name,
-      partitionIndexes: partitions,
-    }));
-    const wanted = [{ groupId: this.settings.name, memberEpoch: NONE, topics }];
-    const { groups } = await this.call(REQUEST_MS, offsetFetchV8.api, wanted, true);
-    const commits = new Map<PartitionKey, Commit>();
-    for (const { name, partitions } of groups[0].topics) {
-      for (const { partitionIndex, committedOffset, metadata } of partitions) {
-        if (committedOffset < 0) continue;
-        commits.set(keyOf(name, partitionIndex), { offset: Number(committedOffset), note: metadata ?? "" });
-      }
-    }
-    return commits;
+  fetchCommits(keys: readonly PartitionKey[]): Promise<Commits> {
+    return this.call(REQUEST_TIMEOUT_MS, OFFSET_FETCH, this.settings.name, keys);
   }
 
   private get identity(): readonly [string, number, string, string] {
-    return [this.settings.name, this.generation, this.memberId, this.settings.instance];
+    return [this.settings.name, this.generation, this.memberId, this.settings.instanceId];
   }
 
   private async call<Args extends unknown[], Result>(
     timeoutMs: number,
-    api: API<Args, Result>,
+    versions: Versions<Args, Result>,
     ...args: Args
   ): Promise<Result> {
     const { cluster, settings } = this;
     try {
-      this.coordinator ??= (
-        await cluster.callAny(findCoordinatorV4.api, GROUP_COORDINATOR, [settings.name])
-      ).coordinators[0];
-      return await cluster.call({ address: this.coordinator, lane: "group", timeoutMs }, api, ...args);
+      this.coordinator ??= await cluster.callAny(FIND_COORDINATOR, settings.name);
+      return await cluster.call({ address: this.coordinator, purpose: "group", timeoutMs }, versions, ...args);
     } catch (error) {
       if (idOf(error) === "UNKNOWN_MEMBER_ID") this.memberId = "";
       if (!asksToRejoin(error) && !cluster.isClosed) this.coordinator = undefined;

@@ -5,8 +5,9 @@ import { join } from "node:path";
 import type { BuiltinContext } from "../builtin.ts";
 
 /**
- * A name in the group that a killed host's successor has too. The random part tells apart containers with one name and
- * path, and the name and path tell apart copies of one state folder.
+ * Returns this host's `group.instance.id`, which stays the same when the host is restarted. It has a random part, which is
+ * kept in the state folder, because containers can have the same host name and path. It also depends on the host name and
+ * the path, because a state folder can be copied.
  */
 export function instanceId({ stateDir, component }: BuiltinContext): string {
   const file = join(stateDir, "kafka-instance");

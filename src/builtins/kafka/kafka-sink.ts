@@ -8,15 +8,16 @@ export const kafkaSink: Builtin = {
   description: "Writes each tuple to a Kafka topic as a record. See [Kafka](kafka.md).",
   guarantee:
     "A tuple is acked once every in-sync replica has its record, and one that the broker refuses becomes a dead " +
-    "letter. A lost connection or a killed host may repeat records.",
+    "letter. A lost connection neither repeats nor reorders records, but a killed host may repeat them.",
   options: {
     topic: { type: "string", required: true, description: "The topic to write to. It must exist." },
     key: { type: "list", description: "The fields that make the record's key, and so choose its partition." },
     partitioner: {
       type: "string",
-      choices: ["fields", "murmur2"],
+      choices: ["fields", "murmur2", "crc32"],
       default: "fields",
-      description: "Place keys as the `fields` grouping does, or as Kafka's Java producer does.",
+      description:
+        "Place keys as the `fields` grouping does, as Kafka's Java producer does (`murmur2`), or as librdkafka does (`crc32`).",
     },
     value: { type: "string", description: "The field that is the record's value. By default all, as a JSON object." },
     headers: { type: "string", description: "The field that holds a map of the record's headers." },

@@ -35,7 +35,8 @@ export const kafkaSpout: Builtin = {
     skip_missing: {
       type: "boolean",
       default: false,
-      description: "If Kafka no longer has the next record, go on from the oldest that it has instead of failing.",
+      description:
+        "If Kafka no longer has the next record, or the topic that the state was read from, go on from the oldest record that it has instead of failing.",
     },
     session_timeout: {
       type: "duration",
@@ -46,7 +47,7 @@ export const kafkaSpout: Builtin = {
   },
   fields: (written, named) => named ?? (written.format === "json" ? undefined : ["value"]),
   maxParallelism: 1,
-  // What the group has committed does not come again.
+  // The input counts as live, because records that the group has committed are not read again.
   input: () => "live",
   check,
   start: (context, events) => new ConsumingSpout(context, events),

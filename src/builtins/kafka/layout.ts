@@ -6,10 +6,10 @@ export type FormatName = (typeof FORMATS)[number];
 const PARTS = ["value", "key", "headers", "topic", "partition", "offset", "timestamp"] as const;
 export type Part = (typeof PARTS)[number];
 
-/** Under `json` a plain name is a key of the record's object, so the record's own parts need this in front. */
+/** With `format: json`, a field's name is a key of the JSON object. The record's own parts then need this prefix. */
 const PREFIX = "kafka_";
 
-/** The part of a record that a field names, if it names one. */
+/** Returns the part of a record that a field names, if it names one. */
 export function partOf(field: string, format: FormatName): Part | undefined {
   if (format !== "json" && field === "line") return "value";
   return PARTS.find((part) => field === PREFIX + part || (format !== "json" && field === part));

@@ -28,20 +28,24 @@ export function parseAddress(text: string): Address | undefined {
   return (ipv6 ?? name) && port > 0 && port < 2 ** 16 ? { host: ipv6 ?? name, port } : undefined;
 }
 
+export function addressText({ host, port }: Address): string {
+  return `${host}:${port}`;
+}
+
 export function usesTls(options: Options): boolean {
   return (options.tls as boolean | undefined) ?? TLS_FILES.some((option) => options[option] !== undefined);
 }
 
-/** A problem with `option`, if `isSo`. */
-export function problemIf(isSo: unknown, option: string, message: string): OptionProblem[] {
-  return isSo ? [{ option, message }] : [];
+/** Returns a list with one problem if `condition` holds, and an empty list otherwise. */
+export function problemIf(condition: unknown, option: string, message: string): OptionProblem[] {
+  return condition ? [{ option, message }] : [];
 }
 
 export function checkConnection(options: Options): OptionProblem[] {
   const { sasl, username, password, tls_cert, tls_key } = options;
   const brokers = options.brokers as string[];
   return [
-    // The text is not shown, since a URL may hold a password.
+    // The message does not quote the value, because a URL may contain a password.
     ...problemIf(
       brokers.length === 0 || !brokers.every(parseAddress),
       "brokers",

@@ -1,6 +1,6 @@
 const RANGE = /^\s*(\d{1,5})\s*(?:-\s*(\d{1,5})\s*)?$/;
 
-/** The numbers that text such as `0-2,5` lists. */
+/** Returns the numbers in a text such as `0-2,5`, or nothing if the text is not valid. */
 export function parsePartitions(text: string): number[] | undefined {
   const numbers = new Set<number>();
   for (const item of text.split(",")) {
@@ -13,9 +13,6 @@ export function parsePartitions(text: string): number[] | undefined {
 
 /** A topic's name and a partition's number, as in `orders/3`. No topic has a slash in its name. */
 export type PartitionKey = string;
-
-/** For each partition, the offset of the next record to read. */
-export type Offsets = Map<PartitionKey, number>;
 
 export function keyOf(topic: string, partition: number): PartitionKey {
   return `${topic}/${partition}`;
@@ -36,7 +33,7 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyFor: (item: Item) =
   return groups;
 }
 
-/** Partitions nested under their topics, as Kafka's requests want them. */
+/** Groups partitions under their topics, which is the form that Kafka's requests need. */
 export function byTopic<Entry>(
   keys: Iterable<PartitionKey>,
   entryFor: (partition: number, key: PartitionKey) => Entry,

@@ -2,105 +2,216 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Entries } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { SPLIT_STATE } from "./assignment.ts";
-import type { Topic } from "./cluster.ts";
+import { SPLIT_STATE_ADVICE } from "./assignment.ts";
+import type { Cluster } from "./cluster.ts";
+import { formatCommitMetadata, parseCommitMetadata } from "./commit-metadata.ts";
 import { fatal } from "./errors.ts";
-import type { Commit } from "./group.ts";
-import type { Offsets, PartitionKey } from "./partition-list.ts";
+import type { Commit, Commits } from "./group-apis.ts";
+import { areDifferentTopics, NO_TOPIC_ID } from "./metadata-api.ts";
+import { type PartitionKey, splitKey } from "./partition-list.ts";
 
-/** With a space, which no topic's name has. */
+/** This key has a space, so it cannot be the name of a topic. */
 const STATE_ID_KEY = "state id";
-const NOTE = /^polybolt v1 state=(\S+) host=(.*)$/;
+
+/** How far one partition has been read. */
+export interface Position {
+  readonly topicId: string;
+  /** The offset to read next. */
+  readonly offset: number;
+  /**
+   * There is no record to emit from this offset up to `offset`: only transaction markers, aborted records or gaps. Passing
+   * those gives no root to ack, so the group's offset may pass them before a checkpoint does. A checkpoint that has reached
+   * `recordsEnd` has still counted every record below `offset`.
+   */
+  readonly recordsEnd: number;
+}
+
+export type PositionMap = ReadonlyMap<PartitionKey, Position>;
 
 /**
- * How far this host has read each partition, which is the spout's state, and the rules for when that or the group's
- * offset holds. A host with state says so in a note on its commits, with an id that lasts as long as its checkpoint.
+ * This host's position in each partition, which is the spout's part of a checkpoint, and the rules for choosing between it
+ * and the group's offset. A host whose bolts use state puts an id in its commits. That id lasts as long as its checkpoint,
+ * so other hosts can see that they lack the state that goes with those offsets.
+ *
+ * The checkpoint's entries are `state id` and each topic's name, with `v1 id=…`, and each partition's key, with `v1 offset=…`.
  */
 export class Positions {
-  /** Its state has counted the records below its offsets, and no others. */
-  isBinding: boolean;
-  /** The state's id is known to be on disk, so commits may name it. */
-  isSaved: boolean;
   private readonly context: BuiltinContext;
+  private readonly cluster: Cluster;
   private readonly group: string;
-  private readonly offsets: Offsets = new Map();
   private readonly stateId: string;
-  private startsOver: boolean;
+  private readonly positions = new Map<PartitionKey, Position>();
+  private readonly topicIds = new Map<string, string>();
+  private readonly recreatedTopics = new Set<string>();
+  /** The bolts' state has counted exactly the records below `positions`, so reading must go on from there. */
+  private isTiedToState: boolean;
+  private isIdCheckpointed: boolean;
+  /** `--fresh` overrules the commits that the group had at the start, but no later ones. */
+  private ignoresOtherState: boolean;
 
-  /** `resumesState`: the topology had used state by the checkpoint that this task starts from. */
-  constructor(context: BuiltinContext, group: string, resumesState: boolean) {
+  /** `resumesState` means that a bolt had used state by the checkpoint that this task starts from. */
+  constructor(context: BuiltinContext, cluster: Cluster, group: string, resumesState: boolean) {
     this.context = context;
+    this.cluster = cluster;
     this.group = group;
     const storedId = resumesState ? this.stored(STATE_ID_KEY, "id") : undefined;
     this.stateId = storedId ?? randomUUID();
-    this.isBinding = this.isSaved = storedId !== undefined;
-    this.startsOver = context.fresh && !this.isSaved;
-    for (const key of this.isBinding ? context.stored.keys() : []) {
-      if (key.includes("/")) this.offsets.set(key, Number(this.stored(key, "offset")));
-    }
+    this.isTiedToState = this.isIdCheckpointed = storedId !== undefined;
+    this.ignoresOtherState = context.fresh && !this.isIdCheckpointed;
+    if (this.isTiedToState) this.restore();
   }
 
-  get note(): string {
-    return this.isSaved ? `polybolt v1 state=${this.stateId} host=${hostname()}` : "";
+  /** Commits name the state's id only once it is on disk. Otherwise a crash could leave an id that no host has. */
+  get commitsNameState(): boolean {
+    return this.isIdCheckpointed;
   }
 
-  /** The first changes of state. Offsets from a run without state are dropped, since the group's are newer. */
-  opening(topics: ReadonlyMap<string, Topic>): Entries {
-    const entries = new Map<string, string | null>();
-    if (!this.isBinding) for (const key of this.context.stored.keys()) entries.set(key, null);
+  /** Whether the cluster's metadata shows that a topic was deleted and made again since `adoptTopics`. */
+  get hasOutdatedTopic(): boolean {
+    return [...this.cluster.topics].some(([name, { id }]) => areDifferentTopics(this.topicIdOf(name), id));
+  }
+
+  wasRecreated(key: PartitionKey): boolean {
+    return this.recreatedTopics.has(splitKey(key).topic);
+  }
+
+  /** Returns the first changes for the checkpoint. Offsets from a run without state are removed: the group's are newer. */
+  initialEntries(): Entries {
+    const removed = this.isTiedToState ? [] : [...this.context.stored.keys()].filter((key) => key !== STATE_ID_KEY);
+    const entries = new Map<string, string | null>(removed.map((key) => [key, null]));
     entries.set(STATE_ID_KEY, `v1 id=${this.stateId}`);
-    for (const [name, { id }] of topics) {
-      if (this.isBinding && (this.stored(name, "id") ?? id) !== id && !this.context.options.skip_missing) {
-        throw fatal(
-          `cannot resume: ${name} is not the topic that the checkpoint was read from. Start over with --fresh`,
-        );
-      }
-      entries.set(name, `v1 id=${id}`);
-    }
-    return [...entries].flat();
+    return [...new Map([...entries, ...this.topicChanges()])].flat();
   }
 
-  /** Records the offsets, and gives them as changes of state. */
-  move(offsets: Offsets): Entries {
-    for (const [key, offset] of offsets) this.offsets.set(key, offset);
-    return [...offsets].flatMap(([key, offset]) => [key, `v1 offset=${offset}`]);
+  /** Takes the topics' ids from the cluster's metadata, and returns the changes for the checkpoint. */
+  adoptTopics(): Entries {
+    return this.topicChanges().flat();
   }
 
-  /** Where to read these partitions from. Those for which neither this host nor the group has an offset are left out. */
-  startingOffsets(keys: readonly PartitionKey[], commits: ReadonlyMap<PartitionKey, Commit>): Offsets {
-    const offsets: Offsets = new Map();
+  /** Records new positions, and returns them as changes for the checkpoint. */
+  update(positions: PositionMap): Entries {
+    for (const [key, position] of positions) this.positions.set(key, position);
+    return [...positions].flatMap(([key, { offset }]) => [key, `v1 offset=${offset}`]);
+  }
+
+  positionAt(key: PartitionKey, offset: number): Position {
+    return { topicId: this.topicIdOf(splitKey(key).topic), offset, recordsEnd: offset };
+  }
+
+  /** Returns where to read these partitions from. It leaves out those that neither this host nor the group has read. */
+  startingPositions(keys: readonly PartitionKey[], commits: Commits): Map<PartitionKey, Position> {
+    const positions = new Map<PartitionKey, Position>();
     for (const key of keys) {
-      const offset = Math.max(this.offsets.get(key) ?? -1, this.groupOffset(key, commits.get(key)) ?? -1);
-      if (offset >= 0) offsets.set(key, offset);
+      const own = this.positions.get(key);
+      const committed = this.committedPosition(key, commits.get(key));
+      const furthest = committed && committed.offset > (own?.offset ?? -1) ? committed : own;
+      if (furthest) positions.set(key, this.withCurrentTopicId(key, furthest));
     }
-    return offsets;
+    return positions;
   }
 
-  /** `--fresh` overrules the commits that were there at the start, and no later ones. */
-  committed(): void {
-    this.startsOver = false;
+  toCommits(positions: PositionMap): Commits {
+    const state = this.commitsNameState && { state: this.stateId, host: hostname() };
+    return new Map(
+      Array.from(positions, ([key, { topicId, offset, recordsEnd }]) => {
+        const metadata = { ...state, cluster: this.cluster.id, topic: topicId, records_end: String(recordsEnd) };
+        return [key, { offset, metadata: formatCommitMetadata(metadata) }];
+      }),
+    );
   }
 
-  private groupOffset(key: PartitionKey, commit: Commit | undefined): number | undefined {
+  tieToState(): void {
+    this.isTiedToState = true;
+  }
+
+  onCheckpoint(): void {
+    this.isIdCheckpointed = true;
+  }
+
+  onCommit(): void {
+    this.ignoresOtherState = false;
+  }
+
+  private restore(): void {
+    const keys = [...this.context.stored.keys()].filter((key) => key !== STATE_ID_KEY);
+    for (const topic of keys.filter((key) => !key.includes("/"))) {
+      this.topicIds.set(topic, this.stored(topic, "id") as string);
+    }
+    for (const key of keys.filter((key) => key.includes("/"))) {
+      this.positions.set(key, this.positionAt(key, Number(this.stored(key, "offset"))));
+    }
+  }
+
+  private topicIdOf(topic: string): string {
+    return this.topicIds.get(topic) ?? NO_TOPIC_ID;
+  }
+
+  /** A stored position has no topic id if the broker gave none at that time. */
+  private withCurrentTopicId(key: PartitionKey, position: Position): Position {
+    return { ...position, topicId: this.topicIdOf(splitKey(key).topic) };
+  }
+
+  private topicChanges(): [key: string, value: string | null][] {
+    const changes: [string, string | null][] = [];
+    for (const [name, { id }] of this.cluster.topics) {
+      if (areDifferentTopics(this.topicIdOf(name), id)) {
+        for (const key of this.forgetTopic(name)) changes.push([key, null]);
+      }
+      this.topicIds.set(name, id);
+      changes.push([name, `v1 id=${id}`]);
+    }
+    return changes;
+  }
+
+  /** The old topic's offsets mean nothing in the new topic. Returns the keys of the positions that were removed. */
+  private forgetTopic(name: string): PartitionKey[] {
+    const { context } = this;
+    const cause = `${name} was deleted and made again`;
+    if (context.usesState() && !context.options.skip_missing) {
+      throw fatal(
+        `cannot carry on: ${cause}, and the state has counted the old topic's records. Start over with --fresh, or ` +
+          "set skip_missing: true to add the new topic's records to that state",
+      );
+    }
+    context.log("warn", context.label, `${cause}; reading the new topic from its start`);
+    this.recreatedTopics.add(name);
+    const keys = [...this.positions.keys()].filter((key) => splitKey(key).topic === name);
+    for (const key of keys) this.positions.delete(key);
+    return keys;
+  }
+
+  /** Returns the position that a commit stands for, or nothing if it must be ignored. Throws if it conflicts with state. */
+  private committedPosition(key: PartitionKey, commit: Commit | undefined): Position | undefined {
     if (!commit) return undefined;
-    const [, stateId = this.stateId, host] = NOTE.exec(commit.note) ?? [];
-    if (stateId !== this.stateId) {
-      if (this.startsOver) return undefined;
+    const position = this.positionAt(key, commit.offset);
+    const {
+      state = this.stateId,
+      host,
+      cluster,
+      topic = NO_TOPIC_ID,
+      records_end,
+    } = parseCommitMetadata(commit.metadata);
+    // Kafka removes a deleted topic's offsets, but a commit that was on its way is then stored for the new topic. Offsets
+    // that were mirrored from another cluster have another topic id too, and those are valid.
+    if (cluster === this.cluster.id && areDifferentTopics(topic, position.topicId)) return undefined;
+    if (state !== this.stateId) {
+      if (this.ignoresOtherState) return undefined;
       throw fatal(
         `cannot share the group ${this.group}: a host on ${host} has counted ${key} up to offset ${commit.offset} in ` +
-          `state that this host does not have. ${SPLIT_STATE}. If that host is gone, copy its state folder here, or ` +
-          "start over with --fresh",
+          `state that this host does not have. ${SPLIT_STATE_ADVICE}. If that host is gone, copy its state folder ` +
+          "here, or start over with --fresh",
       );
     }
-    const own = this.offsets.get(key);
-    if (this.isBinding && own !== undefined && commit.offset > own) {
+    const recordsEnd = Number(records_end ?? commit.offset);
+    const own = this.positions.get(key);
+    if (this.isTiedToState && own && recordsEnd > own.offset) {
       throw fatal(
         `cannot resume: the group ${this.group} has been moved to offset ${commit.offset} of ${key}, but this host's ` +
-          `state has counted only up to ${own}, so something else has read on. To carry on from ${own}, set a new ` +
-          '"group"; to start over, run with --fresh',
+          `state has counted only up to ${own.offset}, so something else has read on. To carry on from ${own.offset}, ` +
+          'set a new "group"; to start over, run with --fresh',
       );
     }
-    return commit.offset;
+    return { ...position, recordsEnd };
   }
 
   private stored(key: string, name: string): string | undefined {

@@ -1,57 +1,60 @@
-import { type CompressionAlgorithmValue, createAPI, produceV9, Writer } from "@platformatic/kafka";
+import type { CompressionAlgorithmValue } from "@platformatic/kafka";
 import type { TaskEvents, TuplesRequest } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { contentSize, writeBatch } from "./batch-writer.ts";
-import { Cluster, METADATA_AGE_MS, REQUEST_MS } from "./cluster.ts";
+import { Cluster } from "./cluster.ts";
 import { brokerError, describe, fatal, idOf } from "./errors.ts";
 import type { Address } from "./options.ts";
 import { Outage } from "./outage.ts";
 import { groupBy, keyOf } from "./partition-list.ts";
+import { type PartitionBatch, PRODUCE } from "./produce-api.ts";
 import { type OutgoingRecord, RecordMaker } from "./record-maker.ts";
+import { INIT_PRODUCER_ID, type Sequence, Sequences } from "./sequences.ts";
 
-/** With its records' heads, a batch stays below the 1 MB that a broker takes by default. */
+/** This keeps a batch well below the 1 MB that a broker accepts by default. */
 const BATCH_BYTES = 512 * 1024;
-const RECORD_HEAD_BYTES = 10;
-/** Past its own limit for a request, a broker would close the connection and not say why. */
+const RECORD_OVERHEAD_BYTES = 10;
+/** A request over the broker's own limit, 100 MiB by default, makes the broker close the connection without a reason. */
 const MAX_RECORD_BYTES = 64 * 1024 * 1024;
 /** How long a run that is stopping waits for Kafka to come back. */
-const STOP_PATIENCE_MS = 10_000;
-const ALL_REPLICAS = -1;
-/** The errors that blame a batch's records. */
-const REFUSALS = ["MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE", "INVALID_RECORD"];
-const JOB = "produce";
+const STOP_TIMEOUT_MS = 10_000;
+/** These errors mean that a record in the batch is at fault. */
+const RECORD_ERRORS = ["MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE", "INVALID_RECORD"];
+/** These mean that the broker has forgotten the producer's earlier batches, for example because they have expired. */
+const SEQUENCE_ERRORS = ["OUT_OF_ORDER_SEQUENCE_NUMBER", "UNKNOWN_PRODUCER_ID", "INVALID_PRODUCER_EPOCH"];
+const OPERATION = "produce";
 
-/** The records of one partition that the broker has yet to confirm, in order. */
+/** The records of one partition that the broker has not yet confirmed, in order. */
 interface Backlog {
   readonly partition: number;
   readonly records: OutgoingRecord[];
-  /** The most for one batch. It is halved while the broker refuses one of them, to find out which. */
-  most: number;
+  /** This is halved each time the broker refuses a batch, until the record at fault is alone. */
+  maxBatchRecords: number;
+  /** The batch of the first records. It is sent again unchanged until the broker says whether it has stored it. */
+  batch?: Batch;
 }
 
-interface Batch {
-  readonly backlog: Backlog;
+interface Batch extends PartitionBatch {
   readonly count: number;
-  readonly bytes: Buffer;
+  readonly sequence: Sequence;
 }
 
-const produceApi = createAPI<[string, readonly Batch[]], produceV9.ProduceResponse>(
-  produceV9.api.key,
-  produceV9.api.version,
-  writeRequest,
-  produceV9.parseResponse,
-);
-
-/** Writes tuples to a topic. Each partition has one batch under way at most, which keeps its records in order. */
+/**
+ * Writes tuples to a topic. Each partition has at most one batch in flight, and each batch has a sequence number. So the
+ * broker stores records once and in order, even if a request is repeated or arrives late.
+ *
+ * The library's `Producer` cannot do this job. If the broker refuses one partition of a request, it does not count the
+ * records that the other partitions stored, so their next batches can be dropped as duplicates.
+ */
 export class Producer {
   private readonly context: BuiltinContext;
   private readonly events: TaskEvents;
   private readonly topic: string;
   private readonly cluster: Cluster;
   private readonly outage: Outage;
+  private readonly sequences: Sequences;
   private readonly maker: RecordMaker;
-  private readonly refused = new Set<number>();
-  private unconfirmed: readonly Backlog[] = [];
+  private readonly failedIds = new Set<number>();
 
   constructor(context: BuiltinContext, events: TaskEvents) {
     this.context = context;
@@ -59,11 +62,12 @@ export class Producer {
     this.topic = context.options.topic as string;
     this.cluster = new Cluster(context.options, [this.topic]);
     this.outage = new Outage(context, this.cluster);
-    this.maker = new RecordMaker(context.options, (id, reason) => this.refuse(id, reason));
+    this.sequences = new Sequences(this.cluster);
+    this.maker = new RecordMaker(context.options, (id, reason) => this.fail(id, reason));
   }
 
   open(): Promise<void> {
-    return this.cluster.open();
+    return this.cluster.open([PRODUCE, INIT_PRODUCER_ID]);
   }
 
   close(): void {
@@ -73,112 +77,136 @@ export class Producer {
   /** Resolves when each tuple of these consecutive requests has been acked or failed. */
   async write(requests: readonly TuplesRequest[]): Promise<void> {
     const { cluster } = this;
-    // If this fails, so does what follows, which tells of it.
-    if (performance.now() - cluster.refreshedAt > METADATA_AGE_MS) cluster.refresh().catch(() => {});
-    this.refused.clear();
-    const all = requests.flatMap((request) => this.maker.make(request, cluster.partitionCount(this.topic)));
-    const byPartition = groupBy(all, ({ partition }) => partition);
-    this.unconfirmed = Array.from(byPartition, ([partition, records]) => ({
-      partition,
-      records,
-      most: records.length,
-    }));
-    await this.deliver();
-    if (!cluster.isClosed) this.ackTheRest(requests);
+    // A failure can be ignored here. If Kafka is unavailable, the delivery below reports it.
+    if (cluster.isMetadataOld) cluster.refresh().catch(() => {});
+    this.failedIds.clear();
+    const partitionCount = cluster.partitionCount(this.topic);
+    const records = requests.flatMap((request) => this.maker.make(request, partitionCount));
+    const backlogs = Array.from(
+      groupBy(records, ({ partition }) => partition),
+      ([partition, records]) => ({ partition, records, maxBatchRecords: records.length }),
+    );
+    await this.deliver(backlogs, partitionCount);
+    if (!cluster.isClosed) this.ackAllButFailed(requests);
   }
 
-  private async deliver(): Promise<void> {
+  private async deliver(backlogs: readonly Backlog[], partitionCount: number): Promise<void> {
     const { cluster, outage } = this;
-    const left = () => this.unconfirmed.filter(({ records }) => records.length > 0);
-    let patienceMs = STOP_PATIENCE_MS;
-    while (left().length > 0 && !cluster.isClosed) {
+    const remaining = () => backlogs.filter(({ records }) => records.length > 0);
+    let stopTimeLeftMs = STOP_TIMEOUT_MS;
+    while (remaining().length > 0 && !cluster.isClosed) {
       const startedAt = performance.now();
-      const leaders = groupBy(left(), ({ partition }) => cluster.leaderOf(keyOf(this.topic, partition)));
-      const outcomes = await Promise.allSettled(Array.from(leaders, ([address, led]) => this.send(address, led)));
-      const failure = outcomes.find((outcome) => outcome.status === "rejected");
-      if (!failure) continue;
-      await outage.endure(JOB, failure.reason);
-      if (this.context.isStopping()) patienceMs -= performance.now() - startedAt;
-      if (patienceMs > 0) continue;
-      const count = left().reduce((sum, { records }) => sum + records.length, 0);
-      throw fatal(
-        `gave up on Kafka as the run stopped: ${describe(failure.reason)}. ${count} records, and the tuples behind ` +
-          `them, were not delivered to ${this.topic}; a run that resumes sends them again`,
-      );
+      try {
+        if (cluster.partitionCount(this.topic) < partitionCount) this.failMisplaced(remaining());
+        else await this.sendToLeaders(remaining());
+      } catch (error) {
+        await outage.waitToRetry(OPERATION, error);
+        if (this.context.isStopping()) stopTimeLeftMs -= performance.now() - startedAt;
+        if (stopTimeLeftMs > 0) continue;
+        const count = remaining().reduce((sum, { records }) => sum + records.length, 0);
+        throw fatal(
+          `gave up on Kafka as the run stopped: ${describe(error)}. ${count} records, and the tuples behind them, ` +
+            `were not delivered to ${this.topic}; a run that resumes sends them again`,
+        );
+      }
     }
-    outage.worked(JOB);
+    outage.succeeded(OPERATION);
+  }
+
+  /** Sends one batch of each backlog. It waits for every broker before it throws, so that nothing stays in flight. */
+  private async sendToLeaders(backlogs: readonly Backlog[]): Promise<void> {
+    await this.sequences.prepare();
+    const byLeader = groupBy(backlogs, ({ partition }) => this.cluster.leaderOf(keyOf(this.topic, partition)));
+    const outcomes = await Promise.allSettled(Array.from(byLeader, ([address, some]) => this.send(address, some)));
+    const failure = outcomes.find((outcome) => outcome.status === "rejected");
+    if (failure) throw failure.reason;
   }
 
   private async send(address: Address | undefined, backlogs: readonly Backlog[]): Promise<void> {
     if (!address) throw new Error(`${keyOf(this.topic, backlogs[0].partition)} has no leader`);
-    const batches = backlogs.flatMap((backlog) => this.nextBatch(backlog) ?? []);
+    for (const backlog of backlogs) backlog.batch ??= this.nextBatch(backlog);
+    const batches = backlogs.flatMap(({ batch }) => batch ?? []);
     if (batches.length === 0) return;
-    const { responses } = await this.cluster
-      .call({ address, lane: "data" }, produceApi, this.topic, batches)
-      .catch((error) => {
-        if (!error.response?.responses) throw error;
-        return error.response as produceV9.ProduceResponse;
-      });
+    const { responses } = await this.cluster.call({ address, purpose: "data" }, PRODUCE, this.topic, batches);
     let failure: Error | undefined;
     for (const { index, errorCode, errorMessage, recordErrors } of responses[0].partitionResponses) {
-      const { backlog, count } = batches.find((batch) => batch.backlog.partition === index) as Batch;
-      const error = errorCode !== 0 && brokerError(errorCode, recordErrors[0]?.batchIndexErrorMessage ?? errorMessage);
-      if (!error) {
-        backlog.records.splice(0, count);
-        backlog.most = Math.max(backlog.most, 2 * count);
-      } else if (!REFUSALS.includes(idOf(error) ?? "")) failure = error;
-      else if (count > 1) backlog.most = count >> 1;
-      else this.refuseFirst(backlog, `Kafka refused its record for ${this.topic}: ${describe(error)}`);
+      const backlog = backlogs.find(({ partition }) => partition === index) as Backlog;
+      const message = recordErrors[0]?.batchIndexErrorMessage ?? errorMessage;
+      const error = errorCode === 0 ? undefined : brokerError(errorCode, message);
+      if (!error || idOf(error) === "DUPLICATE_SEQUENCE_NUMBER") this.onStored(backlog);
+      else if (RECORD_ERRORS.includes(idOf(error) ?? "")) this.onRefused(backlog, error);
+      else {
+        if (SEQUENCE_ERRORS.includes(idOf(error) ?? "")) this.restartSequence(backlog);
+        failure = error;
+      }
     }
     if (failure) throw failure;
   }
 
+  private onStored(backlog: Backlog): void {
+    const { partition, sequence, count } = backlog.batch as Batch;
+    this.sequences.advance(partition, sequence, count);
+    backlog.records.splice(0, count);
+    backlog.maxBatchRecords = Math.max(backlog.maxBatchRecords, 2 * count);
+    backlog.batch = undefined;
+  }
+
+  /** The broker has stored nothing of a batch that it refuses, so the next batch gets the same sequence number. */
+  private onRefused(backlog: Backlog, error: Error): void {
+    const { count } = backlog.batch as Batch;
+    backlog.batch = undefined;
+    if (count > 1) backlog.maxBatchRecords = count >> 1;
+    else this.failFirst(backlog, `Kafka refused its record for ${this.topic}: ${describe(error)}`);
+  }
+
+  private restartSequence(backlog: Backlog): void {
+    this.sequences.reset(backlog.partition);
+    backlog.batch = undefined;
+  }
+
   private nextBatch(backlog: Backlog): Batch | undefined {
-    const { records, most } = backlog;
+    const { partition, records, maxBatchRecords } = backlog;
     let size = contentSize(records[0]);
     if (size > MAX_RECORD_BYTES) {
-      this.refuseFirst(backlog, `its record has ${size} bytes, and the limit is ${MAX_RECORD_BYTES >> 20} MiB`);
+      this.failFirst(backlog, `its record has ${size} bytes, and the limit is ${MAX_RECORD_BYTES >> 20} MiB`);
       return undefined;
     }
     let count = 1;
-    for (; count < Math.min(most, records.length); count++) {
-      size += contentSize(records[count]) + RECORD_HEAD_BYTES;
+    for (; count < Math.min(maxBatchRecords, records.length); count++) {
+      size += contentSize(records[count]) + RECORD_OVERHEAD_BYTES;
       if (size > BATCH_BYTES) break;
     }
-    const bytes = writeBatch(records.slice(0, count), this.context.options.compression as CompressionAlgorithmValue);
-    return { backlog, count, bytes };
+    const sequence = this.sequences.next(partition);
+    const compression = this.context.options.compression as CompressionAlgorithmValue;
+    return { partition, count, sequence, bytes: writeBatch(records.slice(0, count), compression, sequence) };
   }
 
-  private refuseFirst({ records }: Backlog, reason: string): void {
-    this.refuse((records.shift() as OutgoingRecord).id, reason);
+  /** These records were given partitions of a topic that no longer exists. Retrying their tuples gives them new ones. */
+  private failMisplaced(backlogs: readonly Backlog[]): void {
+    for (const backlog of backlogs) {
+      for (const { id } of backlog.records.splice(0))
+        this.fail(id, `${this.topic} was made again with fewer partitions`);
+      this.restartSequence(backlog);
+    }
   }
 
-  private refuse(id: number, reason: string): void {
-    this.refused.add(id);
+  private failFirst({ records }: Backlog, reason: string): void {
+    this.fail((records.shift() as OutgoingRecord).id, reason);
+  }
+
+  private fail(id: number, reason: string): void {
+    this.failedIds.add(id);
     if (!this.cluster.isClosed) this.events.fail([id, 1], reason);
   }
 
-  private ackTheRest(requests: readonly TuplesRequest[]): void {
+  private ackAllButFailed(requests: readonly TuplesRequest[]): void {
     const last = requests[requests.length - 1];
     const ids: number[] = [];
     let start = requests[0].id;
-    for (const end of [...this.refused, last.id + last.count].sort((one, other) => one - other)) {
+    for (const end of [...this.failedIds, last.id + last.count].sort((one, other) => one - other)) {
       if (end > start) ids.push(start, end - start);
       start = end + 1;
     }
     if (ids.length > 0) this.events.ack(ids);
   }
-}
-
-function writeRequest(topic: string, batches: readonly Batch[]): Writer {
-  const transaction = null;
-  const writer = Writer.create().appendString(transaction).appendInt16(ALL_REPLICAS);
-  // The broker gives up on its replicas before we give up on it.
-  writer.appendInt32(REQUEST_MS / 2);
-  writer.appendArray([topic], () => {
-    writer.appendString(topic).appendArray([...batches], (_, { backlog, bytes }) => {
-      writer.appendInt32(backlog.partition).appendBytes(bytes);
-    });
-  });
-  return writer.appendTaggedFields();
 }

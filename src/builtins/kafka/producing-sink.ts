@@ -3,7 +3,7 @@ import type { BuiltinContext } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
 import type { Producer } from "./producer.ts";
 
-/** The `kafka` sink's side of the engine's requests. */
+/** The `kafka` sink's task. It answers the engine's requests by means of a `Producer`. */
 export class ProducingSink extends SerialTask {
   private readonly context: BuiltinContext;
   private producer: Producer | undefined;
@@ -28,7 +28,7 @@ export class ProducingSink extends SerialTask {
 
   protected async handle(request: Request): Promise<Answer> {
     if (request.command !== "tuples" || request.id < this.settledBelow) return {};
-    // The requests that wait share this one's round trip.
+    // The queued requests are written together with this one, which saves round trips to the broker.
     const requests = [request, ...this.queue.filter((next): next is TuplesRequest => next.command === "tuples")];
     await this.producer?.write(requests);
     const { id, count } = requests[requests.length - 1];

@@ -12,24 +12,28 @@ import {
 } from "./batch-format.ts";
 import { decompress } from "./compression.ts";
 import { describe, fatal } from "./errors.ts";
-import type { AbortedTransaction, Fetched } from "./fetch-api.ts";
+import type { AbortedTransaction, FetchedPartition } from "./fetch-api.ts";
 import { type PartitionKey, splitKey } from "./partition-list.ts";
 
 const NOTHING = Buffer.alloc(0);
 
-/** Walks the fetched records of one partition, and is itself the current record. A length of -1 means null. */
+/**
+ * Steps through the fetched records of one partition. Its public fields describe the current record, so that no object is
+ * made for each record. A key or a value with a length of -1 is null.
+ */
 export class RecordCursor {
   readonly key: PartitionKey;
-  readonly topic: Buffer;
+  readonly topic: string;
+  readonly topicBytes: Buffer;
   readonly partition: number;
   /** Where the next fetch starts. */
-  fetchOffset: number;
+  fetchOffset = 0;
   bufferedBytes = 0;
   hasRecord = false;
 
   bytes: Buffer = NOTHING;
   offset = -1;
-  /** It keeps the last record's time when there is no record. */
+  /** While there is no current record, this is the timestamp of the last one. */
   timestamp = Number.NEGATIVE_INFINITY;
   keyStart = 0;
   keyLength = 0;
@@ -49,14 +53,25 @@ export class RecordCursor {
   constructor(key: PartitionKey, offset: number) {
     const { topic, partition } = splitKey(key);
     this.key = key;
-    this.topic = Buffer.from(topic);
+    this.topic = topic;
+    this.topicBytes = Buffer.from(topic);
     this.partition = partition;
+    this.seek(offset);
+  }
+
+  /** The offset of the first record that has not been passed. Transaction markers and aborted records count as passed. */
+  get nextOffset(): number {
+    return this.hasRecord ? this.offset : this.fetchOffset;
+  }
+
+  /** Call this only while there is no current record. */
+  seek(offset: number): void {
     this.fetchOffset = offset;
     this.offset = offset - 1;
   }
 
-  /** Takes the whole batches of a fetch; the last one may have been cut short. */
-  append({ records, aborted }: Fetched): void {
+  /** Buffers the complete batches of a fetch. The broker may have cut off the last batch, which is then fetched again. */
+  append({ records, aborted }: FetchedPartition): void {
     let end = 0;
     while (end + AT.attributes <= records.length && batchEnd(records, end) <= records.length) {
       if (records[end + AT.version] !== VERSION) throw this.unreadable("it is in a format from before Kafka 0.11");
@@ -92,7 +107,7 @@ export class RecordCursor {
       this.headersAt = this.at;
       if (!(this.at < end && end <= this.bytes.length)) throw this.unreadable("a record is damaged");
       this.at = end;
-      // A fetch begins with the whole batch that holds the wanted offset.
+      // A fetch returns whole batches, so its first records may lie before the offset that was asked for.
       if (offset <= this.offset) continue;
       this.offset = offset;
       this.timestamp = this.isTimeFixed ? this.baseTime : this.baseTime + timeDelta;
@@ -129,7 +144,7 @@ export class RecordCursor {
       throw this.unreadable("its checksum is wrong");
     }
     const attributes = batch.readInt16BE(AT.attributes);
-    if (attributes & (TRANSACTIONAL | CONTROL) && this.isHidden(batch, attributes, aborted)) return;
+    if (attributes & (TRANSACTIONAL | CONTROL) && this.isAbortedOrMarker(batch, attributes, aborted)) return;
     this.baseOffset = int64At(batch, AT.baseOffset);
     this.isTimeFixed = (attributes & LOG_APPEND_TIME) !== 0;
     this.baseTime = int64At(batch, this.isTimeFixed ? AT.maxTimestamp : AT.firstTimestamp);
@@ -142,8 +157,8 @@ export class RecordCursor {
     }
   }
 
-  /** Whether a batch is of an aborted transaction, or is the marker that ends a transaction. */
-  private isHidden(batch: Buffer, attributes: number, aborted: AbortedTransaction[]): boolean {
+  /** Whether a batch belongs to an aborted transaction, or is the marker that ends a transaction. */
+  private isAbortedOrMarker(batch: Buffer, attributes: number, aborted: AbortedTransaction[]): boolean {
     while ((aborted.at(-1)?.firstOffset ?? Number.POSITIVE_INFINITY) <= lastOffset(batch, 0)) {
       this.abortedProducers.add((aborted.pop() as AbortedTransaction).producerId);
     }
@@ -153,7 +168,7 @@ export class RecordCursor {
     return true;
   }
 
-  /** A signed number in zigzag form, seven bits to a byte. */
+  /** Reads a signed number in zigzag encoding, which has seven bits in each byte. */
   private varint(): number {
     const { bytes } = this;
     let byte = bytes[this.at++];

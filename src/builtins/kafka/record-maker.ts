@@ -10,12 +10,12 @@ import type { Value } from "../../values/value.ts";
 import type { Options } from "../builtin.ts";
 import { jsonLines } from "../files/json-lines.ts";
 import { fatal } from "./errors.ts";
-import { murmur2 } from "./murmur2.ts";
+import { KEY_HASHES } from "./partitioners.ts";
 
 const LINE_FEED = 0x0a;
 
 export interface OutgoingRecord {
-  /** Its tuple's. */
+  /** The id of the tuple that the record was made from. */
   readonly id: number;
   readonly partition: number;
   readonly key: Buffer | null;
@@ -25,12 +25,12 @@ export interface OutgoingRecord {
 
 const NO_HEADERS: OutgoingRecord["headers"] = [];
 
-/** Makes a sink's records of its tuples. */
+/** Turns a sink's tuples into records, and chooses each record's partition. */
 export class RecordMaker {
   private readonly options: Options;
   private readonly refuse: (id: number, reason: string) => void;
-  /** Records without a key go to one partition for each request, in turn. */
-  private turn = 0;
+  /** Records without a key go to one partition for each request, round robin. */
+  private requestCount = 0;
 
   constructor(options: Options, refuse: (id: number, reason: string) => void) {
     this.options = options;
@@ -42,7 +42,8 @@ export class RecordMaker {
     const [valueColumn] = this.columns(request, "value");
     const [headersColumn] = this.columns(request, "headers");
     const usesHashes = keyColumns.length > 0 && this.options.partitioner === "fields";
-    const spare = this.turn++ % partitionCount;
+    const hashKey = KEY_HASHES[this.options.partitioner as string];
+    const keylessPartition = this.requestCount++ % partitionCount;
     const records: OutgoingRecord[] = [];
     let id = request.id;
     for (const rows of request.parts) {
@@ -52,9 +53,9 @@ export class RecordMaker {
       for (let row = 0; row < rows.count; row++, id++) {
         const key = keys?.[row] ?? null;
         const headers = headersColumn === undefined ? NO_HEADERS : headersOf(rows, row * rows.width + headersColumn);
-        let partition = spare;
+        let partition = keylessPartition;
         if (hashes) partition = taskForHash(hashes[row], partitionCount);
-        else if (key) partition = (murmur2(key) & 0x7fffffff) % partitionCount;
+        else if (key) partition = hashKey(key) % partitionCount;
         if (headers) records.push({ id, partition, key, value: values[row], headers });
         else this.refuse(id, `the field "${this.options.headers}" must hold a map of headers, or null`);
       }
@@ -95,7 +96,7 @@ function columnOf(rows: Rows, column: number): (Buffer | null)[] {
   });
 }
 
-/** Several fields make a JSON list. */
+/** A key of several fields is written as a JSON list. */
 function keysOf(rows: Rows, columns: readonly number[]): (Buffer | null)[] | undefined {
   if (columns.length < 2) return columns.length === 0 ? undefined : columnOf(rows, columns[0]);
   const { bytes, offsets, width, count } = displayRows(rows);

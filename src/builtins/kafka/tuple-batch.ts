@@ -32,12 +32,12 @@ export interface Tuples {
 /** What goes into each field of a spout's tuples. */
 export class Layout {
   readonly format: FormatName;
-  /** By field; undefined for a key of the JSON object. */
+  /** For each field, the part of the record that fills it. It is undefined for a field that is a key of the JSON object. */
   readonly sources: readonly (Part | undefined)[];
   readonly parts: readonly Part[];
   readonly json: JsonlFormat | undefined;
   readonly allowsMissing: boolean;
-  /** How a refusal begins. */
+  /** The start of the message for a record that does not fit the format. */
   readonly place: string;
 
   constructor({ component, options }: BuiltinContext) {
@@ -55,21 +55,21 @@ export class Layout {
   }
 }
 
-/** Turns records into tuples, straight from bytes to bytes. */
+/** Turns records into tuples. It copies their bytes, and does not decode them into JavaScript values. */
 export class TupleBatch {
   count = 0;
-  /** In bytes. */
+  /** The tuples' size in bytes. */
   size = 0;
   private readonly layout: Layout;
   private readonly limit: number;
   private readonly done: Tuples[] = [];
-  private run: Run;
+  private segment: Segment;
 
-  /** `likelySize` saves growing a buffer step by step. */
+  /** The buffer starts at `likelySize` bytes, so that it seldom has to grow. */
   constructor(layout: Layout, limit: number, likelySize: number) {
     this.layout = layout;
     this.limit = limit;
-    this.run = layout.json ? new Run(0, likelySize) : new Run(likelySize, 0);
+    this.segment = layout.json ? new Segment(0, likelySize) : new Segment(likelySize, 0);
   }
 
   get isFull(): boolean {
@@ -79,26 +79,26 @@ export class TupleBatch {
   add(record: RecordCursor): void {
     const { bytes, valueStart, valueLength } = record;
     const { json, parts } = this.layout;
-    const { run } = this;
-    const before = run.parts.at + run.texts.at;
+    const { segment } = this;
+    const before = segment.parts.at + segment.texts.at;
     const fault = this.faultOf(record);
     this.count++;
     if (fault) {
-      this.endRun();
+      this.endSegment();
       const value = valueLength < 0 ? null : bytes.subarray(valueStart, valueStart + valueLength);
       this.refuse(value, record, record.offset, fault);
       this.size += valueLength;
       return;
     }
     for (const part of parts) this.write(part, record);
-    if (json) run.addText(record);
-    run.count++;
-    this.size += run.parts.at + run.texts.at - before;
+    if (json) segment.addText(record);
+    segment.count++;
+    this.size += segment.parts.at + segment.texts.at - before;
   }
 
-  /** In the order of the records. */
+  /** Returns the tuples in the order of their records. */
   finish(): readonly Tuples[] {
-    this.endRun();
+    this.endSegment();
     return this.done;
   }
 
@@ -115,31 +115,38 @@ export class TupleBatch {
   }
 
   private write(part: Part, record: RecordCursor): void {
-    const { run } = this;
+    const { segment } = this;
     const { bytes, keyStart, keyLength } = record;
     const mayBeText = this.layout.format !== "bytes";
-    if (part === "value") run.writeBytes(bytes, record.valueStart, record.valueLength, mayBeText);
+    if (part === "value") segment.writeBytes(bytes, record.valueStart, record.valueLength, mayBeText);
     else if (part === "key") {
-      run.writeBytes(bytes, keyStart, keyLength, mayBeText && isText(bytes, keyStart, keyStart + keyLength));
-    } else if (part === "topic") run.writeBytes(record.topic, 0, record.topic.length, true);
-    else if (part === "headers") run.writeHeaders(record, mayBeText);
-    else writeInteger(run.parts, record[part]);
-    run.partOffsets.push(run.parts.at);
+      segment.writeBytes(bytes, keyStart, keyLength, mayBeText && isText(bytes, keyStart, keyStart + keyLength));
+    } else if (part === "topic") segment.writeBytes(record.topicBytes, 0, record.topicBytes.length, true);
+    else if (part === "headers") segment.writeHeaders(record, mayBeText);
+    else writeInteger(segment.parts, record[part]);
+    segment.partOffsets.push(segment.parts.at);
   }
 
-  private endRun(): void {
-    const { run } = this;
-    if (run.count === 0) return;
-    this.run = new Run(0, 0);
+  private endSegment(): void {
+    const { segment } = this;
+    if (segment.count === 0) return;
+    this.segment = new Segment(0, 0);
     const { json, parts, sources } = this.layout;
-    const { count, rare, bounds } = run;
-    const offsets = Int32Array.from(run.partOffsets);
-    const partRows: Rows = { codec: "msgpack", bytes: run.parts.finish(), offsets, width: parts.length, count, rare };
+    const { count, rare, bounds } = segment;
+    const offsets = Int32Array.from(segment.partOffsets);
+    const partRows: Rows = {
+      codec: "msgpack",
+      bytes: segment.parts.finish(),
+      offsets,
+      width: parts.length,
+      count,
+      rare,
+    };
     if (!json) {
       this.done.push({ rows: partRows });
       return;
     }
-    const text = run.texts.finish();
+    const text = segment.texts.finish();
     let next = 0;
     json.convert(
       { text, bounds },
@@ -151,7 +158,7 @@ export class TupleBatch {
         },
         bad: (index, reason) => {
           const value = text.subarray(bounds[index * 2], bounds[index * 2 + 1]);
-          this.refuse(value, run.cursors[index], run.offsets[index], reason);
+          this.refuse(value, segment.cursors[index], segment.offsets[index], reason);
           next = index + 1;
         },
       },
@@ -166,8 +173,11 @@ export class TupleBatch {
   }
 }
 
-/** Records in a row with no fault found so far: their parts as msgpack, and their JSON texts with where each is from. */
-class Run {
+/**
+ * Consecutive records in which no fault has been found so far. It holds their parts as msgpack and their JSON texts, with
+ * each text's partition and offset for error messages.
+ */
+class Segment {
   count = 0;
   rare = 0;
   readonly parts: Output;
@@ -226,7 +236,7 @@ function textIfValid(value: Buffer | null): string | Buffer | null {
   return value && isUtf8(value) ? value.toString() : value;
 }
 
-/** Rows with the columns of both, in the order of the fields. */
+/** Combines the columns from the JSON objects with the columns from the records' parts, in the order of the fields. */
 function interleave(sources: Layout["sources"], keyRows: Rows, packedParts: Rows): Rows {
   const partRows = rowsFor(packedParts, { codec: "json", protocol: "batch", escape: [] });
   const { count } = keyRows;
