@@ -17,7 +17,7 @@ export interface RunOptions extends Pick<Subject, "command" | "serializer"> {
   readonly jobs: number;
   readonly timeoutMs: number | undefined;
   /** Whether the run ends if this case times out. Every later case might otherwise wait just as long. */
-  readonly stopsAfterTimeout: (theCase: Case) => boolean;
+  readonly stopsAfterTimeout?: (theCase: Case) => boolean;
 }
 
 /**
@@ -38,7 +38,7 @@ export async function* runCases(plan: Plan, cases: readonly Case[], options: Run
     const reason = plan.whySkip(theCase);
     if (reason !== undefined) return skipped(theCase, reason);
     const result = await runner.run(theCase);
-    if (runner.timedOut && result.status === "failed" && options.stopsAfterTimeout(theCase)) timedOut = true;
+    if (runner.timedOut && result.status === "failed" && options.stopsAfterTimeout?.(theCase)) timedOut = true;
     return result;
   };
   const work = async (): Promise<void> => {
