@@ -1,16 +1,16 @@
 import type { Parcel } from "../engine/dead-letter.ts";
 import type { TaskStart } from "../engine/run-context.ts";
 import type { Anchor, Emit, IdRanges } from "../engine/task.ts";
-import { type Debt, debtIn, pay, release, type Waiter } from "./debts.ts";
+import { type PendingTuples, pendingIn, release, settleOne, type TreeNode } from "./pending-tuples.ts";
 import { rowTexts } from "./row-texts.ts";
-import type { Listener } from "./tap.ts";
+import type { Listener } from "./task-listener.ts";
 
-/** A bolt that subscribes to a stream, or each of its tasks if they all get every tuple. */
+/** A bolt that subscribes to a stream. Under an `all` grouping, each of the bolt's tasks is a reader of its own. */
 interface Reader {
   readonly bolt: string;
   readonly tasks: Set<number>;
   readonly direct: boolean;
-  readonly book: Map<string, Debt>;
+  readonly pendingByValues: Map<string, PendingTuples>;
 }
 
 export interface OpenRoots {
@@ -20,13 +20,14 @@ export interface OpenRoots {
 }
 
 /**
- * Follows every tracked root from what the tasks say and are sent, and from nothing that the engine knows. A root is
- * through when each of its readers has acked it, and the same is true of all that they anchored to it.
+ * Follows every tracked root, using only what the tasks send and receive. It uses none of the engine's own records, so
+ * it can catch the engine's mistakes. A root is fully processed when each of its readers has acked it, and every tuple
+ * that they anchored to it is fully processed too.
  */
 export class Audit {
   roots = 0;
   handedBack = 0;
-  /** By source, then by stream. */
+  /** The readers of each stream, by the source's name and then by the stream's name. */
   private readonly readers = new Map<string, Map<string, Reader[]>>();
 
   listen(start: TaskStart): Listener {
@@ -34,16 +35,16 @@ export class Audit {
   }
 
   setAside({ source, stream, rows }: Parcel): void {
-    for (const values of rowTexts(rows)) this.excuse(source, stream, values);
+    for (const values of rowTexts(rows)) this.settleUnprocessed(source, stream, values);
   }
 
-  /** The roots that have had no end. */
+  /** Gives the roots that were neither fully processed, nor handed back to their spout, nor kept as dead letters. */
   open(): OpenRoots[] {
     return [...this.readers].flatMap(([source, streams]) =>
       [...streams.values()].flatMap((readers) => {
         const counts = new Map<string, number>();
-        for (const { book } of readers) {
-          for (const { values, roots } of book.values()) {
+        for (const { pendingByValues } of readers) {
+          for (const { values, roots } of pendingByValues.values()) {
             if (roots > (counts.get(values) ?? 0)) counts.set(values, roots);
           }
         }
@@ -54,8 +55,11 @@ export class Audit {
 
   private listenToSpout({ component: { name } }: TaskStart): Listener {
     const awaited = new Map<number, { stream: string; values: string }>();
-    /** Once a spout uses state, its emits count only with the state that follows them. */
-    let turn: Emit[] | undefined;
+    /**
+     * The emits that wait for the spout's next state. Once a spout uses state, the host accepts its emits only together
+     * with the state that follows them.
+     */
+    let uncommitted: Emit[] | undefined;
     const accept = (emit: Emit) => {
       const { stream, id, replay } = emit;
       for (const [row, values] of rowTexts(emit.rows).entries()) {
@@ -66,19 +70,19 @@ export class Audit {
     return {
       emit: (emit) => {
         if (emit.replay === "none" || emit.refusal !== undefined) return;
-        if (turn) turn.push(emit);
+        if (uncommitted) uncommitted.push(emit);
         else accept(emit);
       },
       state: (entries, more) => {
-        turn ??= [];
-        if (entries && !more) turn.splice(0).forEach(accept);
+        uncommitted ??= [];
+        if (entries && !more) uncommitted.splice(0).forEach(accept);
       },
       sent: (request) => {
         if (request.command !== "ack" && request.command !== "fail") return;
         for (const root of take(awaited, request.ids)) {
           if (request.command === "ack") continue;
           this.handedBack++;
-          this.excuse(name, root.stream, root.values);
+          this.settleUnprocessed(name, root.stream, root.values);
         }
       },
     };
@@ -86,8 +90,11 @@ export class Audit {
 
   private listenToBolt(start: TaskStart): Listener {
     const { component, taskId } = start;
-    const held = new Map<number, Waiter>();
-    /** A rollback drops the roots that a bolt made from its state, and a closing bolt has no readers. */
+    const held = new Map<number, TreeNode>();
+    /**
+     * Whether the roots that this bolt emits are followed. They are not once it uses state, since a rollback drops such
+     * roots, or once it is closing, since nothing reads them then.
+     */
     let startsRoots = true;
     const startsNoMore = () => {
       startsRoots = false;
@@ -99,8 +106,8 @@ export class Audit {
         const { origin, parts, id } = request;
         const reader = this.readersOf(origin.component, origin.stream).find(({ tasks }) => tasks.has(taskId));
         for (const [row, values] of parts.flatMap(rowTexts).entries()) {
-          const debt = reader?.book.get(values);
-          if (debt) held.set(id + row, { open: 1, through: () => pay(debt) });
+          const pending = reader?.pendingByValues.get(values);
+          if (pending) held.set(id + row, { open: 1, onComplete: () => settleOne(pending) });
         }
       },
       emit: (emit) => {
@@ -126,7 +133,7 @@ export class Audit {
   private subscribe({ component, taskId }: TaskStart): void {
     if (component.role !== "bolt") return;
     for (const { from, stream, grouping } of component.inputs) {
-      // It may choose no task at all.
+      // A custom grouping may choose no task at all, so its bolt cannot be expected to receive a given tuple.
       if (grouping.type === "custom") continue;
       const readers = this.readersOf(from, stream);
       const known = readers.find(({ bolt, tasks }) =>
@@ -135,7 +142,7 @@ export class Audit {
       if (known) known.tasks.add(taskId);
       else {
         const direct = grouping.type === "direct";
-        const reader = { bolt: component.name, tasks: new Set([taskId]), direct, book: new Map() };
+        const reader = { bolt: component.name, tasks: new Set([taskId]), direct, pendingByValues: new Map() };
         this.readers.set(from, (this.readers.get(from) ?? new Map()).set(stream, [...readers, reader]));
       }
     }
@@ -145,40 +152,40 @@ export class Audit {
     return this.readers.get(source)?.get(stream) ?? [];
   }
 
-  private debtsFor(source: string, { stream, directTask }: Emit, values: string): Debt[] {
+  private pendingFor(source: string, { stream, directTask }: Emit, values: string): PendingTuples[] {
     return this.readersOf(source, stream)
       .filter(({ direct, tasks }) => (directTask === undefined ? !direct : tasks.has(directTask)))
-      .map(({ book }) => debtIn(book, values));
+      .map(({ pendingByValues }) => pendingIn(pendingByValues, values));
   }
 
   private addRoot(source: string, emit: Emit, values: string): void {
     this.roots++;
-    for (const debt of this.debtsFor(source, emit, values)) debt.roots++;
+    for (const pending of this.pendingFor(source, emit, values)) pending.roots++;
   }
 
-  private addChildren(source: string, emit: Emit, children: readonly string[], parents: readonly Waiter[]): void {
+  private addChildren(source: string, emit: Emit, children: readonly string[], parents: readonly TreeNode[]): void {
     if (parents.length === 0) return;
-    const family = { open: 1, through: () => parents.forEach(release) };
+    const siblings = { open: 1, onComplete: () => parents.forEach(release) };
     for (const parent of parents) parent.open++;
     for (const values of children) {
-      for (const debt of this.debtsFor(source, emit, values)) {
-        family.open++;
-        debt.waiters.push(family);
+      for (const pending of this.pendingFor(source, emit, values)) {
+        siblings.open++;
+        pending.parents.push(siblings);
       }
     }
-    release(family);
+    release(siblings);
   }
 
-  private excuse(source: string, stream: string, values: string): void {
-    for (const { book } of this.readersOf(source, stream)) {
-      const debt = book.get(values);
-      if (debt) pay(debt);
+  private settleUnprocessed(source: string, stream: string, values: string): void {
+    for (const { pendingByValues } of this.readersOf(source, stream)) {
+      const pending = pendingByValues.get(values);
+      if (pending) settleOne(pending);
     }
   }
 }
 
-function parentsOf(anchor: NonNullable<Anchor>, held: ReadonlyMap<number, Waiter>): Waiter[] {
-  return idsIn(typeof anchor === "number" ? [anchor, 1] : anchor, held).map((id) => held.get(id) as Waiter);
+function parentsOf(anchor: NonNullable<Anchor>, held: ReadonlyMap<number, TreeNode>): TreeNode[] {
+  return idsIn(typeof anchor === "number" ? [anchor, 1] : anchor, held).map((id) => held.get(id) as TreeNode);
 }
 
 function take<Item>(items: Map<number, Item>, ids: IdRanges): Item[] {
@@ -189,7 +196,10 @@ function take<Item>(items: Map<number, Item>, ids: IdRanges): Item[] {
   });
 }
 
-/** A range comes from a child, so it may be far longer than what is known. */
+/**
+ * Gives the known ids within these ranges. A range comes from a child and may be huge, so a range that is longer than
+ * the list of known ids is never walked.
+ */
 function idsIn(ranges: IdRanges, known: ReadonlyMap<number, unknown>): number[] {
   const found: number[] = [];
   for (let index = 0; index < ranges.length; index += 2) {

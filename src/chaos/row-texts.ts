@@ -1,7 +1,7 @@
 import { displayRows } from "../values/display.ts";
 import type { Rows } from "../values/rows.ts";
 
-/** Each row as a JSON list, spelled alike whichever codec it came in. */
+/** Gives each row as the text of a JSON list. Equal rows give equal text, whichever codec they came in. */
 export function rowTexts(rows: Rows): string[] {
   const { bytes, offsets, width, count } = displayRows(rows);
   return Array.from(

@@ -3,18 +3,21 @@ import { createHash } from "node:crypto";
 /** A `freeze` ends within the task's deadlines, and a `hang` lasts past its liveness. */
 export type FaultKind = "kill" | "hang" | "freeze" | "slow";
 
-/** Each kind is as likely as it is frequent here. A hang costs a whole liveness period, so it is rare. */
+/**
+ * The kind of each fault is drawn from this list, so repeats make a kind likelier. A hang is rare because it costs a
+ * whole liveness period.
+ */
 const KINDS: readonly FaultKind[] = ["kill", "kill", "kill", "kill", "hang", "freeze", "freeze", "slow", "slow"];
 
 export interface Plan {
   readonly seed: number;
-  /** Faults a second, on average. */
+  /** The average number of faults in a second. */
   readonly rate: number;
   readonly durationMs: number;
 }
 
 export interface PlannedFault {
-  /** Since the flow began. */
+  /** When the fault is injected, counted from the first request for tuples. */
   readonly atMs: number;
   readonly kind: FaultKind;
   /** Fractions, from 0 up to 1, that choose the task and how long the fault lasts. */
@@ -22,7 +25,7 @@ export interface PlannedFault {
   readonly length: number;
 }
 
-/** The same plan always gives the same faults. */
+/** Gives the faults in order of time. The same plan always gives the same faults. */
 export function* schedule({ seed, rate, durationMs }: Plan): Generator<PlannedFault> {
   for (let index = 0, atMs = 0; ; index++) {
     const digest = createHash("sha256").update(`${seed} ${index}`).digest();

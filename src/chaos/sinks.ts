@@ -1,11 +1,11 @@
 import { devNull } from "node:os";
 import type { StartTask, TaskStart } from "../engine/run-context.ts";
 import { rowTexts } from "./row-texts.ts";
-import type { Listener } from "./tap.ts";
+import type { Listener } from "./task-listener.ts";
 
 export const MOST_COMPARED = 5_000_000;
 
-/** Has the `file` and `stdout` sinks write to nowhere, so that the real run's output stays as it is. */
+/** Makes the `file` and `stdout` sinks write to the null device, so that the output of real runs is left untouched. */
 export function withoutOutput(startTask: StartTask): StartTask {
   return (start, events) => {
     const { component } = start;
@@ -24,7 +24,9 @@ export interface Difference {
   readonly count: number;
 }
 
-/** What the built-in sinks received in one run, less what they received in another. */
+/**
+ * Compares the tuples that the built-in sinks received in two runs. It keeps only the difference between their counts.
+ */
 export class Comparison {
   expected = 0;
   overflowed = false;

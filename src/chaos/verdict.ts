@@ -17,7 +17,10 @@ export interface Findings {
   readonly comparison: Comparison | undefined;
 }
 
-/** The report of a run under faults, and its exit code: the run's own, or 3 if that hides a loss or a difference. */
+/**
+ * Gives the report of a run under faults, and the exit code. That is the run's own code, unless the run exited 0
+ * although a root was lost or the comparison found a difference: then it is 3.
+ */
 export function verdict({ seed, faults, audit, summary, comparison }: Findings): { text: string; exitCode: number } {
   const open = audit.open().map(({ source, values, count }) => ({ tuple: `${source} ${values}`, count }));
   const drained = summary.status === "completed" || summary.status === "stopped";

@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Audit } from "../chaos/audit.ts";
-import { Saboteur } from "../chaos/saboteur.ts";
+import { FaultInjector } from "../chaos/fault-injector.ts";
 import { Comparison, MOST_COMPARED, withoutOutput } from "../chaos/sinks.ts";
-import { type Listener, tapped } from "../chaos/tap.ts";
+import { type Listener, withListener } from "../chaos/task-listener.ts";
 import { verdict } from "../chaos/verdict.ts";
 import type { StartTask, TaskStart } from "../engine/run-context.ts";
 import type { Summary } from "../engine/summary.ts";
@@ -43,16 +43,16 @@ export async function chaos(file: string, flags: ChaosFlags): Promise<number> {
 
   log("info", "chaos", `running with faults, from seed ${seed}`);
   const audit = new Audit();
-  const saboteur = new Saboteur({ seed, rate, durationMs }, log);
-  const listeners: Listen[] = [(start) => audit.listen(start), (start) => saboteur.listen(start)];
+  const injector = new FaultInjector({ seed, rate, durationMs }, log);
+  const listeners: Listen[] = [(start) => audit.listen(start), (start) => injector.listen(start)];
   if (comparison) listeners.push((start) => comparison.listen(start, "disturbed"));
-  const { summary, stateDir, reachedItsEnd } = await runApart(file, flags, listeners).finally(() => saboteur.stop());
+  const { summary, stateDir, reachedItsEnd } = await runApart(file, flags, listeners).finally(() => injector.stop());
   if (comparison && !reachedItsEnd) log("warn", "chaos", "the run did not reach its end, so nothing is compared");
   if (summary.dead_letters > 0) await noteLetters(stateDir, audit);
   checkSize(comparison);
   const { text, exitCode } = verdict({
     seed,
-    faults: saboteur.done,
+    faults: injector.done,
     audit,
     summary,
     comparison: reachedItsEnd ? comparison : undefined,
@@ -95,7 +95,7 @@ async function runApart(
   listeners: readonly Listen[],
 ): Promise<{ summary: Summary; stateDir: string; reachedItsEnd: boolean }> {
   const stateDir = mkdtempSync(join(tmpdir(), "polybolt-chaos-"));
-  const wrapTasks = (start: StartTask) => listeners.reduce(tapped, withoutOutput(start));
+  const wrapTasks = (start: StartTask) => listeners.reduce(withListener, withoutOutput(start));
   let summary: Summary | undefined;
   let interrupted = false;
   const forgetSignals = onStopSignal(() => {

@@ -1,13 +1,15 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { packagePath } from "../package-root.ts";
 
-/** A numbered rule. The spec's own text is the only place where one is written down. */
+/**
+ * A numbered rule of the protocol. Rules are read from the pages in protocol/, so that each is written down only once.
+ */
 export interface Rule {
   readonly name: string;
   readonly strength: "MUST" | "SHOULD";
   readonly binds: "host" | "child";
   readonly text: string;
-  /** The page that states it, from the package's root. */
+  /** The path of the page that states the rule, relative to the package's root. */
   readonly page: string;
 }
 

@@ -16,7 +16,10 @@ function schemas(): Ajv2020 {
   return loaded;
 }
 
-/** What is wrong with `data` as the message `name` of a file in protocol/schemas, or with no name as any of them. */
+/**
+ * Says what is wrong with `data`, if anything. `file` is a schema in protocol/schemas, and `name` is one of its
+ * messages. Without a name, `data` may be any of that file's messages.
+ */
 export function schemaProblem(file: string, name: string | undefined, data: unknown): string | undefined {
   const validate = schemas().getSchema(name === undefined ? `${file}.json` : `${file}.json#/$defs/${name}`);
   if (validate === undefined) return `${file}.json has no such message`;

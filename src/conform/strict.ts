@@ -3,7 +3,7 @@ import type { WireObserver } from "../wire/observer.ts";
 import type { Role } from "./checks/message.ts";
 import { Monitor } from "./checks/monitor.ts";
 import { type Rule, ruleNamed } from "./rules.ts";
-import { type Serializer, Wiretap } from "./wire/wiretap.ts";
+import { ConversationReader, type Serializer } from "./wire/conversation-reader.ts";
 
 export interface StrictOptions {
   readonly role: Role;
@@ -16,7 +16,7 @@ export interface StrictOptions {
 export function strictObserver({ role, serializer, onViolation }: StrictOptions): WireObserver {
   const monitor = new Monitor(role);
   const reported = new Set<string>();
-  const tap = new Wiretap(serializer, (from, frame) => {
+  const reader = new ConversationReader(serializer, (from, frame) => {
     const violation = monitor.check(from, frame);
     if (violation === undefined || reported.has(violation.rule)) return;
     reported.add(violation.rule);
@@ -27,8 +27,8 @@ export function strictObserver({ role, serializer, onViolation }: StrictOptions)
     );
   });
   return {
-    toChild: (bytes) => tap.hear("host", bytes),
-    fromChild: (bytes) => tap.hear("child", bytes),
+    toChild: (bytes) => reader.push("host", bytes),
+    fromChild: (bytes) => reader.push("child", bytes),
     // Half a frame at the end breaks no rule: the child may have been killed, and the host reports how it ended.
     ended: () => {},
   };

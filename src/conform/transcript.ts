@@ -3,8 +3,8 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../user-error.ts";
 import type { WireObserver } from "../wire/observer.ts";
+import { ConversationReader, type Serializer, type Side, showFrame } from "./wire/conversation-reader.ts";
 import type { Frame } from "./wire/frames.ts";
-import { type Serializer, type Side, showFrame, Wiretap } from "./wire/wiretap.ts";
 
 const FORMAT_VERSION = 1;
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
@@ -20,7 +20,10 @@ export interface TranscriptOptions {
   readonly onStop?: (message: string) => void;
 }
 
-/** Records one child's life, a frame a line. Each line is written before the call returns, so an exit loses none. */
+/**
+ * Records everything that one child sends and receives, one frame on each line. The lines are written synchronously, so
+ * that none is lost if the host exits.
+ */
 export function transcriptObserver(options: TranscriptOptions): WireObserver {
   const { dir, label, serializer, maxBytes = MAX_FILE_BYTES, onStop = process.emitWarning } = options;
   const { path, descriptor } = createFile(dir, label);
@@ -50,15 +53,15 @@ export function transcriptObserver(options: TranscriptOptions): WireObserver {
   };
   const record = (from: Side, frame: Frame): void =>
     write({ ms: Number((performance.now() - started).toFixed(3)), from, kind: frame.kind, ...contentOf(frame) });
-  const tap = new Wiretap(serializer, record);
+  const reader = new ConversationReader(serializer, record);
 
   write({ format: "polybolt-transcript", version: FORMAT_VERSION, label, started: new Date().toISOString() });
   return {
-    toChild: (bytes) => void (open && tap.hear("host", bytes)),
-    fromChild: (bytes) => void (open && tap.hear("child", bytes)),
+    toChild: (bytes) => void (open && reader.push("host", bytes)),
+    fromChild: (bytes) => void (open && reader.push("child", bytes)),
     ended() {
       for (const from of ["host", "child"] as const) {
-        const rest = tap.unfinished(from);
+        const rest = reader.unfinished(from);
         if (rest !== undefined) record(from, rest);
       }
       close();
@@ -72,7 +75,7 @@ function contentOf(frame: Frame): object {
   return { shown: showFrame(frame, SHOWN_CHARACTERS), base64: frame.bytes.toString("base64") };
 }
 
-/** Only the owner may read it, since the handshake holds the configuration and with it any secrets. */
+/** Creates a file that only its owner may read, since the handshake holds the configuration and with it any secrets. */
 function createFile(dir: string, label: string): { path: string; descriptor: number } {
   const stem = label
     .replace(/[^\p{L}\p{N}_-]+/gu, "-")

@@ -1,6 +1,6 @@
 import t from "tap";
 import { Audit } from "../../src/chaos/audit.ts";
-import { tapped } from "../../src/chaos/tap.ts";
+import { withListener } from "../../src/chaos/task-listener.ts";
 import { verdict } from "../../src/chaos/verdict.ts";
 import { runTopology } from "../../src/host/host.ts";
 import { loadTopology } from "../../src/topology/load.ts";
@@ -35,7 +35,7 @@ async function audited(t, spoil) {
     },
   });
   const audit = new Audit();
-  const wrapTasks = (start) => spoil(tapped(start, (task) => audit.listen(task)));
+  const wrapTasks = (start) => spoil(withListener(start, (task) => audit.listen(task)));
   const options = { wrapTasks, log() {} };
   const summary = await runTopology(await loadTopology(folder.path("topology.yaml")), options);
   const faults = { kill: 1, hang: 0, freeze: 0, slow: 0 };

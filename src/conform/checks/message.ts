@@ -2,7 +2,7 @@ import { toPlain, type Value, type ValueMap } from "../wire/value.ts";
 
 export type Role = "spout" | "bolt";
 
-/** The keys that any message may have. Each has its type once the message has passed its schema. */
+/** The keys that a message may have. The types can be trusted only after the message has passed its schema. */
 export interface Message {
   readonly command?: string;
   readonly id?: unknown;
@@ -42,7 +42,7 @@ export interface Acceptance {
   readonly escape: ("bytes" | "map" | "number")[];
 }
 
-/** A message as ordinary data, except that its tuples stay exact. */
+/** Converts a message to ordinary JavaScript data, except for the values of its tuples, which stay exact. */
 export function plainMessage(exact: ValueMap): Message {
   return Object.fromEntries(
     [...exact].map(([key, value]) => {

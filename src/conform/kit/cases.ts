@@ -8,7 +8,7 @@ import { LEVELS, type Level, protocolOf } from "./levels.ts";
 
 /** One case at one level. protocol/cases/README.md describes the files that these come from. */
 export interface Case {
-  /** `LEVEL/FILE/NAME` */
+  /** The full name, in the form `LEVEL/FILE/NAME`. */
   readonly name: string;
   readonly level: Level;
   readonly rule: string;
@@ -17,14 +17,14 @@ export interface Case {
   readonly needs: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly conf: ValueMap;
-  /** Present where the handshake is itself under test. */
+  /** This is set only in cases that test the handshake itself. */
   readonly handshake?: { readonly offer?: object; readonly only?: boolean };
   readonly delivery?: "bytewise" | "unusual" | "escaped" | "bare" | "extra-keys";
-  /** The reply to an emit that asks for task ids, by its first value. */
+  /** The task ids with which the kit answers an emit that asks for them. The key is the emit's first value. */
   readonly taskIds: Readonly<Record<string, number[]>>;
-  /** Multiplies the timeout. */
+  /** The factor by which this case multiplies the timeout. */
   readonly slow: number;
-  /** It needs a process that serves no other case. */
+  /** Whether the case needs a process that serves no other case. */
   readonly alone: boolean;
   readonly script: readonly ValueMap[];
 }
@@ -43,7 +43,7 @@ const nest: ScalarTag = {
   resolve: (depth) => Array.from({ length: Number(depth) }).reduce((inner) => [inner], "core"),
 };
 
-/** The cases in one folder of protocol/cases, level by level. */
+/** Loads the cases in one folder of protocol/cases, once for each of their levels, ordered by level. */
 export function loadCases(folder: "testee" | "component"): Case[] {
   const files = readdirSync(packagePath("protocol", "cases", folder)).sort();
   const written = files.flatMap((file) => readCaseFile(folder, file));
@@ -52,7 +52,7 @@ export function loadCases(folder: "testee" | "component"): Case[] {
   );
 }
 
-/** Each case, with the file's other keys as its defaults. */
+/** Reads the cases of one file. The file's top-level keys are the defaults for each case. */
 export function readCaseFile(folder: string, file: string): ValueMap[] {
   const text = readFileSync(packagePath("protocol", "cases", folder, file), "utf8");
   const defaults: ValueMap = parse(text, { intAsBigInt: true, mapAsMap: true, customTags: ["binary", repeat, nest] });

@@ -6,18 +6,18 @@ import { clip } from "../wire/value.ts";
 import { LEVELS, type Level, protocolOf } from "./levels.ts";
 
 export const LANGUAGE_FEATURES = ["pid", "map-order", "int64", "whole-floats", "signals", "descriptors"];
-/** Plain Storm adapters do without these. The batch protocol requires them. */
+/** A testee may lack these features at the classic level, as Storm's own adapters do, but not at the other levels. */
 export const CLASSIC_FEATURES = ["escapes", "recovery", "close", "log-levels", "metrics", "print-guard"];
 export const OPTIONAL_FEATURES = ["process_many", "concurrency", "profile"];
 
-/** Long enough for a command such as `go run` to compile. */
+/** This is long enough for a command such as `go run` to compile the testee first. */
 const DECLARE_TIMEOUT_MS = 30_000;
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 
 export interface Declaration {
   readonly levels: readonly string[];
   readonly lacks: readonly string[];
-  /** How long the testee took to start and say so. */
+  /** How long the testee took to start and print its declaration. */
   readonly startMs: number;
 }
 
@@ -47,7 +47,7 @@ export async function askDeclaration({ argv, cwd, env }: Command): Promise<Decla
   return { ...declared, startMs: result.durationMs };
 }
 
-/** Those of `needs` that the testee lacks, and may lack at this level. */
+/** Gives the features in `needs` that the testee lacks, if it is allowed to lack them at this level. */
 export function lacking({ lacks }: Declaration, level: Level, needs: readonly string[]): string[] {
   const excused = (feature: string) => protocolOf(level) === "classic" || !CLASSIC_FEATURES.includes(feature);
   return needs.filter((feature) => lacks.includes(feature) && excused(feature));

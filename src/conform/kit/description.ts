@@ -1,6 +1,6 @@
 import { hex, type Value } from "../wire/value.ts";
 
-/** A value in the testee's notation: lists of ASCII text. */
+/** Describes a value as nested lists of ASCII text, in the notation of protocol/testee.md. */
 export function describe(value: Value): Value {
   if (value === null) return ["null"];
   if (typeof value === "boolean") return ["bool", String(value)];

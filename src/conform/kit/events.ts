@@ -6,7 +6,10 @@ import { mapOf, type Value, type ValueMap } from "../wire/value.ts";
 /** What a child did, in terms that are the same on both protocols: one event for each tuple, ack, log and so on. */
 export type Event = readonly [kind: string, fields: ValueMap];
 
-/** The kit numbers its inputs from 1. A classic id ends in that number, and would not survive being read as a float. */
+/**
+ * The kit numbers its inputs from 1. A classic id ends in that number, and is so large that an adapter which reads it
+ * as a float will change it, and be caught.
+ */
 const CLASSIC_ID_BASE = 9n * 10n ** 18n;
 
 export function classicId(input: number): string {
@@ -67,7 +70,7 @@ function emitEvent({ stream, task }: Message, row: Value[], tracking: Record<str
   ];
 }
 
-/** `together` is how many inputs the message settles. */
+/** Makes one event for each input that a message acks or fails. `together` is how many inputs that message settles. */
 function settleEvent({ command }: Message, exact: ValueMap, id: bigint, together = 1n): Event {
   return [command === "ack" ? "acked" : "failed", mapOf({ id, error: exact.get("error"), together })];
 }
@@ -82,7 +85,7 @@ function plainEvent({ command }: Message, exact: ValueMap): Event {
   const kinds: Record<string, string> = { sync: "syncs", log: "logs", error: "errors", metrics: "metrics" };
   const kind = kinds[command ?? ""];
   if (kind === undefined) return ["notices", exact];
-  // A flag that is false says no more than one that is absent.
+  // A flag that is false means the same as one that is absent.
   return [kind, new Map([...exact].filter(([key, value]) => key !== "command" && value !== false))];
 }
 

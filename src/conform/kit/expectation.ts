@@ -2,26 +2,29 @@ import { mapOf, same, show, type Value, type ValueMap } from "../wire/value.ts";
 import type { Event } from "./events.ts";
 import { Failure } from "./failure.ts";
 
-/** These are compared in full. */
+/** For these kinds of event, a case lists every event that the child may send. */
 const FULL_KINDS = ["reply", "emits", "acked", "failed", "syncs", "metrics"];
-/** A child may send more of these than a case lists. */
+/** For these kinds of event, the child may send more than the case lists. */
 const OPEN_KINDS = ["logs", "errors", "notices"];
-/** These give the least and the most events of a kind. */
+/** For these keys, a case gives only the lowest and the highest number of events. */
 const COUNTED_KINDS: Record<string, string> = {
   emitted: "tuples",
   announced: "notices",
   written: "entries written",
   deleted: "entries deleted",
 };
-/** A bare entry of these kinds stands for this one key. */
+/** For these kinds of event, a case may give just a value in place of a map. It is the value of the key named here. */
 const SHORTHANDS: Record<string, string> = { emits: "values", acked: "id", failed: "id", notices: "command" };
-/** The protocol keeps no order between streams, or between the outcomes of inputs. */
+/**
+ * Events are sorted by these keys before they are compared, because the protocol promises no order between streams, or
+ * between the outcomes of inputs.
+ */
 const SORT_KEYS: Record<string, string> = { emits: "stream", acked: "id", failed: "id" };
-/** Free text, which only has to contain what is expected. */
+/** These keys hold free text, which only has to contain the expected text. */
 const TEXT_KEYS: Value[] = ["error", "msg"];
-/** Numbers that are expected as the least and the most. */
+/** These keys hold numbers, for which a case gives the lowest and the highest allowed value. */
 const RANGE_KEYS: Value[] = ["timer_in", "event_time"];
-/** These say how to wait, and are read by the script. */
+/** These keys are not compared. They tell `Script` how to wait. */
 const MODIFIERS: Value[] = ["pending", "may-exit"];
 
 /** Compares what a child did with one `expect` of a case. Only the kinds and keys that it names are looked at. */
@@ -34,7 +37,7 @@ export function mismatch(expect: ValueMap, events: readonly Event[], stderr: str
   return undefined;
 }
 
-/** Whether so much has come that waiting for more cannot turn a mismatch into a match. */
+/** Whether enough events have arrived for a verdict, so that further ones cannot turn a mismatch into a match. */
 export function hasEnough(expect: ValueMap, events: readonly Event[], stderr: string): boolean {
   return [...expect].every(([key, wanted]) => {
     if (FULL_KINDS.includes(key as string)) return ofKind(key as string, events).length >= (wanted as Value[]).length;
@@ -42,7 +45,7 @@ export function hasEnough(expect: ValueMap, events: readonly Event[], stderr: st
   });
 }
 
-/** `expect` with `offset` added to the number of each input that it names. */
+/** Gives a copy of `expect` in which `offset` is added to every input number. */
 export function renumbered(expect: ValueMap, offset: bigint): ValueMap {
   const shift = (item: Value): Value => {
     if (Array.isArray(item)) return item.map(shift);

@@ -1,4 +1,4 @@
-/** Ends a case. With no `rule` of its own it counts against the rule that the case cites. */
+/** The error that makes a case fail. If it names no `rule`, it counts against the rule that the case cites. */
 export class Failure extends Error {
   readonly expected: string;
   readonly actual: string;

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "../../process/child.ts";
 import type { Reaper } from "../../process/reaper.ts";
 import { type Message, plainMessage, wantsTaskIds } from "../checks/message.ts";
+import type { Serializer } from "../wire/conversation-reader.ts";
 import { type Escaping, escapeValue } from "../wire/escapes.ts";
 import { writeFrame } from "../wire/frames.ts";
 import { fromPlain, mapOf, show, type Value, type ValueMap } from "../wire/value.ts";
-import type { Serializer } from "../wire/wiretap.ts";
 import type { Case } from "./cases.ts";
 import { batchEvents, classicEvents, classicId, type Event } from "./events.ts";
 import { ofKind } from "./expectation.ts";
@@ -14,35 +14,35 @@ import { conf, context, type MockTopology, type Source, tickSeconds } from "./ha
 import { SavedState } from "./saved-state.ts";
 import { Session } from "./session.ts";
 
-/** What is under test, and how patiently. */
+/** The program under test, and the settings with which the kit runs it. */
 export interface Subject {
   readonly command: Command;
   readonly reaper: Reaper;
   readonly pidDir: string;
   readonly serializer: Serializer;
   readonly topology: MockTopology;
-  /** How long to wait for something that is owed. */
+  /** How long to wait for a message that the child has to send. */
   readonly timeoutMs: () => number;
   /** How long to wait instead while the child starts, given the ordinary timeout. */
   readonly startTimeoutMs: (timeoutMs: number) => number;
-  /** Set for an ordinary component, and undefined for a testee. */
+  /** The tuples to send to an ordinary component. This is undefined if the program is a testee. */
   readonly samples?: readonly Value[][];
 }
 
-/** Past this, a child that floods the kit is no longer recorded. */
+/** Events beyond this number are not recorded, so that a child which sends without end cannot fill the memory. */
 const MAX_EVENTS = 500_000;
 const DEFAULT_TASK_IDS = [3];
 
-/** The kit's side of one conversation. It hides the protocol, so that a case can be written once. */
+/** Acts as the host towards one child. It hides which protocol is spoken, so that one case serves every level. */
 export class Host {
   session: Session;
   readonly saved = new SavedState();
-  /** What the latest sync said. */
+  /** The `timer_in` of the child's latest sync: the seconds until its next timer is due. */
   timerIn: number | undefined;
   /** Everything that the child has done in this case. */
   events: Event[] = [];
   reply: Message | undefined;
-  /** How many tuples, and classic ticks, have been sent. */
+  /** How many inputs have been sent. On the classic protocol, a tick is an input too. */
   inputs = 0;
   settled = 0;
   readonly #subject: Subject;
@@ -62,7 +62,7 @@ export class Host {
     return this.reply?.polybolt === undefined ? "classic" : "batch";
   }
 
-  /** Only a classic bolt does not answer each thing that it is sent. */
+  /** A classic bolt is the only kind of child that does not answer each request with a sync. */
   get isClassicBolt(): boolean {
     return this.protocol === "classic" && this.#case.role === "bolt";
   }
@@ -71,15 +71,15 @@ export class Host {
     return this.#answers >= this.#requests;
   }
 
-  /** Nothing is left over that could reach into another case. */
-  get isAtRest(): boolean {
+  /** Whether the child is running and has no unfinished work, so that it can serve another case. */
+  get isReusable(): boolean {
     return this.session.exit === undefined && this.answeredAll && this.settled === this.inputs;
   }
 
   moveOnTo(theCase: Case): void {
     this.#case = theCase;
     this.events = [];
-    this.session.forget("this process has passed earlier cases; --filter runs a case in a new one");
+    this.session.clearRecord("this process has passed earlier cases; --filter runs a case in a new one");
   }
 
   async shakeHands(codecs = this.#case.level.codecs): Promise<void> {
@@ -92,7 +92,7 @@ export class Host {
       polybolt: offer ? fromPlain({ ...offer, ...handshake?.offer }) : undefined,
     });
     this.session.write(this.#frame(message));
-    await this.require("a reply to the handshake", () => this.reply !== undefined, this.#blame("C9"));
+    await this.require("a reply to the handshake", () => this.reply !== undefined, this.#ruleForFailedStart("C9"));
   }
 
   /** Kills the child, and starts another from the state that it saved. */
@@ -112,7 +112,7 @@ export class Host {
     const killed = this.session;
     await killed.stop();
     this.session = this.#launch();
-    this.session.succeed(killed);
+    this.session.continueFrom(killed);
     this.reply = undefined;
     this.#starting = true;
     this.#answers = this.#requests;
@@ -124,7 +124,7 @@ export class Host {
     if (this.protocol === "classic") return;
     const from = this.events.length;
     await this.request("prepare");
-    await this.require("a sync in answer to prepare", () => this.answeredAll, this.#blame("B1"));
+    await this.require("a sync in answer to prepare", () => this.answeredAll, this.#ruleForFailedStart("B1"));
     const error = ofKind("syncs", this.events.slice(from))
       .find((sync) => sync.has("error"))
       ?.get("error");
@@ -154,7 +154,7 @@ export class Host {
     else await this.#send([systemInput(classicId(++this.inputs), "__system", "__tick", [seconds ?? 1n])]);
   }
 
-  /** `keys` are those of the batch protocol. */
+  /** Sends a request in the form that the child's protocol has for it. `keys` apply only to the batch protocol. */
   async request(command: string, keys: Record<string, Value> = {}): Promise<void> {
     if (this.isClassicBolt) {
       this.#requests++;
@@ -180,7 +180,7 @@ export class Host {
     this.session.remark("half a frame");
   }
 
-  /** Returns why it gave up, if it did. */
+  /** Waits for the condition. Returns undefined once it holds, or else the reason why the wait ended. */
   until(condition: () => boolean): Promise<string | undefined> {
     const timeoutMs = this.#subject.timeoutMs() * this.#case.slow;
     const ms = this.#starting ? this.#subject.startTimeoutMs(timeoutMs) : timeoutMs;
@@ -205,8 +205,11 @@ export class Host {
     });
   }
 
-  /** A start that goes wrong breaks `rule`, unless the start is what the case is about. */
-  #blame(rule: string): string | undefined {
+  /**
+   * Gives the rule that a failed start counts against. In a case that tests the handshake, the case's own rule is used
+   * instead.
+   */
+  #ruleForFailedStart(rule: string): string | undefined {
     return this.#case.handshake === undefined ? rule : undefined;
   }
 
@@ -257,7 +260,7 @@ export class Host {
     if (command === "state" && message.entries !== undefined) this.saved.take(message.entries, message.more);
     if (command !== "log") this.#starting = false;
     if (command === "emit" && wantsTaskIds(this.protocol, message)) this.#sendTaskIds(message);
-    // An ordinary spout may wait on its source for ever. A host gets its attention this way.
+    // An ordinary spout may wait on its source for ever, so the kit interrupts the wait with SIGTERM, as a host does.
     if (command === "waiting" && this.#subject.samples !== undefined) this.session.child.signalLeader("SIGTERM");
   }
 

@@ -6,7 +6,8 @@ const WINDOW_MS = 200;
 export const CAN_WATCH_PROCESSES = existsSync("/proc/self/stat");
 
 /**
- * Whether the process sleeps through a whole window, sometime within `ms`. A runtime may still be compiling at first.
+ * Whether the process sleeps through one whole sampling window within `ms`. It gets several windows, because a runtime
+ * may still be compiling at first.
  * Being runnable counts as busy, so a loaded machine cannot make a spinning child look idle.
  */
 export async function fallsIdle(pid: number, ms: number): Promise<boolean> {

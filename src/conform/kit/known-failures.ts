@@ -25,7 +25,7 @@ export class KnownFailures {
     return result.finding !== undefined && this.lists(result.name) ? { ...result, status: "known" } : result;
   }
 
-  /** Entries whose case did not fail, or does not exist. One that was merely not run this time is not stale. */
+  /** Gives the entries whose case did not fail, or does not exist. An entry whose case was not run is not stale. */
   stale(results: readonly Result[], existing: readonly string[]): string[] {
     const mended = results.filter(({ finding }) => finding === undefined).map(({ name }) => name);
     return [...this.#names].filter((name) => mended.includes(name) || !existing.includes(name));

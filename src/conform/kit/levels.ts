@@ -1,13 +1,13 @@
 export interface Level {
   readonly name: string;
-  /** What the kit offers at this level. With none it offers nothing, and the child speaks classic. */
+  /** The codecs that the kit offers at this level. Without any, it makes no offer, and the child speaks classic. */
   readonly codecs?: readonly string[];
   readonly features?: readonly string[];
 }
 
 export const STATE_LEVEL: Level = { name: "state", codecs: ["msgpack", "json"], features: ["state"] };
 
-/** A new level is an entry here, its rules in protocol/, and cases that list it under `levels`. */
+/** To add a level, add an entry here, state its rules in protocol/, and list it under `levels` in its cases. */
 export const LEVELS: readonly Level[] = [
   { name: "classic" },
   { name: "batch", codecs: ["json"] },

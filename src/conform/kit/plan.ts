@@ -9,7 +9,7 @@ import type { Subject } from "./host.ts";
 import { CAN_WATCH_PROCESSES } from "./idle.ts";
 import { readConfig, readSamples } from "./user-file.ts";
 
-/** An ordinary component may load a model before it answers. */
+/** An ordinary component gets this long to start, since it may load something large before it answers. */
 const COMPONENT_START_MS = 12_000;
 const DEFAULT_SAMPLES = [["the quick brown fox"], ["jumps over the lazy dog"], ["the end"]];
 

@@ -7,7 +7,10 @@ import { Host, type Subject } from "./host.ts";
 import { protocolOf, STATE_LEVEL } from "./levels.ts";
 import { Script } from "./script.ts";
 
-/** `warned`: it broke only a SHOULD. `known`: it failed, and the known-failures file lists it. */
+/**
+ * `warned` means that the case broke only a SHOULD. `known` means that it failed, and that the known-failures file
+ * lists it.
+ */
 export type Status = "passed" | "failed" | "warned" | "skipped" | "known";
 
 export interface Result {
@@ -15,7 +18,7 @@ export interface Result {
   readonly level: string;
   readonly status: Status;
   readonly ms: number;
-  /** Why it was skipped, or what an ordinary component did. */
+  /** Why the case was skipped, or else a count of what an ordinary component did in it. */
   readonly note?: string;
   readonly finding?: Finding;
 }
@@ -32,7 +35,7 @@ export function skipped({ name, level }: Case, note: string): Result {
   return { name, level: level.name, status: "skipped", ms: 0, note };
 }
 
-/** Runs cases one after another. A process serves the next case too, if it passed the last and has come to rest. */
+/** Runs cases one after another. A process that passed its case and has no unfinished work also serves the next one. */
 export class CaseRunner {
   readonly #subject: Subject;
   #host: Host | undefined;
@@ -67,7 +70,7 @@ export class CaseRunner {
     }
     this.timedOut = failure !== undefined && host.session.timedOut;
     const gaveUp = host.session.exit !== undefined || ofKind("syncs", host.events).some((sync) => sync.has("error"));
-    if (failure !== undefined || !host.isAtRest) await this.stop();
+    if (failure !== undefined || !host.isReusable) await this.stop();
     if (isComponent && failure !== undefined && gaveUp && !this.timedOut && (await this.#needsTheStateLevel(theCase))) {
       return this.#skipLevel(theCase, "a bolt with event time or windows runs only at the state level");
     }
@@ -89,7 +92,10 @@ export class CaseRunner {
     return skipped(theCase, reason);
   }
 
-  /** Such a bolt is right to refuse the other levels. Rule T8 says how it shows itself. */
+  /**
+   * Starts the bolt at the state level to see whether it has event time or windows, by the signs in rule T8. Such a
+   * bolt is right to refuse the other levels.
+   */
   async #needsTheStateLevel(theCase: Case): Promise<boolean> {
     if (theCase.level === STATE_LEVEL) return false;
     const probe = { ...theCase, level: STATE_LEVEL };
@@ -106,7 +112,7 @@ export class CaseRunner {
   }
 }
 
-/** False if the child declines the level's offer. */
+/** Performs the handshake and `prepare`. Returns false if the child declines what this level offers. */
 async function start(host: Host, theCase: Case, isComponent: boolean): Promise<boolean> {
   const { level, handshake } = theCase;
   await host.shakeHands();
@@ -119,7 +125,7 @@ async function start(host: Host, theCase: Case, isComponent: boolean): Promise<b
 
 function findingOf(failure: Failure, theCase: Case, { session }: Host): Finding {
   const cited = ruleNamed(theCase.rule);
-  // Whatever goes wrong in a case about a SHOULD follows from not keeping it.
+  // In a case about a SHOULD, any failure is a result of not keeping that rule, so it is never counted as a MUST.
   const rule = cited.strength === "SHOULD" ? cited : ruleNamed(failure.rule ?? theCase.rule);
   const { expected, actual } = failure;
   return { rule, expected, actual, transcript: session.transcript(), stderr: session.stderr };
@@ -130,7 +136,9 @@ function checkRole({ reply }: Host, { role }: Case): void {
   if (claimed !== role) throw new Failure(`a ${role}`, `it says that it is a ${claimed}`, "N4");
 }
 
-/** A component that fails every sample still conforms, but its author wants to know. */
+/**
+ * Counts a component's emits, acks and fails. One that fails every sample still conforms, but its author wants to know.
+ */
 function tally({ events }: Host): string | undefined {
   const counts = { emitted: "emits", acked: "acked", failed: "failed" };
   const parts = Object.entries(counts)

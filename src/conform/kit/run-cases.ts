@@ -9,7 +9,9 @@ import type { Plan } from "./plan.ts";
 import { CaseRunner, type Result, skipped } from "./run-case.ts";
 
 const DEFAULT_TIMEOUT_MS = 2000;
-/** A load average beyond this much for each core stretches the default timeout, up to the factor below. */
+/**
+ * When the load average for each core is above this, the default timeout grows with it, by at most `MAX_STRETCH` times.
+ */
 const ORDINARY_LOAD = 1.5;
 const MAX_STRETCH = 5;
 

@@ -1,6 +1,6 @@
 type Entries = (string | null)[];
 
-/** A task's state as a host stores it: what the child's sets of changes add up to. */
+/** A task's state as a host would store it, which is the result of applying each set of changes from the child. */
 export class SavedState {
   readonly #stored = new Map<string, string>();
   #unfinished: Entries = [];
@@ -13,20 +13,23 @@ export class SavedState {
     this.#unfinished = [];
   }
 
-  /** Goes back one set, and gives the entries that take a child there too. */
+  /** Undoes the latest set of changes, and returns the entries with which the child can undo it too. */
   undoLastSet(): Entries {
     this.#apply(this.#undoing);
     return this.#undoing;
   }
 
-  /** Everything, for a new process. A host keeps neither the order of the entries nor their grouping. */
+  /**
+   * Gives all entries for a new process. They are reversed and split in two, because a real host keeps neither their
+   * order nor their grouping, and an adapter must not rely on them.
+   */
   inParts(): Entries[] {
     const pairs = [...this.#stored].reverse();
     const half = pairs.length >> 1;
     return [pairs.slice(0, half).flat(), pairs.slice(half).flat()];
   }
 
-  /** Returns the entries that undo it. */
+  /** Applies a set of changes, and returns the entries that would undo it. */
   #apply(entries: Readonly<Entries>): Entries {
     const before = new Map<string, string | null>();
     for (let at = 0; at < entries.length; at += 2) {

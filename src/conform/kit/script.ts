@@ -14,21 +14,21 @@ import { describeExit } from "./session.ts";
 /** Cases wait only for timers that are due sooner than this. */
 const LONGEST_TIMER_SECONDS = 1;
 
-/** Plays the actions of a case. Each throws a Failure where the child falls short. */
+/** Performs the actions of a case. An action throws a `Failure` if the child does not behave as expected. */
 export class Script {
   readonly #host: Host;
   readonly #subject: Subject;
-  /** The events before this one belong to an earlier `expect`. */
+  /** The index of the first event that no earlier `expect` has compared. */
   #cursor = 0;
   #settledBefore: number;
-  /** A case counts its inputs from 1, also in a process that has had others. */
+  /** How many inputs this process had in earlier cases. It is needed because each case numbers its inputs from 1. */
   readonly #earlierInputs: bigint;
 
   readonly actions: Readonly<Record<string, (argument: Value) => Promise<void> | void>> = {
     tuples: (scripts) => this.#sendScripts(scripts as Value[]),
     "wide-tuples": (rows) => this.#host.sendTuples(WIDE_SOURCE, rows as Value[][]),
     samples: () => this.#host.sendTuples(this.#subject.topology.source, this.#subject.samples ?? []),
-    values: (values) => this.#carry(values as Value[]),
+    values: (values) => this.#roundTrip(values as Value[]),
     send: (command) => (command === "tick" ? this.#host.sendTick() : this.#host.request(command as string)),
     next: (count) => this.#host.request("next", { count }),
     ack: (emits) => this.#report("ack", emits),
@@ -65,8 +65,11 @@ export class Script {
     );
   }
 
-  /** Has each value described, built and echoed, so that a fault shows whether it lies in reading or in writing. */
-  async #carry(values: readonly Value[]): Promise<void> {
+  /**
+   * Has the testee describe, build and echo each value. The three rounds show whether a fault is in reading or in
+   * writing.
+   */
+  async #roundTrip(values: readonly Value[]): Promise<void> {
     // The bits of a NaN differ between machines, so its description is not compared.
     const described = values.filter((value) => !same(value, Number.NaN));
     const rounds = [
@@ -80,7 +83,10 @@ export class Script {
     }
   }
 
-  /** `emits` counts from 1 through the tuples that the spout emitted with an id. */
+  /**
+   * Acks or fails some of a spout's tuples. `emits` is "all", or their positions, from 1, among the tuples that had an
+   * id.
+   */
   async #report(outcome: string, emits: Value): Promise<void> {
     const host = this.#host;
     await host.require("a sync for each request", () => host.answeredAll);
@@ -105,7 +111,7 @@ export class Script {
     if (seconds === undefined || seconds > LONGEST_TIMER_SECONDS) {
       throw new Failure("a timer that is due soon", `timer_in: ${seconds ?? "none"}`, "T2");
     }
-    // The two clocks may round differently.
+    // Wait a little longer, because the child's clock may round differently from ours.
     await sleep(seconds * 1000 + 5);
     await host.request("timers");
   }

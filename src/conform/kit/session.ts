@@ -3,9 +3,9 @@ import type { Reaper } from "../../process/reaper.ts";
 import type { Role } from "../checks/message.ts";
 import { Monitor, type Violation } from "../checks/monitor.ts";
 import { ruleNamed } from "../rules.ts";
+import { ConversationReader, type Serializer, type Side, showFrame } from "../wire/conversation-reader.ts";
 import type { Frame, Framing } from "../wire/frames.ts";
 import type { ValueMap } from "../wire/value.ts";
-import { type Serializer, type Side, showFrame, Wiretap } from "../wire/wiretap.ts";
 import { Failure } from "./failure.ts";
 
 const TRANSCRIPT_LINES = 40;
@@ -17,11 +17,11 @@ export interface SessionOptions {
   readonly reaper: Reaper;
   readonly role: Role;
   readonly serializer: Serializer;
-  /** Gets each of the child's messages that is fit to be read. */
+  /** Receives each well-formed message of the child, until the child breaks a MUST. */
   readonly onMessage: (message: ValueMap) => void;
 }
 
-/** One child for one case, with the monitor watching its pipes. */
+/** One child process of the kit. Every frame on its pipes is checked, and kept for the transcript. */
 export class Session {
   readonly child: Child;
   /** The first SHOULD that the child broke. */
@@ -29,24 +29,24 @@ export class Session {
   exit: Exit | undefined;
   /** Whether a wait for this child has run out of time. */
   timedOut = false;
-  readonly #tap: Wiretap;
+  readonly #reader: ConversationReader;
   readonly #gone: Promise<void>;
   #lines: string[] = [];
   #droppedLines = 0;
   #stderr = Buffer.alloc(0);
-  #breach: Failure | undefined;
+  #brokenMust: Failure | undefined;
   #wake = (): void => {};
 
   constructor({ command, reaper, role, serializer, onMessage }: SessionOptions) {
     const monitor = new Monitor(role);
-    this.#tap = new Wiretap(serializer, (from, frame) => {
-      if (this.#breach !== undefined) return;
+    this.#reader = new ConversationReader(serializer, (from, frame) => {
+      if (this.#brokenMust !== undefined) return;
       this.#record(from, frame);
       const violation = monitor.check(from, frame);
       // Some cases send what a real host never would, so only the child is judged.
       if (from === "host") return;
       if (violation !== undefined) this.#note(violation);
-      if (this.#breach === undefined && frame.kind === "message") onMessage(frame.value as ValueMap);
+      if (this.#brokenMust === undefined && frame.kind === "message") onMessage(frame.value as ValueMap);
     });
     let markGone: () => void;
     this.#gone = new Promise((resolve) => {
@@ -54,7 +54,7 @@ export class Session {
     });
     this.child = new Child(command, reaper, undefined, {
       stdout: (chunk) => {
-        this.#tap.hear("child", chunk);
+        this.#reader.push("child", chunk);
         this.#wake();
       },
       stderr: (chunk) => {
@@ -71,36 +71,36 @@ export class Session {
   }
 
   get framing(): Framing {
-    return this.#tap.framing;
+    return this.#reader.framing;
   }
 
-  /** The end of it. */
+  /** The last few kilobytes of the child's stderr. */
   get stderr(): string {
     return this.#stderr.toString();
   }
 
   write(bytes: Buffer): void {
-    this.#tap.hear("host", bytes);
+    this.#reader.push("host", bytes);
     this.child.write([bytes]);
   }
 
-  /** Starts the transcript and stderr afresh. */
-  forget(reason: string): void {
+  /** Clears the transcript and stderr, and leaves the reason as the transcript's first line. */
+  clearRecord(reason: string): void {
     this.#lines = [`(${reason})`];
     this.#droppedLines = 0;
     this.#stderr = Buffer.alloc(0);
   }
 
-  /** Carries on the record of a process that this one replaces. */
-  succeed(earlier: Session): void {
+  /** Takes over the transcript and the findings of the process that this one replaces. */
+  continueFrom(earlier: Session): void {
     this.#lines = [...earlier.#lines];
     this.#droppedLines = earlier.#droppedLines;
     this.warning = earlier.warning;
-    this.#breach = earlier.#breach;
+    this.#brokenMust = earlier.#brokenMust;
     this.remark("SIGKILL, and a new process");
   }
 
-  /** Notes an action that is no frame. */
+  /** Adds a line to the transcript for an action that sends no frame, such as a signal. */
   remark(text: string): void {
     this.#addLine(`→ (${text})`);
   }
@@ -115,7 +115,7 @@ export class Session {
     let cancel = (): void => {};
     try {
       for (;;) {
-        if (this.#breach !== undefined) throw this.#breach;
+        if (this.#brokenMust !== undefined) throw this.#brokenMust;
         if (condition()) return undefined;
         if (this.exit !== undefined) return describeExit(this.exit);
         if (mark !== progress()) {
@@ -146,7 +146,7 @@ export class Session {
   }
 
   transcript(): string[] {
-    const rest = this.#breach === undefined ? this.#tap.unfinished("child") : undefined;
+    const rest = this.#brokenMust === undefined ? this.#reader.unfinished("child") : undefined;
     return [
       ...(this.#droppedLines > 0 ? [`(${this.#droppedLines} earlier frames)`] : []),
       ...this.#lines,
@@ -156,7 +156,7 @@ export class Session {
 
   #note({ rule, problem }: Violation): void {
     const failure = new Failure("messages that keep this rule", problem, rule);
-    if (ruleNamed(rule).strength === "MUST") this.#breach = failure;
+    if (ruleNamed(rule).strength === "MUST") this.#brokenMust = failure;
     else this.warning ??= failure;
   }
 

@@ -3,7 +3,7 @@ import type { Reporter } from "./reporter.ts";
 
 export const json: Reporter = {
   end({ ok, seconds, stale, notRun, results }) {
-    // ASCII only, since `printable` has escapes that JSON lacks.
+    // The text is kept to ASCII, because `printable` would otherwise add escapes that are not valid in JSON.
     const text = JSON.stringify({ version: 1, ok, seconds, stale, not_run: notRun, results }, null, 2);
     return `${text.replace(/[^\n -~]/g, unicodeEscape)}\n`;
   },

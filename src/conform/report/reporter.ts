@@ -29,7 +29,9 @@ export function endOfStderr({ stderr }: Finding): string[] {
   return stderr.trim() === "" ? [] : stderr.trimEnd().split("\n").slice(-STDERR_LINES);
 }
 
-/** The rule, expected against actual, the wire and the end of stderr, as aligned lines. */
+/**
+ * Formats a finding as aligned lines: the rule, what was expected, what happened, the transcript and the end of stderr.
+ */
 export function explain(finding: Finding): string {
   const { rule, expected, actual, transcript } = finding;
   const sections = {

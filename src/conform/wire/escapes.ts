@@ -2,10 +2,13 @@ import { floatText, isInt64, MARKER } from "../../values/value.ts";
 import { schemaProblem } from "../schemas.ts";
 import { show, toPlain, type Value, type ValueMap } from "./value.ts";
 
-/** The entries of a child's `escape` list; floats that are not finite; integers beyond 64 bits; and all that can be. */
+/**
+ * A kind of value to escape. `bytes`, `map` and `number` are what a child can ask for in its handshake. `non-finite` is
+ * NaN and the infinities, `huge` is integers beyond 64 bits, and `all` is every value that has an escape.
+ */
 export type Escaping = "bytes" | "map" | "number" | "non-finite" | "huge" | "all";
 
-/** `value` with every part escaped that must be, or that `wanted` asks for. */
+/** Escapes each part of `value` that always needs it, or whose kind is in `wanted`. */
 export function escapeValue(value: Value, wanted: ReadonlySet<Escaping>): Value {
   const asks = (kind: Escaping): boolean => wanted.has(kind) || wanted.has("all");
   const escaped = (kind: string, payload: Value): Value => new Map([[MARKER, [kind, payload]]]);
@@ -29,7 +32,10 @@ export function escapeValue(value: Value, wanted: ReadonlySet<Escaping>): Value 
   return value;
 }
 
-/** `value` with its escapes read and its integer keys as text; `refused` is left as it is. Throws a SyntaxError for a malformed one. */
+/**
+ * Replaces each escape in `value` with what it stands for, and turns integer keys into text. A `refused` escape is left
+ * as it is. Throws a SyntaxError if an escape is malformed.
+ */
 export function unescapeValue(value: Value): Value {
   if (Array.isArray(value)) return value.map(unescapeValue);
   if (!(value instanceof Map)) return value;

@@ -10,7 +10,9 @@ const HEADER_BYTES = 5;
 const NEWLINE = 0x0a;
 const CLASSIC_START = /^\{|\{\s*"(?:command|pid)"/m;
 
-/** A stretch of a pipe. Its `bytes` are valid only until the reader is given more. */
+/**
+ * A run of bytes from a pipe, and what was read from them. `bytes` is valid only until the reader is given more input.
+ */
 export type Frame = { readonly bytes: Buffer; readonly framing: Framing } & Content;
 
 type Content =
@@ -25,13 +27,13 @@ export function writeFrame(framing: Framing, message: Value, unusual = false): B
   return framing === "classic-msgpack" ? body : Buffer.concat([tagged(FRAME_MARK, 4, BigInt(body.length)), body]);
 }
 
-/** Cuts one direction of a pipe into frames. It gives up after a frame whose end it cannot find. */
+/** Splits one direction of a pipe into frames. After a frame whose end it cannot find, it reads no further. */
 export class FrameReader {
   framing: Framing;
   #store = Buffer.alloc(0);
   #start = 0;
   #end = 0;
-  /** This many of the waiting bytes are known to hold no whole frame. */
+  /** How many of the buffered bytes are already known to hold no complete frame. */
   #examined = 0;
   #lost = false;
 
@@ -58,7 +60,7 @@ export class FrameReader {
     return waiting.length > MAX_FRAME_BYTES + HEADER_BYTES ? this.#giveUp({ kind: "oversized" }) : undefined;
   }
 
-  /** What has come of the next frame. */
+  /** Gives the part of the next frame that has arrived so far, if any. */
   unfinished(): Frame | undefined {
     const bytes = this.#waiting();
     return bytes.length > 0 ? { kind: "unfinished", framing: this.framing, bytes } : undefined;
@@ -83,7 +85,7 @@ export class FrameReader {
       const ending = /^\nend\r?\n/.exec(waiting.toString("latin1", at, at + 6))?.[0];
       if (ending === undefined) continue;
       const content = readJson(waiting.subarray(0, at));
-      // Cutting stray text off leaves the message behind it readable.
+      // Stray text becomes a frame of its own, so that the message after it can still be read.
       const messageStart = content.kind === "malformed" ? waiting.toString("latin1", 0, at).search(CLASSIC_START) : 0;
       return messageStart > 0 ? this.#take(messageStart, { kind: "stray" }) : this.#take(at + ending.length, content);
     }

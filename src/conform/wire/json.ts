@@ -12,14 +12,14 @@ const WORDS = new Map<string, Value>([
 /** Reads one JSON text exactly, and notes the spellings that some rule forbids. */
 export class JsonText {
   readonly value: Value;
-  /** It holds a bare `NaN`, `Infinity` or `-Infinity`. */
+  /** Whether the text holds a bare `NaN`, `Infinity` or `-Infinity`. */
   bareWord = false;
-  /** It spells the marker with a backslash escape. */
-  disguisedMarker = false;
+  /** Whether the text spells the escape marker, `$polybolt`, with a backslash escape. */
+  escapedMarker = false;
   readonly #text: string;
   #at = 0;
 
-  /** Throws a SyntaxError that quotes the place. */
+  /** Throws a SyntaxError that quotes the place where the text stops being JSON. */
   constructor(text: string) {
     this.#text = text;
     this.value = this.#value();
@@ -54,7 +54,7 @@ export class JsonText {
     if (this.#peek() !== '"') throw this.#unexpected();
     const start = this.#at;
     const key = this.#string();
-    if (key === MARKER && this.#at - start !== MARKER.length + 2) this.disguisedMarker = true;
+    if (key === MARKER && this.#at - start !== MARKER.length + 2) this.escapedMarker = true;
     this.#take(":");
     return [key, this.#value()];
   }

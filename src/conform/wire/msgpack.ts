@@ -1,6 +1,6 @@
 import { Extension, type Value } from "./value.ts";
 
-/** The bytes end inside the value, which needs at least `needed` of them. */
+/** Thrown when the bytes end in the middle of a value. `needed` is the least number of bytes that the value takes. */
 export class Truncated extends SyntaxError {
   readonly needed: number;
 
@@ -13,7 +13,7 @@ export class Truncated extends SyntaxError {
 /** Reads the msgpack value at the start of some bytes. */
 export class MsgpackValue {
   readonly value: Value;
-  /** How many bytes it took. */
+  /** How many bytes the value took. */
   length = 0;
   readonly #bytes: Buffer;
 
@@ -78,7 +78,10 @@ export class MsgpackValue {
 /** `unusual` picks legal spellings that a hand-written reader may miss: the widest sizes and integers, and 32-bit floats. */
 export function writeMsgpack(value: Value, unusual = false): Buffer {
   const write = (item: Value): Buffer => writeMsgpack(item, unusual);
-  /** `widest` is the tag with a 32-bit size; the tag before it has 16 bits. */
+  /**
+   * Writes the tag and the size of a value. `widest` is the tag for a 32-bit size, and the tag before it is for 16
+   * bits.
+   */
   const header = (size: number, widest: number): Buffer =>
     size > 0xffff || unusual ? tagged(widest, 4, BigInt(size)) : tagged(widest - 1, 2, BigInt(size));
   const fits = (size: number, limit: number): boolean => size < limit && !unusual;
@@ -118,7 +121,7 @@ function float(value: number, single: boolean): Buffer {
   return bytes;
 }
 
-/** A tag, then an integer in `width` big-endian bytes. */
+/** Writes a tag, followed by an integer in `width` big-endian bytes. */
 export function tagged(tag: number, width: number, integer: bigint): Buffer {
   const wide = Buffer.alloc(8);
   wide.writeBigUInt64BE(BigInt.asUintN(64, integer));

@@ -1,7 +1,7 @@
 import { floatText } from "../../values/value.ts";
 
 /**
- * Anything that either codec can spell, kept exactly: integers are bigints and floats are numbers. The files in this
+ * Any value that JSON or msgpack can hold, kept exactly: integers are bigints and floats are numbers. The files in this
  * folder do their own reading and writing, so that a fault in the host's codecs cannot hide from a strict run.
  */
 export type Value = null | boolean | bigint | number | string | Uint8Array | Extension | Value[] | ValueMap;
@@ -16,12 +16,12 @@ export class Extension {
   }
 }
 
-/** A map of those entries that are defined. */
+/** Makes a map of an object's entries, and leaves out those that are undefined. */
 export function mapOf(entries: Record<string, Value | undefined>): ValueMap {
   return new Map(Object.entries(entries).filter((entry): entry is [string, Value] => entry[1] !== undefined));
 }
 
-/** Ordinary JavaScript data as a value. Whole numbers become integers. */
+/** Converts ordinary JavaScript data to a `Value`. Whole numbers become integers. */
 export function fromPlain(plain: unknown): Value {
   if (typeof plain === "number" && Number.isInteger(plain)) return BigInt(plain);
   if (Array.isArray(plain)) return plain.map(fromPlain);
@@ -29,7 +29,7 @@ export function fromPlain(plain: unknown): Value {
   return new Map(Object.entries(plain).map(([key, item]) => [key, fromPlain(item)]));
 }
 
-/** A value as ordinary JavaScript data, which loses large integers. */
+/** Converts a `Value` to ordinary JavaScript data. Large integers lose precision. */
 export function toPlain(value: Value): unknown {
   if (typeof value === "bigint") return Number(value);
   if (Array.isArray(value)) return value.map(toPlain);
@@ -37,7 +37,7 @@ export function toPlain(value: Value): unknown {
   return value;
 }
 
-/** Equal in kind, bits and order. Any NaN equals any other. */
+/** Whether two values have the same types, bits and order of keys. Any NaN equals any other NaN. */
 export function same(a: Value, b: Value): boolean {
   if (a instanceof Map && b instanceof Map) return same([...a], [...b]);
   if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b) === 0;
@@ -53,7 +53,7 @@ export function clip(text: string, limit: number): string {
   return text.length > limit ? `${text.slice(0, limit)}…` : text;
 }
 
-/** JSON-like text for people, of about `limit` characters at most. */
+/** Formats a value for a person to read, much like JSON, and cuts it at about `limit` characters. */
 export function show(value: Value, limit = 400): string {
   let text = "";
   const write = (item: Value): void => {

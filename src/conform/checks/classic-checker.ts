@@ -1,6 +1,6 @@
 import { toPlain, type Value } from "../wire/value.ts";
+import { checkCommand, checkSchema, checkWidth, HeldInputs, type ProtocolChecker, RuleError } from "./checker.ts";
 import { classicAnchors, type Message, type Role, wantsTaskIds } from "./message.ts";
-import { Breach, checkCommand, checkSchema, checkWidth, HeldInputs, type Referee } from "./referee.ts";
 
 const SPOUT_COMMANDS = ["emit", "sync", "log", "error", "metrics"];
 const CHILD_COMMANDS = { spout: SPOUT_COMMANDS, bolt: [...SPOUT_COMMANDS, "ack", "fail"] };
@@ -9,23 +9,23 @@ const SYSTEM_INPUTS = new Map([
   ["__heartbeat", "heartbeat"],
   ["__tick", "tick"],
 ]);
-/** Older heartbeats are forgotten: settling one then counts as settling any unknown id. */
+/** Only this many heartbeat ids are remembered. Acking an older one is reported as the ack of an unknown id. */
 const REMEMBERED_HEARTBEATS = 16;
 
-export class ClassicReferee implements Referee {
+export class ClassicChecker implements ProtocolChecker {
   readonly #role: Role;
   readonly #outputs: Record<string, string[]> | undefined;
   readonly #held = new HeldInputs<string>();
   readonly #heartbeats: string[] = [];
   #openTurns = 0;
-  #owedTaskIds = 0;
+  #unansweredTaskIdRequests = 0;
 
   constructor(role: Role, outputs: Record<string, string[]> | undefined) {
     this.#role = role;
     this.#outputs = outputs;
   }
 
-  hostSaid(message: Message): void {
+  checkHostMessage(message: Message): void {
     if (this.#role === "spout") {
       this.#openTurns++;
       checkSchema("C1", "classic-host", checkCommand("C1", "spout", TURNS, message), message);
@@ -38,31 +38,31 @@ export class ClassicReferee implements Referee {
     checkSchema("C1", "classic-host", name, message);
   }
 
-  hostListed(list: Value[]): void {
+  checkHostList(list: Value[]): void {
     checkSchema("C1", "classic-host", "task_ids", toPlain(list));
-    if (this.#owedTaskIds === 0) throw new Breach("C15", "no emit asked for it");
-    this.#owedTaskIds--;
+    if (this.#unansweredTaskIdRequests === 0) throw new RuleError("C15", "no emit asked for it");
+    this.#unansweredTaskIdRequests--;
   }
 
-  childSaid(message: Message): void {
+  checkChildMessage(message: Message): void {
     const command = checkCommand("C12", this.#role, CHILD_COMMANDS[this.#role], message);
-    if (command === "emit" && wantsTaskIds("classic", message)) this.#owedTaskIds++;
+    if (command === "emit" && wantsTaskIds("classic", message)) this.#unansweredTaskIdRequests++;
     checkSchema("C12", "classic-child", command, message);
     if (command === "emit") {
       checkWidth(this.#outputs, message.stream, 1, message.tuple ?? []);
       if (this.#role === "bolt") this.#held.anchor(this.#notHeartbeats(classicAnchors(message)));
-      else if (this.#openTurns === 0) throw new Breach("C34", "no turn is open");
+      else if (this.#openTurns === 0) throw new RuleError("C34", "no turn is open");
     } else if (command === "ack" || command === "fail") {
       this.#held.settle(this.#notHeartbeats([message.id as string]));
     } else if (command === "sync" && this.#role === "spout") {
-      if (this.#openTurns === 0) throw new Breach("C30", "no turn is open");
+      if (this.#openTurns === 0) throw new RuleError("C30", "no turn is open");
       this.#openTurns--;
     }
   }
 
   #notHeartbeats(ids: string[]): string[] {
     const heartbeat = ids.find((id) => this.#heartbeats.includes(id));
-    if (heartbeat !== undefined) throw new Breach("C25", `${heartbeat} is the id of a heartbeat`);
+    if (heartbeat !== undefined) throw new RuleError("C25", `${heartbeat} is the id of a heartbeat`);
     return ids;
   }
 }

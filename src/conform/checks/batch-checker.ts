@@ -1,14 +1,14 @@
-import { type Acceptance, idsIn, type Message, type Role } from "./message.ts";
 import {
-  Breach,
   checkCommand,
   checkSchema,
   checkWidth,
   HeldInputs,
   MAX_REMEMBERED_IDS,
-  type Referee,
-} from "./referee.ts";
-import { StateReferee } from "./state-referee.ts";
+  type ProtocolChecker,
+  RuleError,
+} from "./checker.ts";
+import { type Acceptance, idsIn, type Message, type Role } from "./message.ts";
+import { StateChecker } from "./state-checker.ts";
 
 const COMMON = ["sync", "emit", "log", "error", "metrics", "state"];
 const STATE_REQUESTS = ["restore", "checkpoint", "timers", "watermark"];
@@ -18,14 +18,14 @@ const HOST_COMMANDS = {
   spout: ["prepare", "heartbeat", "task_ids", "activate", "deactivate", "next", "ack", "fail"],
 };
 
-export class BatchReferee implements Referee {
+export class BatchChecker implements ProtocolChecker {
   readonly #role: Role;
   readonly #outputs: Record<string, string[]> | undefined;
   readonly #hooks: readonly string[];
   readonly #held = new HeldInputs<number>();
   readonly #spoutIds = new Set<number>();
-  readonly #state: StateReferee | undefined;
-  /** The commands of the requests that await their sync, oldest first. */
+  readonly #state: StateChecker | undefined;
+  /** The commands of the requests that the child has not yet answered with a sync, oldest first. */
   readonly #unanswered: (string | undefined)[] = [];
   #prepared = false;
   #active = false;
@@ -38,10 +38,10 @@ export class BatchReferee implements Referee {
     this.#role = role;
     this.#outputs = outputs;
     this.#hooks = hooks;
-    this.#state = features.includes("state") ? new StateReferee(role) : undefined;
+    this.#state = features.includes("state") ? new StateChecker(role) : undefined;
   }
 
-  hostSaid(message: Message): void {
+  checkHostMessage(message: Message): void {
     if (message.command !== "task_ids") this.#unanswered.push(message.command);
     const command = checkCommand("B3", this.#role, [...HOST_COMMANDS[this.#role], ...STATE_REQUESTS], message);
     checkSchema("B3", "batch-host", command, message);
@@ -50,46 +50,48 @@ export class BatchReferee implements Referee {
     if (command === "prepare") this.#prepared = true;
 
     if (STATE_REQUESTS.includes(command)) {
-      if (this.#state === undefined) throw new Breach("S2", "the child did not list state");
-      if (this.#role === "spout" && (command !== "restore" || this.#prepared)) throw new Breach("S2", "it is a spout");
+      if (this.#state === undefined) throw new RuleError("S2", "the child did not list state");
+      if (this.#role === "spout" && (command !== "restore" || this.#prepared))
+        throw new RuleError("S2", "it is a spout");
     }
     if (!this.#prepared && command !== "task_ids" && command !== "restore")
-      throw new Breach("B9", "it comes before prepare");
-    if (command === "next" && !this.#active) throw new Breach("B9", "the spout is not active");
+      throw new RuleError("B9", "it comes before prepare");
+    if (command === "next" && !this.#active) throw new RuleError("B9", "the spout is not active");
     const firesTimers = command === "finish" && this.#hasHadTimers;
     if ((command === "flush" || command === "finish") && !this.#hooks.includes(command) && !firesTimers) {
-      throw new Breach("N7", "the child did not list that hook");
+      throw new RuleError("N7", "the child did not list that hook");
     }
   }
 
-  hostListed(): void {
-    throw new Breach("B3", "it is no map");
+  checkHostList(): void {
+    throw new RuleError("B3", "it is no map");
   }
 
-  childSaid(message: Message): void {
+  checkChildMessage(message: Message): void {
     const command = checkCommand("B14", this.#role, CHILD_COMMANDS[this.#role], message);
     checkSchema("B14", "batch-child", command, message);
     const request = this.#unanswered.at(0);
     if (command === "sync") {
-      if (this.#unanswered.length === 0) throw new Breach("B1", "every request already has its answer");
+      if (this.#unanswered.length === 0) throw new RuleError("B1", "every request already has its answer");
       this.#unanswered.shift();
       this.#hasHadTimers ||= "timer_in" in message;
     } else if (command === "state" && this.#state === undefined) {
-      throw new Breach("B14", "the state level is not in force");
+      throw new RuleError("B14", "the state level is not in force");
     } else if (command === "emit") {
       this.#checkEmit(message);
     } else if (command === "ack" || command === "fail") {
       this.#held.settle(checkedIds(message.ids ?? []));
     }
-    this.#state?.childSaid(message, request);
+    this.#state?.checkChildMessage(message, request);
   }
 
   #checkEmit(emit: Message): void {
     const { count = 0, values = [] } = emit;
     checkWidth(this.#outputs, emit.stream, count, values);
-    if (count > MAX_REMEMBERED_IDS && values.length < count) throw new Breach("C13", "it has fewer values than tuples");
+    if (count > MAX_REMEMBERED_IDS && values.length < count)
+      throw new RuleError("C13", "it has fewer values than tuples");
     if (emit.need_task_ids && (count !== 1 || emit.task !== undefined)) {
-      throw new Breach("B30", count === 1 ? "it is direct" : `it holds ${count} tuples`);
+      throw new RuleError("B30", count === 1 ? "it is direct" : `it holds ${count} tuples`);
     }
     if (this.#role === "bolt") this.#checkAnchors(emit, count);
     else if (emit.id !== undefined) this.#checkFresh(emit.id as number, count);
@@ -99,16 +101,16 @@ export class BatchReferee implements Referee {
     const anchors = (emit.anchors ?? []) as (number | number[] | null)[];
     const { counts = anchors.map(() => 1) } = emit;
     if (counts.length !== anchors.length) {
-      throw new Breach("B18", `it has ${anchors.length} anchors but ${counts.length} counts`);
+      throw new RuleError("B18", `it has ${anchors.length} anchors but ${counts.length} counts`);
     }
     const covered = counts.reduce((sum, run) => sum + run, 0);
-    if (covered !== count) throw new Breach("B18", `its anchors cover ${covered} of ${count} tuples`);
+    if (covered !== count) throw new RuleError("B18", `its anchors cover ${covered} of ${count} tuples`);
     for (const anchor of anchors) this.#held.anchor(typeof anchor === "number" ? [anchor] : checkedIds(anchor ?? []));
   }
 
   #checkFresh(first: number, count: number): void {
     for (const id of idsIn([first, count])) {
-      if (this.#spoutIds.has(id)) throw new Breach("B24", `the id ${id} was used before`);
+      if (this.#spoutIds.has(id)) throw new RuleError("B24", `the id ${id} was used before`);
       if (this.#spoutIds.size === MAX_REMEMBERED_IDS) this.#spoutIds.clear();
       this.#spoutIds.add(id);
     }
@@ -116,6 +118,6 @@ export class BatchReferee implements Referee {
 }
 
 function checkedIds(ranges: readonly number[]): Iterable<number> {
-  if (ranges.length % 2 === 1) throw new Breach("B14", `the id ranges [${ranges}] are not pairs`);
+  if (ranges.length % 2 === 1) throw new RuleError("B14", `the id ranges [${ranges}] are not pairs`);
   return idsIn(ranges);
 }

@@ -4,8 +4,10 @@ import { clip, show } from "./value.ts";
 export type Side = "host" | "child";
 export type Serializer = "json" | "msgpack";
 
-/** Cuts both pipes of one child into frames, and follows the negotiation from one framing to the next. */
-export class Wiretap {
+/**
+ * Splits both pipes of one child into frames. When the child accepts the batch protocol, it switches to that framing.
+ */
+export class ConversationReader {
   readonly #readers: Record<Side, FrameReader>;
   readonly #onFrame: (from: Side, frame: Frame) => void;
   #replied = false;
@@ -20,11 +22,11 @@ export class Wiretap {
     return this.#readers.host.framing;
   }
 
-  hear(from: Side, bytes: Buffer): void {
+  push(from: Side, bytes: Buffer): void {
     const reader = this.#readers[from];
     reader.push(bytes);
     for (let frame = reader.next(); frame !== undefined; frame = reader.next()) {
-      if (from === "child" && !this.#replied) this.#follow(frame);
+      if (from === "child" && !this.#replied) this.#switchFramingAfter(frame);
       this.#onFrame(from, frame);
     }
   }
@@ -33,7 +35,7 @@ export class Wiretap {
     return this.#readers[from].unfinished();
   }
 
-  #follow(frame: Frame): void {
+  #switchFramingAfter(frame: Frame): void {
     const reply = frame.kind === "message" ? frame.value : undefined;
     if (!(reply instanceof Map) || reply.has("command")) return;
     this.#replied = true;
@@ -45,7 +47,10 @@ export class Wiretap {
   }
 }
 
-/** One line for people: a message as JSON, whatever its codec, and anything else as quoted text. */
+/**
+ * Formats a frame as one line for a person to read: a message as JSON, whatever its codec, and anything else as quoted
+ * text.
+ */
 export function showFrame(frame: Frame, limit = 400): string {
   if (frame.kind === "message") return show(frame.value, limit);
   return `${frame.kind}: ${clip(JSON.stringify(frame.bytes.toString("utf8", 0, limit)), limit)}`;

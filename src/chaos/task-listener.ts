@@ -1,7 +1,7 @@
 import type { StartTask, TaskStart } from "../engine/run-context.ts";
 import type { Request, Task, TaskEvents } from "../engine/task.ts";
 
-/** Hears what passes between the engine and one process of a task, just before the other side does. */
+/** Is told of each request and event between the engine and one process of a task, just before the receiver gets it. */
 export interface Listener extends Partial<Pick<TaskEvents, "ready" | "ack" | "fail" | "state" | "ended">> {
   emit?(...emit: Parameters<TaskEvents["emit"]>): void;
   started?(task: Task): void;
@@ -9,7 +9,8 @@ export interface Listener extends Partial<Pick<TaskEvents, "ready" | "ack" | "fa
   closing?(): void;
 }
 
-export function tapped(startTask: StartTask, listen: (start: TaskStart) => Listener): StartTask {
+/** Wraps `startTask`, so that each process that it starts gets a listener. */
+export function withListener(startTask: StartTask, listen: (start: TaskStart) => Listener): StartTask {
   return (start, events) => {
     const listener = listen(start);
     const task = startTask(start, {
@@ -36,11 +37,11 @@ export function tapped(startTask: StartTask, listen: (start: TaskStart) => Liste
 }
 
 function both<Args extends unknown[], Result>(
-  hear: ((...args: Args) => void) | undefined,
+  listen: ((...args: Args) => void) | undefined,
   act: (...args: Args) => Result,
 ): (...args: Args) => Result {
   return (...args) => {
-    hear?.(...args);
+    listen?.(...args);
     return act(...args);
   };
 }
