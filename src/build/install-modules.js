@@ -15,6 +15,8 @@ const upToDate = Object.entries(readJson("package-lock.json").packages).every(([
 if (!upToDate) {
   console.error("Installing node modules");
   const flags = ["--no-save", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
-  const { status } = spawnSync("npm", ["install", ...flags], { cwd: root, stdio: ["ignore", 2, 2] });
+  // The npm command that runs this script passes its own settings down, as `npm link` does with `--global`.
+  const overrides = ["--global=false", "--location=project", "--dry-run=false"];
+  const { status } = spawnSync("npm", ["install", ...flags, ...overrides], { cwd: root, stdio: ["ignore", 2, 2] });
   process.exitCode = status ?? 1;
 }

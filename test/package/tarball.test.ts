@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import t from "tap";
 import { reservePort } from "../../src/build/setup/ports.ts";
@@ -52,7 +52,6 @@ const APP = {
 };
 
 const checkout = freshCheckout(t);
-symlinkSync(packagePath("node_modules"), join(checkout, "node_modules"));
 for (const file of LITTER) {
   mkdirSync(dirname(join(checkout, file)), { recursive: true });
   writeFileSync(join(checkout, file), "");
@@ -62,9 +61,11 @@ for (const file of LITTER) {
 const tarball = run(checkout, "npm", "pack", "--silent").trim();
 const app = install(t, join(checkout, tarball), APP);
 
-t.test("installed from npm pack, polybolt runs the word count", async (t) => checkWordCount(t, app));
+t.test("packed in a new clone and installed, polybolt runs the word count", async (t) => checkWordCount(t, app));
 
 t.test("with a linked node_modules, as under pnpm, a built-in loads its library while stdout is a pipe", async (t) => {
+  renameSync(join(checkout, "node_modules"), join(checkout, "elsewhere"));
+  symlinkSync(packagePath("node_modules"), join(checkout, "node_modules"));
   const spouts = { source: { use: "kafka", with: { brokers: [`127.0.0.1:${await reservePort()}`], topic: "any" } } };
   const bolts = { print: { use: "stdout", inputs: [{ from: "source" }] } };
   writeFileSync(join(app, "linked.json"), JSON.stringify({ spouts, bolts }));
