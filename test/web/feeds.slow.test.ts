@@ -60,7 +60,7 @@ t.test("sse: events stay exact, bad ones are refused, and 204 ends the feed", as
   ]);
   t.match(feed.refusals, [[1, /is not valid JSON.*format: text/]]);
   t.equal(Buffer.from(requests[2]["last-event-id"], "latin1").toString(), "é2");
-  t.equal(feed.logs.filter((line) => line.startsWith("lost")).length, 1, "an outage is told once");
+  t.equal(feed.logs.filter((line) => line.includes("is unavailable")).length, 1, "an outage is told once");
 });
 
 t.test("sse: an id without data moves the position, for a reconnection and for the next run", async (t) => {
@@ -84,7 +84,7 @@ t.test("sse: an id without data moves the position, for a reconnection and for t
     requests.length = 0;
     const run = app.start();
     await run.until(() => requests.length >= expected.length);
-    await run.logged(/lost|unavailable/);
+    await run.logged(/is unavailable/);
     exited(t, await stop(run), 0);
     t.strictSame(
       requests.slice(0, expected.length).map((headers) => headers["last-event-id"]),
@@ -98,7 +98,7 @@ t.test("sse: a silent connection is replaced, and a gap is told", async (t) => {
   const feed = await spout(t, "sse", { url, format: "text", silence: 500 }, events);
   await feed.read(2);
   t.strictSame(feed.values[1], ["message", "a b"]);
-  t.match(feed.logs.join("\n"), /silent for 500ms.*\n.*no position.*was missed/);
+  t.match(feed.logs.join("\n"), /silent for 500ms.*\n.*is back\n.*no position.*was missed/);
 });
 
 t.test("a gap makes the run exit 3, and the next run warns of its own", async (t) => {

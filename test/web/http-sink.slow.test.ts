@@ -70,7 +70,7 @@ t.test("it waits out Retry-After, a cut connection and a request that hangs", as
   exited(t, run, 0);
   t.ok(requests[1].at - requests[0].at >= 990, "no sooner than it was asked");
   t.strictSame([...new Set(accepted)], numbers(20));
-  t.match(run.stderr, /answered 429.*answers again.*within 1s.*answers again/s);
+  t.match(run.stderr, /answered 429.*\d is back.*within 1s.*\d is back/s);
   t.equal(run.summary.components.out.failed, 0);
 });
 
@@ -136,7 +136,7 @@ t.test("bad credentials, or no service at the start, fail the run", async (t) =>
 t.test("a stop during an outage ends, and keeps what was not delivered", async (t) => {
   const { url, requests } = await receiver(t, () => [503, { "retry-after": "600" }]);
   const run = sending(t, url, numbers(30), {}, { follow: true }).start([], ENV);
-  await run.logged(/trying again/);
+  await run.logged(/is unavailable/);
   exited(t, await stop(run), 3);
   t.ok(run.summary.dead_letters > 0);
   t.equal(run.summary.dead_letters, run.summary.components.in.emitted);

@@ -1,8 +1,8 @@
-import { backoff, PROBE_BACKOFF_MS } from "../../engine/limits.ts";
 import { printable } from "../../printable.ts";
+import { Backoff, DATABASE_BACKOFF } from "../backoff.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { EndingError } from "../serial-task.ts";
-import type { ServiceError } from "../service-error.ts";
+import { ServiceError } from "../service-error.ts";
 
 export const CONNECT_TIMEOUT_MS = 5000;
 
@@ -19,75 +19,81 @@ export interface Database<Session extends Connection> {
   explain(error: unknown): ServiceError;
 }
 
-/** One connection to a database, made anew with backoff when it is lost. It tells of each outage once. */
+/** One connection to a database, which is opened again, with backoff, whenever it is lost. */
 export class Link<Session extends Connection> {
   readonly title: string;
-  /** Why the database is away, while it is. */
-  outage: string | undefined;
   private readonly database: Database<Session>;
-  private readonly context: BuiltinContext;
+  private readonly backoff: Backoff;
   private session: Session | undefined;
   private hasWorked = false;
   private isClosed = false;
-  private setbacks = 0;
-  private retryAt = 0;
 
   constructor(database: Database<Session>, context: BuiltinContext) {
     this.database = database;
     this.title = database.title;
-    this.context = context;
+    this.backoff = new Backoff(this.title, DATABASE_BACKOFF, context, () => this.isClosed);
   }
 
-  /** How long to leave the database alone. */
-  get waitMs(): number {
-    return Math.max(0, this.retryAt - performance.now());
+  /** Why the database is unavailable, or undefined if there is no outage. */
+  get outage(): string | undefined {
+    return this.backoff.outage;
   }
 
-  /** Runs `job` once, and says whether that worked. It throws what no retry can mend, and any failure of the first job. */
-  async attempt(job: (session: Session) => Promise<void>): Promise<boolean> {
-    try {
-      if (!this.session) {
-        const session = await this.database.connection();
-        if (this.isClosed) return false;
-        this.session = session;
-        await session.open();
-      }
-      if (this.isClosed) return false;
-      await job(this.session);
-    } catch (error) {
-      this.drop();
-      if (!this.isClosed) this.noteFailure(error);
-      return false;
-    }
-    if (this.outage !== undefined) this.context.log("info", this.context.label, `${this.title} is back`);
-    this.outage = undefined;
-    this.hasWorked = true;
-    this.setbacks = 0;
-    return true;
+  /** Whether the wait after the latest failure is still going on. */
+  get isBackingOff(): boolean {
+    return this.backoff.waitMs > 0;
+  }
+
+  /**
+   * Runs `job` once, and returns whether it succeeded. A failure that no retry can mend is thrown. So is any failure of the
+   * very first job, since it is more likely a wrong address than an outage.
+   */
+  attempt(job: (session: Session) => Promise<void>): Promise<boolean> {
+    return this.backoff.attempt(() => this.run(job));
+  }
+
+  /** Repeats `job` until it succeeds, and returns true. Returns false if the client is closed first. */
+  retry(job: (session: Session) => Promise<void>): Promise<boolean> {
+    return this.backoff.retry(() => this.run(job));
   }
 
   close(): void {
     this.isClosed = true;
-    this.drop();
+    this.disconnect();
   }
 
-  private drop(): void {
+  private async run(job: (session: Session) => Promise<void>): Promise<void> {
+    try {
+      await job(this.session ?? (await this.connect()));
+      this.hasWorked = true;
+    } catch (error) {
+      this.disconnect();
+      throw this.isClosed ? new ServiceError("the connection was closed", false) : this.classify(error);
+    }
+  }
+
+  private async connect(): Promise<Session> {
+    const session = await this.database.connection();
+    if (!this.isClosed) {
+      this.session = session;
+      await session.open();
+    }
+    if (this.isClosed) throw new Error("the client was closed while it was connecting");
+    return session;
+  }
+
+  private disconnect(): void {
     this.session?.destroy();
     this.session = undefined;
   }
 
-  private noteFailure(error: unknown): void {
-    if (error instanceof EndingError) throw error;
+  /** Returns a ServiceError for a failure that may pass, and an EndingError for one that must end the run. */
+  private classify(error: unknown): Error {
+    if (error instanceof EndingError) return error;
     const { message, isLasting } = this.database.explain(error);
     const cause = printable(message);
-    if (isLasting) throw new EndingError("fatal", `could not use ${this.title}: ${cause}`);
-    if (!this.hasWorked) {
-      throw new EndingError("fatal", `could not reach ${this.title}: ${cause}. Check "url", and that the server is up`);
-    }
-    if (this.outage === undefined) {
-      this.context.log("warn", this.context.label, `${this.title} is unavailable: ${cause}; trying until it is back`);
-    }
-    this.outage = cause;
-    this.retryAt = performance.now() + backoff(PROBE_BACKOFF_MS, this.setbacks++);
+    if (isLasting) return new EndingError("fatal", `could not use ${this.title}: ${cause}`);
+    if (this.hasWorked) return new ServiceError(cause, false);
+    return new EndingError("fatal", `could not reach ${this.title}: ${cause}. Check "url", and that the server is up`);
   }
 }

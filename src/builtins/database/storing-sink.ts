@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Answer, Request, TaskEvents, TuplesRequest } from "../../engine/task.ts";
 import { duration } from "../../engine/words.ts";
 import type { BuiltinContext } from "../builtin.ts";
@@ -55,14 +54,10 @@ export abstract class StoringSink<Session extends Connection> extends SerialTask
     job: (session: Session) => Promise<string | undefined>,
   ): Promise<string | undefined> {
     let refusal: string | undefined;
-    let isAnswered = false;
     this.writingSince = performance.now();
-    while (!isAnswered && this.whyGivenUp === undefined && !this.isEnding) {
-      isAnswered = await this.link.attempt(async (session) => {
-        refusal = await job(session);
-      });
-      if (!isAnswered) await sleep(this.link.waitMs);
-    }
+    const isAnswered = await this.link.retry(async (session) => {
+      refusal = await job(session);
+    });
     this.writingSince = undefined;
     if (this.isEnding) return undefined;
     if (!isAnswered) this.events.fail([id, count], this.whyGivenUp);

@@ -100,7 +100,7 @@ export class ConsumingSpout extends SerialTask {
 
   /** Does nothing while Redis is to be left alone. */
   private attempt(job: (connection: RedisConnection) => Promise<void>): Promise<unknown> {
-    this.lastJob = this.lastJob.then(() => this.link.waitMs > 0 || this.link.attempt(job));
+    this.lastJob = this.lastJob.then(() => this.link.isBackingOff || this.link.attempt(job));
     return this.lastJob;
   }
 

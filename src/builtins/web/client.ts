@@ -6,8 +6,6 @@ import { ServiceError } from "../service-error.ts";
 const MAX_REDIRECTS = 5;
 export const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
-export const RECONNECT_BACKOFF_MS = [250, 30_000] as const;
-
 /** What an unwanted status means. */
 export function statusError({ statusCode: status = 0, headers }: IncomingMessage, url: URL): ServiceError {
   const answered = `it answered ${status}`;

@@ -1,13 +1,12 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { connect } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
-import { backoff } from "../../engine/limits.ts";
 import { duration } from "../../engine/words.ts";
 import { printable } from "../../printable.ts";
+import { Backoff, WEB_BACKOFF } from "../backoff.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { ServiceError, serviceError } from "../service-error.ts";
-import { exchange, headersFor, RECONNECT_BACKOFF_MS, statusError } from "./client.ts";
+import { exchange, headersFor, statusError } from "./client.ts";
 
 /** These statuses are about what was sent. */
 const REFUSALS = [400, 409, 413, 422];
@@ -18,7 +17,6 @@ const QUOTED_CHARACTERS = 2000;
 const READ_CHARACTERS = 1 << 16;
 /** After a stop, a service that is away gets this long to come back. */
 const STOP_GRACE_MS = 5000;
-const STOP_CHECK_MS = 100;
 
 export interface Failure {
   readonly cause: string;
@@ -32,9 +30,9 @@ export class Courier {
   private readonly context: BuiltinContext;
   private readonly url: URL;
   private readonly headers: Record<string, string>;
+  private readonly backoff: Backoff;
   private inFlight: AbortController | undefined;
   private isEnded = false;
-  private outage: { cause: string; tries: number; retryAt: number } | undefined;
   private giveUpAt: number | undefined;
   private errorsInARow = 0;
 
@@ -43,6 +41,7 @@ export class Courier {
     this.url = new URL(context.options.url as string);
     this.origin = this.url.origin;
     this.headers = headersFor(context.options, { "content-type": contentType });
+    this.backoff = new Backoff(this.origin, WEB_BACKOFF, context, () => this.mustGiveUp());
   }
 
   /** Only connects, since any request might have an effect. */
@@ -57,25 +56,15 @@ export class Courier {
 
   /** Gives undefined once the service has confirmed the body. Throws what no retry can mend. */
   async deliver(body: Buffer): Promise<Failure | undefined> {
-    for (;;) {
-      while (this.outage) {
-        if (this.mustGiveUp()) {
-          return { cause: `not delivered to ${this.origin} before the stop: ${this.outage.cause}`, isRefusal: false };
-        }
-        const waitMs = this.outage.retryAt - performance.now();
-        if (waitMs <= 0) break;
-        await sleep(Math.min(STOP_CHECK_MS, waitMs));
-      }
-      try {
-        const failure = await this.timed((signal) => this.send(body, signal));
-        if (this.outage) this.log("info", `${this.origin} answers again`);
-        this.outage = this.giveUpAt = undefined;
-        return failure;
-      } catch (error) {
-        if ((error as ServiceError).isLasting || this.isEnded) throw error;
-        this.noteOutage(error as ServiceError);
-      }
+    let refusal: Failure | undefined;
+    const isAnswered = await this.backoff.retry(async () => {
+      refusal = await this.timed((signal) => this.send(body, signal));
+    });
+    if (!isAnswered) {
+      return { cause: `not delivered to ${this.origin} before the stop: ${this.backoff.outage}`, isRefusal: false };
     }
+    this.giveUpAt = undefined;
+    return refusal;
   }
 
   end(): void {
@@ -84,16 +73,9 @@ export class Courier {
   }
 
   private mustGiveUp(): boolean {
-    if (this.context.isStopping()) this.giveUpAt ??= performance.now() + STOP_GRACE_MS;
+    if (this.backoff.outage !== undefined && this.context.isStopping())
+      this.giveUpAt ??= performance.now() + STOP_GRACE_MS;
     return this.isEnded || performance.now() >= (this.giveUpAt ?? Infinity);
-  }
-
-  private noteOutage({ message, waitMs }: ServiceError): void {
-    const asked = waitMs > 0 ? ` after the ${duration(waitMs)} that it asks for` : "";
-    if (!this.outage) this.log("warn", `could not deliver to ${this.origin}: ${message}; trying again${asked}`);
-    const tries = this.outage?.tries ?? 0;
-    const retryAt = performance.now() + Math.max(waitMs, backoff(RECONNECT_BACKOFF_MS, tries));
-    this.outage = { cause: message, tries: tries + 1, retryAt };
   }
 
   private async send(body: Buffer, signal: AbortSignal): Promise<Failure | undefined> {
@@ -129,10 +111,6 @@ export class Courier {
     } finally {
       clearTimeout(timer);
     }
-  }
-
-  private log(level: "info" | "warn", message: string): void {
-    this.context.log(level, this.context.label, message);
   }
 }
 

@@ -44,7 +44,7 @@ export class FeedSpout extends PushSpout {
     this.origin = origin;
     this.stamp = `v1 feed=${createHash("sha256").update(`${origin}${pathname}`).digest("hex").slice(0, 12)} `;
     this.decoder = new MessageDecoder(context, feed.leading);
-    this.subscription = new Subscription(feed, {
+    this.subscription = new Subscription(context, feed, {
       origin,
       silenceMs: context.options.silence as number,
       position: () => (this.positionAfter(this.messages) ?? this.emittedPosition) || undefined,
@@ -57,7 +57,6 @@ export class FeedSpout extends PushSpout {
       missed: () => {
         this.gap ??= "untold";
       },
-      log: (level, message) => this.log(level, message),
     });
   }
 

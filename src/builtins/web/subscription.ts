@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { backoff } from "../../engine/limits.ts";
 import { duration } from "../../engine/words.ts";
+import { Backoff, WEB_BACKOFF } from "../backoff.ts";
+import type { BuiltinContext } from "../builtin.ts";
 import { ServiceError, serviceError } from "../service-error.ts";
-import { RECONNECT_BACKOFF_MS } from "./client.ts";
 import type { Feed, Flow, Message } from "./feed.ts";
 
 /** A connection that lasted this long starts the backoff anew, even if the feed was quiet. */
@@ -18,30 +17,31 @@ export interface Subscriber {
   opened(): void;
   /** Part of the feed is gone for good. */
   missed(): void;
-  log(level: "info" | "warn", message: string): void;
 }
 
 /** Keeps one connection to a feed: notices silence, reconnects with backoff, and says what may have been missed. */
 export class Subscription {
   private readonly feed: Feed;
   private readonly subscriber: Subscriber;
+  private readonly context: BuiltinContext;
   private readonly stopper = new AbortController();
+  private readonly backoff: Backoff;
   private flow: Flow | undefined;
   private watchdog: NodeJS.Timeout | undefined;
   private isHeld = false;
   private openedAt: number | undefined;
   private heardAt = 0;
-  private isAway = false;
-  private setbacks = 0;
   /** Since when this connection has brought no message, and for how long the feed had none before that. */
   private quietSince = 0;
   private quietBeforeMs = 0;
   /** When the last try ended, if that opened and no message has come since. */
   private closedAt: number | undefined;
 
-  constructor(feed: Feed, subscriber: Subscriber) {
+  constructor(context: BuiltinContext, feed: Feed, subscriber: Subscriber) {
     this.feed = feed;
+    this.context = context;
     this.subscriber = subscriber;
+    this.backoff = new Backoff(subscriber.origin, WEB_BACKOFF, context, () => this.stopper.signal.aborted);
   }
 
   /** The time between two connections counts only once the second has ended with no message either. */
@@ -52,17 +52,7 @@ export class Subscription {
 
   /** Resolves when the feed has ended or is stopped. Rejects with what reconnecting cannot mend. */
   async run(): Promise<void> {
-    const { signal } = this.stopper;
-    while (!signal.aborted) {
-      const error = await this.connect();
-      if (!error || signal.aborted) return;
-      if (error.isLasting || this.openedAt === undefined) throw error;
-      if (!this.isAway) this.subscriber.log("warn", `lost ${this.subscriber.origin}: ${error.message}; reconnecting`);
-      if (!this.isAway && performance.now() - this.openedAt >= STEADY_MS) this.setbacks = 0;
-      this.isAway = true;
-      const waitMs = Math.max(error.waitMs, backoff(RECONNECT_BACKOFF_MS, this.setbacks++));
-      await sleep(waitMs, undefined, { signal }).catch(() => {});
-    }
+    await this.backoff.retry(() => this.connect());
   }
 
   /** While it is held, nothing is read from the socket, so the feed's sender must wait. */
@@ -80,7 +70,7 @@ export class Subscription {
     this.stopper.abort();
   }
 
-  private async connect(): Promise<ServiceError | undefined> {
+  private async connect(): Promise<void> {
     const { silenceMs } = this.subscriber;
     const connection = new AbortController();
     const abort = () => connection.abort();
@@ -94,16 +84,20 @@ export class Subscription {
         heard: () => this.heard(),
         skipTo: this.subscriber.skipTo,
         take: (message: Message) => {
-          this.setbacks = this.quietBeforeMs = 0;
+          this.backoff.succeeded();
+          this.quietBeforeMs = 0;
           this.quietSince = performance.now();
           this.closedAt = undefined;
           this.subscriber.take(message);
         },
       };
       await this.feed.read(position, reader, connection.signal);
-      return undefined;
     } catch (error) {
-      return connection.signal.reason === silent ? silent : serviceError(error);
+      const failure = connection.signal.reason === silent ? silent : serviceError(error);
+      // If the very first connection fails, a wrong address is more likely than an outage.
+      if (this.openedAt === undefined) throw new ServiceError(failure.message, true);
+      if (this.flow && performance.now() - this.openedAt >= STEADY_MS) this.backoff.succeeded();
+      throw failure;
     } finally {
       if (this.flow) this.quietBeforeMs += performance.now() - (this.closedAt ?? this.quietSince);
       this.closedAt = this.flow && performance.now();
@@ -115,16 +109,16 @@ export class Subscription {
   }
 
   private opened(flow: Flow, position: string | undefined): void {
-    const { origin, log } = this.subscriber;
-    const verb = this.isAway ? "reconnected" : "connected";
-    if (position !== undefined) log("info", `${verb} to ${origin}, resuming after its last message`);
-    else if (!this.isAway) log("info", `connected to ${origin}`);
-    else {
+    const { origin } = this.subscriber;
+    const { label, log } = this.context;
+    this.backoff.reconnected();
+    if (this.openedAt === undefined) {
+      log("info", label, `connected to ${origin}${position === undefined ? "" : ", resuming after its last message"}`);
+    } else if (position === undefined) {
       const gap = `what it sent in the last ${duration(performance.now() - this.heardAt)}`;
-      log("warn", `reconnected to ${origin} with no position, so ${gap}, and any backlog it held, was missed`);
+      log("warn", label, `reconnected to ${origin} with no position, so ${gap}, and any backlog it held, was missed`);
       this.subscriber.missed();
     }
-    this.isAway = false;
     this.openedAt = this.quietSince = performance.now();
     this.flow = flow;
     if (this.isHeld) flow.pause();
