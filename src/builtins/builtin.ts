@@ -14,14 +14,18 @@ export interface Builtin {
   readonly guarantee: string;
   readonly options: Readonly<Record<string, BuiltinOption>>;
   /**
-   * The fields of its `default` stream unless `outputs` renames them; empty for a sink. A function gets the options as
-   * they were written and the names in `outputs`, and gives undefined if it needs such names and has none.
+   * The fields of the built-in's `default` stream, unless `outputs` renames them. A sink has none. If this is a
+   * function, it gets the options as they were written and the names in `outputs`. It returns undefined if it needs
+   * `outputs` and the user gave none.
    */
   readonly fields:
     | readonly string[]
     | ((written: Options, named: readonly string[] | undefined) => readonly string[] | undefined);
   readonly maxParallelism: number;
-  /** Finds what the option declarations cannot, such as a missing input file. Paths are absolute by now. */
+  /**
+   * Finds the problems that the option declarations cannot express, such as a missing input file. It gets absolute
+   * paths.
+   */
   check?(options: Options): readonly OptionProblem[];
   /** A spout's input: `finite` files that can be read again, or a `live` source that never repeats itself. */
   input?(options: Options): "finite" | "live" | undefined;
@@ -36,7 +40,7 @@ export interface BuiltinOption {
    * written with commas, and a `map` holds texts.
    */
   readonly type: "string" | "path" | "boolean" | "integer" | "duration" | "list" | "map";
-  /** It is kept out of messages, and the variables that it is made of out of every program's environment. */
+  /** A secret option is hidden in messages. The environment variables that it reads are not passed to any program. */
   readonly secret?: boolean;
   readonly description: string;
   /** The only values that a `string` may have. */
@@ -55,17 +59,20 @@ export interface BuiltinContext {
   readonly options: Options;
   /** The task's name in logs. */
   readonly label: string;
-  /** Where this topology keeps things between runs. It exists. */
+  /** The folder in which this topology keeps files between runs. It already exists. */
   readonly stateDir: string;
-  /** The run adds to the results of an earlier one, as one does that resumes, replays dead letters or has a source that never repeats. */
+  /**
+   * True if this run adds to the results of an earlier run. That is so when it resumes a checkpoint, replays dead
+   * letters, or has a source that never repeats its data.
+   */
   readonly continuing: boolean;
-  /** Its position among its component's tasks, from 0. */
+  /** The task's position among the tasks of its component, counted from 0. */
   readonly index: number;
-  /** What it had reported as `state` by the checkpoint that it starts from. */
+  /** The state that the task had reported up to the checkpoint from which this run starts. */
   readonly stored: ReadonlyMap<string, string>;
   readonly log: Log;
   readonly topologyName: string;
-  /** The user asked to start over. */
+  /** True if the user asked to start over, with `--fresh`. */
   readonly fresh: boolean;
   /** The run was told to stop, so a sink that is waiting for its service should soon fail what it has. */
   isStopping(): boolean;

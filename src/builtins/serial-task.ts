@@ -1,7 +1,7 @@
 import { causeOf } from "../cause-of.ts";
 import type { Answer, Ending, Request, Task, TaskEvents } from "../engine/task.ts";
 
-/** Thrown inside a built-in to end its task. The message reads on from the task's name. */
+/** A built-in throws this to end its task. The message continues a sentence that starts with the task's name. */
 export class EndingError extends Error {
   readonly kind: Ending["kind"];
 
@@ -12,7 +12,10 @@ export class EndingError extends Error {
   }
 }
 
-/** What every built-in shares: it opens, takes requests one at a time, and releases what it holds before it ends. */
+/**
+ * The base class of every built-in. A task opens, then handles its requests one at a time, and releases its resources
+ * before it ends.
+ */
 export abstract class SerialTask implements Task {
   protected readonly events: TaskEvents;
   /** Requests that have not been started. */
@@ -20,7 +23,9 @@ export abstract class SerialTask implements Task {
   protected isClosing = false;
   /** Once this is set, `ended` is the only event left. */
   protected isEnding = false;
-  /** It starts from `context.stored` and reports `state`. Set it by the end of `open`. */
+  /**
+   * True if the task starts from `context.stored` and reports `state`. A subclass must set it before `open` returns.
+   */
   protected isDurable = false;
   private wakeUp: (() => void) | undefined;
 
@@ -31,9 +36,11 @@ export abstract class SerialTask implements Task {
 
   protected abstract open(): Promise<void>;
   protected abstract handle(request: Request): Promise<Answer>;
-  /** Called once. After `kill`, `open` or `handle` may still be under way. */
+  /**
+   * Releases the task's resources, and is called once. If the task was killed, `open` or `handle` may still be running.
+   */
   protected abstract release(): Promise<void>;
-  /** What the task could not do when a system call failed: "could not read book.txt". */
+  /** The start of the message for an unexpected error, such as "could not read book.txt". */
   protected abstract get failure(): string;
 
   send(request: Request): void {

@@ -10,17 +10,29 @@ const SHELL_CLASSES = {
   spout: "org.apache.storm.flux.wrappers.spouts.FluxShellSpout",
   bolt: "org.apache.storm.flux.wrappers.bolts.FluxShellBolt",
 };
-/** Storm's own default is no limit, and its timeout counts the time in queues, so a quick spout would time itself out. */
+/**
+ * Storm's own default is no limit. But its timeout includes the time in queues, so without a limit the tuples of a fast
+ * spout would time out.
+ */
 const DEFAULT_MAX_PENDING = 1000;
-/** What Storm's JSON parser makes of lists, maps and long floats. Unregistered, they cannot pass between workers. */
+/**
+ * The classes that Storm's JSON parser uses for lists, maps and long floats. They must be registered with Kryo to pass
+ * between workers.
+ */
 const VALUE_CLASSES = [
   "org.apache.storm.shade.net.minidev.json.JSONArray",
   "org.apache.storm.shade.net.minidev.json.JSONObject",
   "java.math.BigDecimal",
 ];
-/** Makes that parser read a direct emit's task as the Long which Storm casts it to. */
+/**
+ * This option makes Storm's JSON parser read a direct emit's task id as a Long. Without it, Storm fails when it casts
+ * the id.
+ */
 const DIRECT_EMITS = "-DJSON_SMART_SIMPLE=true";
-/** Storm has no registered metrics, saved state or dead letters, so the adapters send none, refuse it and never give up. */
+/**
+ * Tells polybolt's adapters what Storm lacks. They then send no metrics, refuse to use state, and replay a failed tuple
+ * without limit, since there are no dead letters.
+ */
 const FOR_ADAPTERS = { "polybolt.metrics": false, "polybolt.state": false, "polybolt.attempts": 0 };
 /**
  * Flux reads its file in the encoding of the locale, which may be ASCII, so all other characters are escaped. So is the
@@ -75,14 +87,17 @@ function spellFloats(_key: unknown, value: unknown): unknown {
   return value instanceof Float ? Object.assign(new Scalar(Number(value)), { minFractionDigits: 1 }) : value;
 }
 
-/** The `config` that every component has alike. */
+/** Returns the entries of `config` that are the same in every component. */
 export function sharedConfig({ spouts, bolts }: Topology): Config {
   const [first, ...others] = [...spouts, ...bolts];
   const isShared = ([key, value]: [string, unknown]) => others.every((it) => isDeepStrictEqual(it.config[key], value));
   return Object.fromEntries(withoutSettings(first.config).filter(isShared));
 }
 
-/** Storm's keys for polybolt's settings have been read into those settings already. */
+/**
+ * Leaves out the Storm keys that stand for polybolt's own settings, such as the timeout. They are written from those
+ * settings instead.
+ */
 function withoutSettings(config: Readonly<Config>): [string, unknown][] {
   return Object.entries(config).filter(([key]) => !Object.values<string>(STORM_KEYS).includes(key));
 }

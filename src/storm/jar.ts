@@ -4,7 +4,9 @@ import { causeOf } from "../cause-of.ts";
 import { UserError } from "../user-error.ts";
 import { fluxJars, type Storm } from "./jars.ts";
 
-/** Flux's code and its licence, without its sample scripts and its own manifest. */
+/**
+ * The entries that are copied from Flux's jars: its code and its licence, but not its sample scripts or its manifest.
+ */
 const KEPT_OF_FLUX = /^(?!META-INF\/|resources\/).*[^/]$|^META-INF\/(LICENSE|NOTICE)/;
 
 /** Writes `entries` and Flux as one jar, and gives its size. */

@@ -39,12 +39,15 @@ export async function fluxJars({ home, version }: Storm): Promise<string[]> {
   return own.length === artifacts.length ? own : fetched("flux", version, artifacts, []);
 }
 
-/** What it takes to talk to Nimbus. */
+/** Returns the jars that are needed to talk to Nimbus. */
 export async function clientJars({ home, version }: Storm): Promise<string[]> {
   return home ? jarsIn(join(home, "lib")) : fetched("client", version, ["storm-core", "flux-core"], ["storm-client"]);
 }
 
-/** The `bare` artifacts, and the `whole` ones with their dependencies, from the cache or else through Maven. */
+/**
+ * Returns jars from the cache, and fetches them with Maven the first time. The `bare` artifacts come without their
+ * dependencies, and the `whole` ones with them.
+ */
 async function fetched(name: string, version: string, bare: string[], whole: string[]): Promise<string[]> {
   const folder = cacheFolder(`storm-${name}-${version}`);
   if (existsSync(folder)) return jarsIn(folder);

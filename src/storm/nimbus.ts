@@ -12,13 +12,15 @@ const ADDRESS = /^([\w.-]+)(?::(\d{1,5}))?$/;
 const INFO_LINES = /^[\d:.]+ \[.*?\] INFO .*\n/gm;
 
 export interface ClusterOptions {
-  /** A storm.yaml. */
+  /** The path of a storm.yaml. */
   readonly conf?: string;
-  /** `host` or `host:port`, which wins over the file. */
+  /** The address of Nimbus, as `host` or `host:port`. It overrides the address in `conf`. */
   readonly nimbus?: string;
 }
 
-/** A cluster, driven by Storm's own client classes, so that all of storm.yaml applies. */
+/**
+ * A Storm cluster. It is controlled through Storm's own client classes, so that every setting in storm.yaml applies.
+ */
 export class Nimbus {
   private readonly properties: string[];
 
@@ -41,7 +43,7 @@ export class Nimbus {
     await this.java([FLUX_CLASS, "--no-splash", "--no-detail", "--resource", `/${FLUX_FILE}`], resolve(jar));
   }
 
-  /** Storm's own table. */
+  /** Returns the table of topologies as Storm prints it. */
   async list(): Promise<string> {
     return (await this.java(["org.apache.storm.command.ListTopologies"])).replace(INFO_LINES, "");
   }
@@ -75,7 +77,7 @@ function addressOptions(address: string): string {
   return settings.map(encodeURIComponent).join(",");
 }
 
-/** Java's messages without their stack frames. */
+/** Turns the output of a failed Java command into a message for the user, without stack frames. */
 function explain(output: string): string {
   if (output.includes("NimbusLeaderNotFoundException")) {
     return "cannot reach Nimbus; check that it runs, and --nimbus or nimbus.seeds in storm.yaml";

@@ -20,7 +20,7 @@ export interface PlanOptions {
   readonly workers?: number;
 }
 
-/** All that goes into a jar but Flux itself. */
+/** Everything that goes into a jar, except Flux itself. */
 export interface Plan {
   readonly topology: Topology;
   readonly files: ProjectFiles;
@@ -29,7 +29,9 @@ export interface Plan {
   readonly entries: ReadonlyMap<string, Uint8Array>;
 }
 
-/** Reads a topology for Storm. Throws a `UserError` that lists all that cannot keep its meaning there. */
+/**
+ * Reads a topology and plans its jar. Throws a `UserError` that lists everything that would not work the same on Storm.
+ */
 export async function planJar(topologyFile: string, { exclude = [], workers }: PlanOptions = {}): Promise<Plan> {
   const topology = await loadTopology(topologyFile);
   const components = [...topology.spouts, ...topology.bolts];

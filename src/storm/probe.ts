@@ -12,8 +12,9 @@ import { type Acceptance, openingFor, readAcceptance } from "../wire/handshake.t
 const KEPT_STDERR = 2000;
 
 /**
- * Starts a program just long enough to hear its handshake, which comes before any hook of a batch child. Gives undefined
- * for one that speaks only classic, and rejects with words that read on from the component's name.
+ * Starts a program, reads its handshake, and ends it. A program that speaks the batch protocol has run none of its
+ * hooks by then. Returns undefined for a program that speaks only the classic protocol. An error's message continues a
+ * sentence that starts with the component's name.
  */
 export async function probe(
   topology: Topology,
@@ -68,6 +69,6 @@ function killGroup(leader: number | undefined): void {
   try {
     if (leader !== undefined) process.kill(-leader, "SIGKILL");
   } catch {
-    // It has ended by itself.
+    // The program has already ended.
   }
 }

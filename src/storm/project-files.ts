@@ -6,7 +6,7 @@ import { UserError } from "../user-error.ts";
 import type { SecretFinder } from "./secrets.ts";
 
 const MOST_BYTES = 500 * 2 ** 20;
-/** A zip file holds 65,535, and Flux and the adapters need some of them. */
+/** A zip file holds at most 65,535 entries, and Flux and the adapters need some of them. */
 const MOST_FILES = 60_000;
 
 const NEVER_PACKED: readonly [name: RegExp, reason: string][] = [
@@ -18,10 +18,10 @@ const NEVER_PACKED: readonly [name: RegExp, reason: string][] = [
   [/\.jar$/, "a jar"],
 ];
 
-/** Both are keyed by paths from the topology's folder. */
+/** The files of a topology's folder. The keys of both maps are paths relative to that folder. */
 export interface ProjectFiles {
   readonly packed: ReadonlyMap<string, Buffer>;
-  /** Why each of these files and folders stays behind. */
+  /** The reason why each of these files and folders is not packed. */
   readonly leftOut: ReadonlyMap<string, string>;
 }
 
@@ -33,7 +33,7 @@ export interface Selection {
   readonly usesNode: boolean;
 }
 
-/** The path from `folder`, or undefined for one that lies outside it. */
+/** Returns `path` relative to `folder`, or undefined if it is outside that folder. */
 export function within(folder: string, path: string): string | undefined {
   const inner = relative(folder, path);
   return inner.split("/")[0] === ".." || isAbsolute(inner) ? undefined : inner;
@@ -44,7 +44,7 @@ export function libraryOf(name: string): string | undefined {
   return /^(.*?\/)??(node_modules|vendor)\//.exec(name)?.[0];
 }
 
-/** Reads all of the topology's folder that may travel. */
+/** Reads every file in the topology's folder that may be packed. */
 export function projectFiles(dir: string, selection: Selection): ProjectFiles {
   const root = realpathSync(dir);
   const topologyFile = realpathSync(selection.topologyFile);
@@ -65,7 +65,7 @@ export function projectFiles(dir: string, selection: Selection): ProjectFiles {
     if (real === topologyFile) return "packed as Flux";
     if (["pyvenv.cfg", "conda-meta/history"].some((marker) => isFile(join(real, marker)))) return "a virtualenv";
     if (basename(name) === "node_modules" && !selection.usesNode) return "no component runs on Node";
-    // A link is judged by its target too.
+    // The rules apply both to a symbolic link's own name and to the path that it points to.
     const parts = [basename(name), ...target.split("/")];
     const rules = libraryOf(name) ? NEVER_PACKED.slice(0, 1) : NEVER_PACKED;
     return rules.find(([pattern]) => parts.some((part) => pattern.test(part)))?.[1];

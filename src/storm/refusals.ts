@@ -10,14 +10,17 @@ import { type ProjectFiles, within } from "./project-files.ts";
 import type { SecretFinder } from "./secrets.ts";
 import { type Feature, featuresInSource } from "./source-scan.ts";
 
-const STAY = "or scale out over Kafka";
+const OR_USE_KAFKA = "or scale out over Kafka";
 const INSTEAD_OF: Readonly<Record<Feature, string>> = {
-  state: `keep the data in a database, ${STAY}. If it may be lost, set "polybolt.state: true" in its config`,
-  timers: `use "tick" and process_tick, ${STAY}`,
-  windows: `gather tuples yourself and emit on a "tick", ${STAY}`,
+  state: `keep the data in a database, ${OR_USE_KAFKA}. If it may be lost, set "polybolt.state: true" in its config`,
+  timers: `use "tick" and process_tick, ${OR_USE_KAFKA}`,
+  windows: `gather tuples yourself and emit on a "tick", ${OR_USE_KAFKA}`,
 };
 
-/** What a component's settings ask for that Storm cannot give. Each reads on from the component's name. */
+/**
+ * Returns the settings of a component that Storm cannot support. Each message continues a sentence that starts with the
+ * component's name.
+ */
 export function settingRefusals(topology: Topology, component: Component, secrets: SecretFinder): string[] {
   const { source, config } = component;
   const shared = sharedConfig(topology);
@@ -46,7 +49,7 @@ function boltRefusals({ concurrency, tickMs = 0, inputs }: Bolt): string[] {
   ].filter((refusal) => refusal !== false);
 }
 
-/** What a program's files, handshake and source show that Storm cannot give. */
+/** Returns what Storm cannot support in a program, as found in its files, its handshake and its source code. */
 export async function programRefusals(
   topology: Topology,
   component: Component,
@@ -72,12 +75,13 @@ export async function programRefusals(
   for (const [feature, { file, line }] of features) {
     refusals.push(`uses ${feature} (${relative(root, file)}:${line}), which Storm cannot save; ${INSTEAD_OF[feature]}`);
   }
-  // Windows and event time bring a `finish` of the adapter's own, and concurrency a `flush`.
+  // An adapter declares `finish` by itself for windows and event time, and `flush` for concurrency. Those features are
+  // refused by their own names.
   if (accepted.hooks.includes("finish") && !features.has("windows")) {
     refusals.push('needs "finish", but on Storm the input never ends; emit results on a "tick" instead');
   }
-  const isNeverWoken = component.role === "bolt" && component.tickMs === undefined && component.concurrency === 1;
-  if (accepted.hooks.includes("flush") && isNeverWoken) {
+  const hasNoTick = component.role === "bolt" && component.tickMs === undefined && component.concurrency === 1;
+  if (accepted.hooks.includes("flush") && hasNoTick) {
     refusals.push('holds tuples until "flush", which Storm never calls; add a "tick" and settle them in process_tick');
   }
   return refusals;

@@ -4,13 +4,19 @@ const SECRET_NAME =
   /pass(word|wd|phrase)|secret|credential|(api|access|private)[_.-]?key|(^|auth[_.-]?|api[_.-]?|access[_.-]?)token$/i;
 const TOKEN_VARIABLE = /_TOKEN$/;
 const URL_WITH_PASSWORD = /\w:\/\/[^/\s:@]*:[^/\s@]+@/;
-/** In code, the password may be a variable that is put into the text. */
+/** The pattern for source files. It does not match a password that is a placeholder, such as `${password}` or `%s`. */
 const URL_WITH_WRITTEN_PASSWORD = /\w:\/\/[^/\s:@"']{0,200}:[^/\s@"'${%<]{1,200}@/;
 const PRIVATE_KEY = /PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)/;
-/** A variable that only looks secret and is shorter than this is more likely a switch. */
+/**
+ * A variable with a secret-looking name is ignored if its value is shorter than this, since it is more likely a flag
+ * such as `true`.
+ */
 const SHORTEST_GUESSED = 8;
 
-/** Tells what must stay out of a jar: the built-ins' secrets, and whatever plainly looks like another. */
+/**
+ * Finds what must not be packed in a jar: the secret options of built-ins, and anything else that clearly looks like a
+ * secret.
+ */
 export class SecretFinder {
   private readonly texts: readonly string[];
 
@@ -23,14 +29,17 @@ export class SecretFinder {
     this.texts = [...texts, ...guessed];
   }
 
-  /** A library's files are full of sample URLs, so those count only in the user's own. */
+  /**
+   * Whether a file holds a secret. URLs with passwords count only in the user's own files, since libraries contain many
+   * as examples.
+   */
   inFile(bytes: Buffer, isLibrary = false): boolean {
     const text = bytes.toString("latin1");
     const hasUrl = !isLibrary && URL_WITH_WRITTEN_PASSWORD.test(text);
     return hasUrl || PRIVATE_KEY.test(text) || this.texts.some((secret) => bytes.includes(secret));
   }
 
-  /** The dotted places of the secrets among some settings. */
+  /** Returns the path of each secret in some settings, such as `config.db.password`. */
   placesIn(value: unknown, place: string, key = place): string[] {
     if (typeof value === "object" && value !== null) {
       return Object.entries(value).flatMap(([name, item]) => this.placesIn(item, `${place}.${name}`, name));
@@ -41,8 +50,8 @@ export class SecretFinder {
   }
 }
 
-/** Whether a secret option, as it was written, gives something away even without its variables. */
-export function spellsOutSecret(written: string): boolean {
+/** Whether a secret option has a secret written directly in the topology file, instead of in a `${NAME}` variable. */
+export function containsLiteralSecret(written: string): boolean {
   const literal = written.replace(/\$\{\w+(:-)?\}/g, "");
   if (!written.includes("://")) return literal !== "";
   return URL_WITH_PASSWORD.test(literal) || /\?.*=[^&]/.test(literal);

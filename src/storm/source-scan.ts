@@ -10,12 +10,15 @@ const SCRIPT_STATE = /\bthis\.state\b/;
 const TIMERS = /\b(set_timer|setTimer|on_timer|onTimer)\b|(def|function) (event_time|eventTime)\b/;
 const WINDOWS = /\bWindowBolt\b/;
 const COMMENT = /^\s*(#|\/\/|\/?\*)/;
-/** Another class may well have a `state` of its own. */
+/** Only files that define a component are searched, since any other class may have its own member called `state`. */
 const DEFINES_COMPONENT = /^\s*(\w+ )*class\b.*(Bolt|Spout)\b/m;
 
 export type Feature = "state" | "timers" | "windows";
 
-/** The first place, as file and line, where a component's code shows each feature that needs a host's checkpoints. */
+/**
+ * Finds the features in a component's source that need the host's checkpoints. Returns the file and line of each
+ * feature's first use.
+ */
 export function featuresInSource(files: readonly string[]): Map<Feature, { file: string; line: number }> {
   const found = new Map<Feature, { file: string; line: number }>();
   for (const file of files) {

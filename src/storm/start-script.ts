@@ -20,19 +20,25 @@ export const ADAPTER_FILES: Readonly<Record<string, readonly string[]>> = {
 };
 
 const ROOT = "$polybolt_root";
-/** The workers' own search paths stay in force. */
+/** Adds the adapters to each interpreter's search path, and keeps what the worker already has there. */
 const SEARCH_PATHS = `export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}${ROOT}/${RUNTIME}/adapters/python/src"
 export RUBYLIB="\${RUBYLIB:+$RUBYLIB:}${ROOT}/${RUNTIME}/adapters/ruby/lib"
 export PHP_INI_SCAN_DIR="$PHP_INI_SCAN_DIR:${ROOT}/${RUNTIME}/src/process/php-ini"
 export POLYBOLT_PHP_PATH="${ROOT}/${RUNTIME}/adapters/php" include_path="\${include_path:-.}"`;
 
-/** The adapters that a program may load. A wrapper or an unknown interpreter may start any of the others. */
+/**
+ * Returns the adapters that a program may load. A wrapper script or an unknown interpreter could start Python, Ruby or
+ * PHP, so it gets all three.
+ */
 export function adaptersFor(program: Program): string[] {
   const family = interpreterFamily(resolveCommand(program).executable);
   return Object.hasOwn(ADAPTER_FILES, family) ? [family] : ["python3", "ruby", "php"];
 }
 
-/** A shell script that starts a program on a worker as the host does here. Flux can set neither folder nor search path. */
+/**
+ * Returns a shell script that starts a program on a worker in the same way as the host would. A script is needed
+ * because Flux can set neither the working folder nor the search paths.
+ */
 export function programScript({ dir, secrets }: Topology, program: Program): string {
   const { executable } = resolveCommand(program);
   const moved = (text: string) => withPlaces(text, dir);
@@ -59,7 +65,10 @@ function lines(...commands: string[]): string {
   return `${["polybolt_root=$(pwd -P)", ...commands].join("\n")}\n`;
 }
 
-/** One shell word, in which the folders of the topology and of polybolt have become their places in the jar. */
+/**
+ * Quotes a text as one shell word. Paths into the topology's folder or into polybolt are changed to their places in the
+ * jar.
+ */
 function withPlaces(text: string, dir: string): string {
   const loader = "dist/register.js";
   if (text === pathToFileURL(packagePath(loader)).href) return `"${ROOT}/${RUNTIME}/${loader}"`;

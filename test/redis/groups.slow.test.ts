@@ -3,7 +3,7 @@ import t from "tap";
 import { range } from "../support/components.ts";
 import { exited } from "../support/project.ts";
 import { redisServer } from "./server.ts";
-import { COUNT, chain, deadLetters, eventually, GATE, stop, sumBelow } from "./topologies.ts";
+import { COUNT, chain, deadLetters, eventually, stop, sumBelow, WAIT_FOR_FILE } from "./topologies.ts";
 
 const redis = await redisServer(t);
 const { client } = redis;
@@ -16,7 +16,7 @@ const totalsOf = (count) => ({ n: `${count - 1}`, count, sum: sumBelow(count) })
 
 t.test("a slow consumer keeps its entries, and a dead one loses them", async (t) => {
   await redis.fill("shared", 20);
-  const slow = chain(t, numbers("shared"), { gate: GATE }).start();
+  const slow = chain(t, numbers("shared"), { wait: WAIT_FOR_FILE }).start();
   await slow.written("held");
   const other = chain(t, numbers("shared"), {}).start();
   const oldestIdleMs = async () => (await client.xpending("shared", GROUP, "-", "+", 1))[0][2];
@@ -80,7 +80,7 @@ t.test("state stays exact when the server forgets what it handed out, or the gro
 
 t.test("after a lost connection, entries in flight are not emitted twice and those of a lost reply are", async (t) => {
   await redis.fill("cut", 1);
-  const folder = chain(t, numbers("cut", { consumer: "me" }), { gate: GATE });
+  const folder = chain(t, numbers("cut", { consumer: "me" }), { wait: WAIT_FOR_FILE });
   const run = folder.start();
   await run.written("held");
   await client.multi().xadd("cut", "*", "n", 1).xreadgroup("GROUP", GROUP, "me", "STREAMS", "cut", ">").exec();
@@ -176,7 +176,7 @@ t.test("a server that falls silent is an outage too", async (t) => {
 
 t.test("a stop during an outage ends, and keeps what was not delivered", async (t) => {
   await redis.fill("stranded", 1);
-  const folder = chain(t, numbers("stranded"), { gate: GATE }, redis.use("never"));
+  const folder = chain(t, numbers("stranded"), { wait: WAIT_FOR_FILE }, redis.use("never"));
   const run = folder.start();
   await run.written("held");
   await redis.kill();

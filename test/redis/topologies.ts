@@ -32,7 +32,7 @@ export const COUNT = {
 };
 
 /** Passes `n` on, but not before the file `go` exists. */
-export const GATE = {
+export const WAIT_FOR_FILE = {
   outputs: ["n"],
   code: `
     def process(self, tup):

@@ -1,13 +1,19 @@
 import type { Client, DatabaseError } from "pg";
 import type { Options } from "../builtin.ts";
-import { CONNECT_TIMEOUT_MS, type Connection, type Database } from "../database/link.ts";
+import { CONNECT_TIMEOUT_MS, type Connection, type Database } from "../database/reconnecting-client.ts";
 import { ServiceError, serviceError } from "../service-error.ts";
 import { SslSettings, type Transport } from "./ssl-mode.ts";
 
 // SQLSTATE codes, or their classes, from PostgreSQL's appendix "Error Codes".
-/** A lost connection, a deadlock, a full disk, a lock timeout, a shutdown, an I/O error, or a standby. */
+/**
+ * Errors that may pass: a lost connection, a deadlock, a full disk, a lock timeout, a shutdown, an I/O error, or a
+ * server that is a standby.
+ */
 const PASSING = /^(08|40|53|55P03|57|58|25006)/;
-/** A row that is hit twice, bad data, a constraint, a view's check, a size limit, or an error raised by a trigger. */
+/**
+ * Errors that a row causes: two updates of one row, bad data, a constraint, a view's check, a size limit, or an error
+ * raised by a trigger.
+ */
 const ROW_FAULT = /^(21|22|23|27|44|54|P0)/;
 
 const ADVICE: readonly [RegExp, string][] = [
@@ -25,7 +31,7 @@ const LOGIN_FAULT = /^SASL|password must be/;
 const NO_TLS = "The server does not support SSL connections";
 const CONNECT_TIMED_OUT = "timeout expired";
 
-const AWAIT_THE_DISK =
+const ENABLE_SYNCHRONOUS_COMMIT =
   "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 export function postgresAt(options: Options): Database<PostgresConnection> {
@@ -54,7 +60,7 @@ export class PostgresConnection implements Connection {
 
   async open(): Promise<void> {
     await this.connect();
-    await this.query(AWAIT_THE_DISK);
+    await this.query(ENABLE_SYNCHRONOUS_COMMIT);
   }
 
   /** Each statement is a transaction, which has been committed when this resolves. */
@@ -107,7 +113,7 @@ function isFromServer(error: unknown): error is DatabaseError & { code: string }
   return (error as DatabaseError).severity !== undefined;
 }
 
-/** The server's words, if it refused a statement because of some row. */
+/** Returns the server's message if it refused a statement because of a row, and undefined for any other error. */
 export function rowFault(error: unknown): string | undefined {
   if (!isFromServer(error)) return undefined;
   // A row security policy refuses with the code of a missing privilege.

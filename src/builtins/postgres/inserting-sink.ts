@@ -13,7 +13,10 @@ interface Plan {
   readonly statement: string;
 }
 
-/** Inserts each batch with one statement, and halves a batch that is refused until the rows at fault stand alone. */
+/**
+ * Inserts each batch with one statement. A batch that is refused is split in halves, again and again, until each bad
+ * row is alone.
+ */
 export class InsertingSink extends StoringSink<PostgresConnection> {
   private table = new Table("", []);
   private key: readonly Column[] = [];
@@ -27,7 +30,7 @@ export class InsertingSink extends StoringSink<PostgresConnection> {
     const { table, key = [] } = this.context.options;
     this.table = await Table.find(connection, table as string);
     this.key = [...new Set((key as string[]).map((name) => this.table.column(name, '"key"')))];
-    // Planning shows whether the key has its index.
+    // EXPLAIN writes nothing, but it fails if the key has no unique index.
     if (this.key.length > 0) await connection.query(`EXPLAIN ${this.table.insert(this.key, this.key)}`, ["[]"]);
   }
 
@@ -75,7 +78,7 @@ export class InsertingSink extends StoringSink<PostgresConnection> {
   }
 }
 
-/** Returns why the rows were refused, if they were. */
+/** Inserts the rows. Returns why the server refused them, or undefined if it took them. */
 async function tryInsert(
   connection: PostgresConnection,
   statement: string,
@@ -86,7 +89,7 @@ async function tryInsert(
     await connection.query(statement, [rows]);
     return undefined;
   } catch (error) {
-    // Fewer rows may fit within `statement_timeout`.
+    // A timeout counts as a refusal, so that the batch is split. Fewer rows may finish within `statement_timeout`.
     const fault = isTimeout(error) && !isAlone ? "it took too long" : rowFault(error);
     if (fault === undefined) throw error;
     return fault;

@@ -7,15 +7,17 @@ import { LACKS, writeValue } from "../../values/tree-writer.ts";
 import type { Column } from "./column-type.ts";
 import { forColumn, readsPlainJson, UnfitValue } from "./column-value.ts";
 
-/** Of JSON's values, only null starts with this. */
+/** The first byte of `null`. No other JSON value starts with it. */
 const NULL_START = "n".charCodeAt(0);
 
-/** Tuples as the JSON objects that `Table.insert` takes, so that any run of them can be sent by itself. */
+/**
+ * A batch of tuples, written as the JSON objects that `Table.insert` takes. Any range of its rows can be sent alone.
+ */
 export class JsonBatch {
   /** Why some rows cannot be sent, by their index. */
   readonly faults = new Map<number, string>();
   private readonly out: Output;
-  /** Where each row starts, and the last one ends. A comma follows each. */
+  /** The offset at which each row starts, and then the end of the last row. Each row is followed by a comma. */
   private readonly bounds = [0];
 
   constructor(parts: readonly Rows[], columns: readonly Column[], key: readonly Column[]) {
@@ -38,7 +40,7 @@ export class JsonBatch {
     }
   }
 
-  /** Rows `start` up to `end`. */
+  /** Returns a JSON list of the rows from `start` up to, but not including, `end`. */
   list(start: number, end: number): string {
     return `[${this.out.bytes.toString("utf8", this.bounds[start], this.bounds[end] - 1)}]`;
   }

@@ -41,8 +41,9 @@ export class Table {
   }
 
   /**
-   * Takes rows as a JSON list in `$1`, keyed by their columns' positions. The server reads each value with its column's
-   * own input function, which refuses what a cast would round or cut.
+   * Returns the statement that inserts a batch. Its parameter `$1` is a JSON list of rows, whose keys are the columns'
+   * positions. The server reads each value with the input function of its column's type, and so refuses a value that a
+   * cast would round or truncate.
    */
   insert(columns: readonly Column[], key: readonly Column[]): string {
     const slot = (column: Column) => `"${columns.indexOf(column)}"`;

@@ -3,14 +3,16 @@ import type { Redis } from "ioredis";
 import { duration } from "../../engine/words.ts";
 import type { Builtin, OptionProblem, Options } from "../builtin.ts";
 import { checkUrl, PASSWORD_OPTION } from "../database/address.ts";
-import { CONNECT_TIMEOUT_MS, type Connection, type Database } from "../database/link.ts";
+import { CONNECT_TIMEOUT_MS, type Connection, type Database } from "../database/reconnecting-client.ts";
 import { ServiceError, serviceError } from "../service-error.ts";
 
 const SILENCE_MS = 10_000;
 
-const BOTH = "return {redis.call(unpack(ARGV, 2, ARGV[1] + 1)), redis.call(unpack(ARGV, ARGV[1] + 2))}";
+const RUN_TWO_COMMANDS = "return {redis.call(unpack(ARGV, 2, ARGV[1] + 1)), redis.call(unpack(ARGV, ARGV[1] + 2))}";
 
-/** Replies of a server that is starting, full, busy or no longer the primary, or that has lost the group. */
+/**
+ * Error replies that may pass: the server is starting, full, busy or no longer the primary, or it has lost the group.
+ */
 const PASSING =
   /^(LOADING|BUSY|OOM|READONLY|MISCONF|MASTERDOWN|NOREPLICAS|NOGROUP|ERR no such key|ERR max number of)\b/;
 
@@ -56,11 +58,17 @@ export function redisAt(options: Options): Database<RedisConnection> {
 
 export type Argument = string | number | Buffer;
 
-/** A client that neither reconnects nor sends anything twice: its owner knows what is safe to repeat. */
+/**
+ * A connection that never reconnects and never sends a command twice. Only its caller knows which commands are safe to
+ * repeat.
+ */
 export class RedisConnection implements Connection {
   private readonly client: Redis;
-  private readonly greeting: Argument[][] = [];
-  /** The client rejects commands with "Connection is closed", and tells the cause only in an event. */
+  private readonly setupCommands: Argument[][] = [];
+  /**
+   * Why the connection ended. The library rejects commands with just "Connection is closed", and gives the cause in an
+   * event.
+   */
   private cause: unknown;
 
   constructor(Client: typeof Redis, url: URL, givenPassword: string | undefined) {
@@ -83,14 +91,14 @@ export class RedisConnection implements Connection {
     this.client.on("error", (error) => {
       this.cause ??= error;
     });
-    // Left to the client, a failed SELECT would go on in database 0.
-    if (password) this.greeting.push(["AUTH", ...(url.username ? [percentDecode(url.username)] : []), password]);
-    if (Number(url.pathname.slice(1)) > 0) this.greeting.push(["SELECT", url.pathname.slice(1)]);
+    // These commands are sent here, because the library would ignore a failed SELECT and go on in database 0.
+    if (password) this.setupCommands.push(["AUTH", ...(url.username ? [percentDecode(url.username)] : []), password]);
+    if (Number(url.pathname.slice(1)) > 0) this.setupCommands.push(["SELECT", url.pathname.slice(1)]);
   }
 
   async open(): Promise<void> {
     await this.withCause(this.client.connect());
-    for (const command of this.greeting) await this.send(command);
+    for (const command of this.setupCommands) await this.send(command);
   }
 
   /** Strings in the reply are Buffers. */
@@ -98,9 +106,12 @@ export class RedisConnection implements Connection {
     return this.withCause(this.client.callBuffer(name as string, rest) as Promise<Reply>);
   }
 
-  /** Runs two commands on a key with nothing in between. Unlike MULTI, a script works on a server that is full. */
+  /**
+   * Runs two commands with no other client's command between them. It uses a script, because a full server refuses
+   * MULTI.
+   */
   atomically<Replies>(key: string, first: readonly Argument[], second: readonly Argument[]): Promise<Replies> {
-    return this.send(["EVAL", BOTH, 1, key, first.length, ...first, ...second]);
+    return this.send(["EVAL", RUN_TWO_COMMANDS, 1, key, first.length, ...first, ...second]);
   }
 
   destroy(): void {
@@ -121,7 +132,7 @@ function explain(error: unknown): ServiceError {
     const cause = CLIENT_CAUSES.find(([pattern]) => pattern.test((error as Error).message))?.[1];
     return cause ? new ServiceError(cause, false) : serviceError(error);
   }
-  // An error inside a script comes with the script's hash: before it in Redis 6, and after it since.
+  // Remove the script's hash from the message. Redis 6 puts it before the error, and later versions put it after.
   const reply = error.message.replace(/^ERR Error running script .*?: -?(?=[A-Z]{3})| script: \w+, on @.*|\.$/g, "");
   if (PASSING.test(reply)) return new ServiceError(reply, false);
   const advice = ADVICE.find(([pattern]) => pattern.test(reply))?.[1];

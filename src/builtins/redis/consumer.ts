@@ -14,8 +14,9 @@ import { Unacked } from "./unacked.ts";
 const POSITION = /^v1 head=(\d+-\d+) taken=(.*)$/;
 
 /**
- * Gives each entry of a group once, whatever Redis hands out again. Redis alone cannot say what has been counted, since
- * an XACK follows its checkpoint; so the position holds every id that was taken, and is saved once their roots are safe.
+ * Returns each entry of a group once, even if Redis hands it out again. Redis cannot tell which entries the state has
+ * counted, because the XACK is sent only after the checkpoint. So the spout's position holds every id that was taken,
+ * and the checkpoint stores that position.
  */
 export class Consumer {
   readonly unacked = new Unacked();
@@ -60,7 +61,7 @@ export class Consumer {
     await this.join(connection);
   }
 
-  /** Up to `count` entries that have not been emitted. */
+  /** Returns up to `count` entries that have not been emitted before. */
   async read(connection: RedisConnection, count: number): Promise<Entry[]> {
     const group = await this.join(connection);
     const limit = Math.min(count, this.readLimit);
@@ -77,12 +78,13 @@ export class Consumer {
     }
   }
 
-  /** What must go on however slow the topology is. */
-  async keepUp(connection: RedisConnection): Promise<void> {
+  /** The work that must be done regularly, even when the topology is too slow to ask for entries. */
+  async maintain(connection: RedisConnection): Promise<void> {
     await this.sendAcks(connection);
     const group = await this.join(connection);
-    await this.beat(group);
-    // This closes the gaps that other consumers leave, which keeps the position short.
+    await this.heartbeat(group);
+    // Entries that other consumers have acked count as taken. That closes the gaps between our own ids, and so keeps
+    // the position short.
     const { settled } = await group.progress();
     this.taken.add([[0n, lower(settled, this.head as bigint)]]);
   }
@@ -92,17 +94,21 @@ export class Consumer {
     await this.membership.leave(await this.join(connection));
   }
 
-  private async beat(group: Group): Promise<void> {
-    const isFirstWithState = this.membership.isBeatUrgent && this.group !== undefined;
-    if (await this.membership.beat(group)) this.pendingAfter = 0n;
-    // What others took before there was any state is no part of it.
+  private async heartbeat(group: Group): Promise<void> {
+    const isFirstWithState = this.membership.mustMarkGroup && this.group !== undefined;
+    if (await this.membership.heartbeat(group)) this.pendingAfter = 0n;
+    // Entries that other consumers took before any bolt used state do not belong in the state, so they are not a
+    // conflict.
     if (isFirstWithState) this.head = (await group.progress()).head;
   }
 
-  /** On each new connection, finds out how the server stands to the position. */
+  /**
+   * Returns the group. On a new connection, it first compares the server's group with this spout's position, and
+   * repairs any difference.
+   */
   private async join(connection: RedisConnection): Promise<Group> {
     if (this.group?.connection === connection) {
-      if (this.membership.isBeatUrgent) await this.beat(this.group);
+      if (this.membership.mustMarkGroup) await this.heartbeat(this.group);
       return this.group;
     }
     this.quiet.end();
@@ -111,7 +117,7 @@ export class Consumer {
     const known = this.head;
     const isNew = await group.create(known === undefined && this.context.options.start === "latest" ? "$" : "0");
     if (!this.group) await this.membership.enter(group, known !== undefined);
-    await this.beat(group);
+    await this.heartbeat(group);
     if (known !== undefined) await this.reconcile(group, known, isNew);
     else this.head = (await group.progress()).head;
     if (known === undefined && !isNew && this.head !== 0n) {
@@ -130,7 +136,8 @@ export class Consumer {
       this.taken.removeAbove(end);
       this.head = end;
     } else if (isNew) this.warn(`the group was gone, so it was made again at ${idText(head)}`);
-    // State holds nothing past its position, whoever has been handed those entries since.
+    // The state has counted no entry after its position. So those entries must be read again, even if the group has
+    // handed them to someone else.
     if (isNew || (this.context.usesState() && (await group.progress()).head > head)) await group.rewind(head);
   }
 
@@ -152,7 +159,7 @@ export class Consumer {
     }
     this.isRepeating = after < head;
     if (after < head && !usesState) this.taken.removeAbove(after);
-    const fresh = after < this.taken.highest ? this.sift(entries) : entries;
+    const fresh = after < this.taken.highest ? this.dropAlreadyTaken(entries) : entries;
     this.taken.add([[after, last]]);
     if (last > head || !usesState) this.head = last;
     return fresh;
@@ -169,14 +176,16 @@ export class Consumer {
     this.pendingAfter = idOf(entries[entries.length - 1]);
     // With state, the group was rewound to the head, so the entries after it come again as new ones, unless deleted.
     const last = this.membership.holdsState ? lower(this.pendingAfter, this.head as bigint) : this.pendingAfter;
-    const fresh = this.sift(entries.filter((entry) => idOf(entry) <= last || entry[1] === null));
+    const fresh = this.dropAlreadyTaken(entries.filter((entry) => idOf(entry) <= last || entry[1] === null));
     this.taken.add(fresh.map((entry): Span => [idOf(entry) - 1n, idOf(entry)]));
     if (isAlone) this.taken.add([[after, last]]);
     return fresh.length > 0 ? fresh : this.readPending(group, Math.min(limit, this.readLimit));
   }
 
-  /** Leaves out the entries that were taken before, and has those acked whose roots have ended. */
-  private sift(entries: Entry[]): Entry[] {
+  /**
+   * Leaves out the entries that were taken before. If the root of such an entry has ended, the entry is acked again.
+   */
+  private dropAlreadyTaken(entries: Entry[]): Entry[] {
     return entries.filter((entry) => {
       const id = String(entry[0]);
       if (!this.taken.has(idNumber(id))) return true;
@@ -185,7 +194,10 @@ export class Consumer {
     });
   }
 
-  /** Redis limits a reply by count only, so the size of these entries has to predict the next. */
+  /**
+   * Redis can limit a reply only by its number of entries, so the size of these entries is used to choose the next
+   * limit.
+   */
   private adjustLimit(entries: readonly Entry[]): void {
     let bytes = 1;
     for (const [, fields] of entries) for (const item of fields ?? []) bytes += item.length;

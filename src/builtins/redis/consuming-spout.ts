@@ -3,46 +3,46 @@ import { counted } from "../../engine/words.ts";
 import { encodeRows } from "../../values/encode.ts";
 import type { Value } from "../../values/value.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { Link } from "../database/link.ts";
+import { ReconnectingClient } from "../database/reconnecting-client.ts";
 import { EndingError, SerialTask } from "../serial-task.ts";
 import { type RedisConnection, redisAt } from "./connection.ts";
 import { Consumer } from "./consumer.ts";
 import { EntryReader, entryAsWritten } from "./entry-reader.ts";
 import type { Entry } from "./group.ts";
 
-const KEEP_UP_MS = 500;
-const KEEP_UP: Request = { command: "heartbeat" };
+const MAINTENANCE_MS = 500;
+const WAKE_UP: Request = { command: "heartbeat" };
 
-/** A spout that reads a stream when it is asked to, and keeps its place in the group meanwhile. */
+/** A spout that reads a stream when the engine asks for tuples. Between requests, a timer keeps its consumer alive. */
 export class ConsumingSpout extends SerialTask {
   private readonly context: BuiltinContext;
-  private readonly link: Link<RedisConnection>;
+  private readonly client: ReconnectingClient<RedisConnection>;
   private readonly consumer: Consumer;
   private readonly reader: EntryReader;
   private timer: NodeJS.Timeout | undefined;
-  /** The latest job on the link, which takes one at a time. */
+  /** The latest job that was given to the client. Jobs are chained, because the client runs one at a time. */
   private lastJob: Promise<unknown> = Promise.resolve();
-  private isKeepingUp = false;
+  private isMaintaining = false;
 
   constructor(context: BuiltinContext, events: TaskEvents) {
     super(events);
     this.context = context;
-    this.link = new Link(redisAt(context.options), context);
+    this.client = new ReconnectingClient(redisAt(context.options), context);
     this.consumer = new Consumer(context);
     this.reader = new EntryReader(context.options, context.component.outputs.get("default") as readonly string[]);
   }
 
   get quietMs(): number {
-    return this.link.outage === undefined ? this.consumer.quiet.ms : 0;
+    return this.client.outage === undefined ? this.consumer.quiet.ms : 0;
   }
 
   override kill(cause: string): void {
-    this.link.close();
+    this.client.close();
     super.kill(cause);
   }
 
   protected get failure(): string {
-    return `could not read from ${this.link.title}`;
+    return `could not read from ${this.client.title}`;
   }
 
   protected async open(): Promise<void> {
@@ -53,11 +53,11 @@ export class ConsumingSpout extends SerialTask {
     this.isDurable = true;
     this.events.state();
     await this.attempt((connection) => this.consumer.start(connection));
-    if (!this.isEnding) this.timer = setInterval(() => this.keepUp(), KEEP_UP_MS);
+    if (!this.isEnding) this.timer = setInterval(() => this.maintain(), MAINTENANCE_MS);
   }
 
   protected async handle(request: Request): Promise<Answer> {
-    // A fault that `keepUp` has met is thrown here.
+    // If the timer's last job failed with an error that ends the run, that error is thrown here.
     await this.lastJob;
     if (request.command === "next" && !this.isClosing) await this.next(request.count);
     if (request.command === "ack") {
@@ -71,9 +71,9 @@ export class ConsumingSpout extends SerialTask {
     clearInterval(this.timer);
     try {
       await this.lastJob.catch(() => {});
-      if (this.timer) await this.link.attempt((connection) => this.consumer.leave(connection));
+      if (this.timer) await this.client.attempt((connection) => this.consumer.leave(connection));
     } finally {
-      this.link.close();
+      this.client.close();
       const { length } = this.consumer.unacked.ended;
       const message = `Redis has not heard that ${counted(length, "record")} ended; a resumed run will tell it`;
       if (length > 0) this.context.log("warn", this.context.label, message);
@@ -87,20 +87,20 @@ export class ConsumingSpout extends SerialTask {
     });
   }
 
-  private keepUp(): void {
-    if (this.isKeepingUp) return;
-    this.isKeepingUp = true;
-    this.attempt((connection) => this.consumer.keepUp(connection)).then(
+  private maintain(): void {
+    if (this.isMaintaining) return;
+    this.isMaintaining = true;
+    this.attempt((connection) => this.consumer.maintain(connection)).then(
       () => {
-        this.isKeepingUp = false;
+        this.isMaintaining = false;
       },
-      () => this.send(KEEP_UP),
+      () => this.send(WAKE_UP),
     );
   }
 
-  /** Does nothing while Redis is to be left alone. */
+  /** Runs `job` after all earlier jobs. The job is skipped while the client is waiting to reconnect. */
   private attempt(job: (connection: RedisConnection) => Promise<void>): Promise<unknown> {
-    this.lastJob = this.lastJob.then(() => this.link.isBackingOff || this.link.attempt(job));
+    this.lastJob = this.lastJob.then(() => this.client.isBackingOff || this.client.attempt(job));
     return this.lastJob;
   }
 

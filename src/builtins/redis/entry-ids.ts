@@ -1,4 +1,4 @@
-/** An entry's id, `1700000000000-5`, as one number that keeps its order. */
+/** Converts an entry's id, such as `1700000000000-5`, to a number. The numbers have the same order as the ids. */
 export function idNumber(id: string): bigint {
   const [time, sequence] = id.split("-");
   return (BigInt(time) << 64n) | BigInt(sequence);
@@ -12,7 +12,7 @@ export function lower(one: bigint, other: bigint): bigint {
   return one < other ? one : other;
 }
 
-/** The ids above the first, up to and including the second. */
+/** A range of ids. It excludes `after` and includes `last`. */
 export type Span = readonly [after: bigint, last: bigint];
 
 /** A set of ids, kept as spans in order. Spans that touch are joined, so a lone consumer needs just one. */
@@ -25,7 +25,7 @@ export class IdSet {
     return set;
   }
 
-  /** 0 if it is empty. */
+  /** The highest id in the set, or 0 if the set is empty. */
   get highest(): bigint {
     return this.spans.at(-1)?.[1] ?? 0n;
   }

@@ -7,10 +7,10 @@ import type { Entry } from "./group.ts";
 
 export const WHOLE_ENTRY = ["id", "fields"];
 
-/** Why an entry is no valid tuple. It reads on from "entry 1-0 of orders". */
+/** Why an entry cannot become a tuple. The message continues a sentence that starts like "entry 1-0 of orders". */
 class BadEntry extends Error {}
 
-/** Makes tuples of entries. */
+/** Converts the entries of a stream to tuples. */
 export class EntryReader {
   private readonly outputs: readonly string[];
   private readonly names: readonly Buffer[];
@@ -24,7 +24,7 @@ export class EntryReader {
     this.isWhole = outputs.join() === WHOLE_ENTRY.join();
   }
 
-  /** The tuple, or why there is none. */
+  /** Returns the entry's tuple, or a text that says why the entry cannot become one. */
   read(id: string, fields: Entry[1]): Value[] | string {
     if (fields === null) return "was deleted from the stream before it was processed; trim the stream less";
     try {
@@ -72,7 +72,7 @@ export class EntryReader {
   }
 }
 
-/** What a dead letter keeps of an entry: its id, and its names and values in turn. */
+/** The values that a dead letter keeps of an entry: its id, and a list that alternates its fields' names and values. */
 export function entryAsWritten(id: string, fields: Entry[1]): Value[] {
   return [id, fields?.map(textOrBytes) ?? null];
 }

@@ -2,7 +2,10 @@ import { ServiceError } from "../service-error.ts";
 import type { RedisConnection } from "./connection.ts";
 import { idNumber, idText, lower } from "./entry-ids.ts";
 
-/** Names and values in turn; null if the entry was deleted while it was pending. */
+/**
+ * An entry of a stream. `fields` alternates names and values, and is null if the entry was deleted while it was
+ * pending.
+ */
 export type Entry = [id: Buffer, fields: Buffer[] | null];
 type ReadReply = [[stream: Buffer, entries: Entry[]]] | null;
 type PendingReply = [count: number, oldest: Buffer | null, newest: Buffer | null, holders: unknown[] | null];
@@ -32,9 +35,10 @@ export class Group {
     this.consumer = consumer;
   }
 
-  /** Makes the group, and the stream too, unless it exists. Returns whether it did. */
+  /** Creates the group and its stream if they are missing. Returns whether it created the group. */
   async create(start: string): Promise<boolean> {
-    // A full server refuses XGROUP CREATE even for a group that exists, and reading is how it gets room again.
+    // Look for the group first. A full server refuses XGROUP CREATE even for a group that exists, and the spout must
+    // still be able to read from such a server.
     const hasStream = await this.connection.send<number>(["EXISTS", this.stream]);
     if (hasStream && this.find(await this.connection.send(["XINFO", "GROUPS", this.stream]))) return false;
     try {
@@ -66,7 +70,7 @@ export class Group {
     await this.connection.send(["XGROUP", "SETID", this.stream, this.name, idText(head)]);
   }
 
-  /** Entries that the group had not handed out, which follow `after` without a gap. */
+  /** Reads entries that the group has not handed out before. They follow the id `after` without a gap. */
   async readNew(count: number): Promise<{ after: bigint; entries: Entry[] }> {
     const [groups, reply] = await this.connection.atomically<[InfoReply[], ReadReply]>(
       this.stream,
@@ -76,7 +80,10 @@ export class Group {
     return { after: this.headIn(groups), entries: reply?.[0][1] ?? [] };
   }
 
-  /** Entries that this consumer has been handed and has not acked. `isAlone`: no other consumer has any. */
+  /**
+   * Reads entries that this consumer was handed and has not acked. `isAlone` is true if no other consumer has pending
+   * entries.
+   */
   async readPending(after: bigint, count: number): Promise<{ entries: Entry[]; isAlone: boolean }> {
     const [[, , , holders], reply] = await this.connection.atomically<[PendingReply, ReadReply]>(
       this.stream,
@@ -87,7 +94,7 @@ export class Group {
   }
 
   /** A read of pending entries resets a consumer's idle time in every version of Redis, even if it finds none. */
-  async showAlive(): Promise<void> {
+  async resetIdleTime(): Promise<void> {
     await this.connection.send(this.read(1, NO_ENTRY_IS_ABOVE));
   }
 
@@ -113,7 +120,10 @@ export class Group {
     }));
   }
 
-  /** Takes a consumer's entries. Those `missed` were deleted, or another consumer was quicker. */
+  /**
+   * Takes over the pending entries of another consumer. An entry is `missed` if it was deleted, or if a third consumer
+   * took it first.
+   */
   async claim(from: Buffer, idleMs: number): Promise<{ taken: number; missed: number }> {
     const { connection, stream, name } = this;
     const counts = { taken: 0, missed: 0 };
@@ -150,7 +160,7 @@ export class Group {
     await this.connection.send(["XACK", this.stream, this.name, ...ids]);
   }
 
-  /** This drops the consumer's pending entries for good. */
+  /** Removes a consumer from the group. Redis never hands out that consumer's pending entries again. */
   async remove(consumer: string): Promise<void> {
     await this.connection.send(["XGROUP", "DELCONSUMER", this.stream, this.name, consumer]);
   }

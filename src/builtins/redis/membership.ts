@@ -3,12 +3,15 @@ import { printable } from "../../printable.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { ServiceError } from "../service-error.ts";
 import type { Group, Member } from "./group.ts";
-import { MarkerReceipt } from "./marker-receipt.ts";
+import { MarkerFile } from "./marker-file.ts";
 
-/** A host with state adds a second consumer under this suffix, and leaves it there, so that others stay out. */
+/**
+ * A host with state adds a second consumer to the group, with this suffix after its own name. That consumer is the
+ * marker. It stays after the host stops, and tells other hosts to stay out.
+ */
 const HOLDS_STATE = ":holds-state";
 
-/** Why a group has room for one host only. */
+/** The error for a second host in a group whose entries go into state. `sign` says how the other host was noticed. */
 export function sharedStateError(sign: string): ServiceError {
   return new ServiceError(
     `${sign}. With state, each would hold part of every key's state. Stop the other, or give each its own "group"`,
@@ -16,43 +19,52 @@ export function sharedStateError(sign: string): ServiceError {
   );
 }
 
-/** A consumer among the others of its group: it shows that it lives, and sees which of them do. */
+/**
+ * One consumer's membership of its group. It shows the others that it is alive, takes over the entries of dead
+ * consumers, and makes sure that a host with state is alone.
+ */
 export class Membership {
-  /** It has made sure that it is alone in the group, and keeps others out. */
+  /** True once this host has checked that it is alone in the group, and has written its marker. */
   holdsState = false;
   private readonly context: BuiltinContext;
   private readonly consumer: string;
   private readonly marker: string;
-  private readonly receipt: MarkerReceipt;
+  private readonly markerFile: MarkerFile;
   private readonly claimAfterMs: number;
-  private trustFrom = 0;
-  /** The connection's group on which this host last wrote its marker. */
+  private idleTimesValidFrom = 0;
+  /** The `Group` through which this host last wrote its marker. Each new connection has a new `Group`. */
   private markedGroup: Group | undefined;
 
   constructor(context: BuiltinContext, consumer: string) {
     this.context = context;
     this.consumer = consumer;
     this.marker = consumer + HOLDS_STATE;
-    this.receipt = new MarkerReceipt(context.stateDir, this.marker);
+    this.markerFile = new MarkerFile(context.stateDir, this.marker);
     this.claimAfterMs = context.options.claim_after as number;
   }
 
-  /** A bolt has begun to use state since the last `beat`. */
-  get isBeatUrgent(): boolean {
+  /** True if a bolt has begun to use state, and the group has not been marked yet. */
+  get mustMarkGroup(): boolean {
     return this.context.usesState() && !this.holdsState;
   }
 
-  /** After an outage, the living may look idle; and a restarted server shows the dead as just seen. */
+  /**
+   * Ignores idle times for a while after an outage. Live consumers look idle then, because they could not reach the
+   * server. And a server that has restarted reports dead consumers as just seen.
+   */
   rejoined(): void {
-    this.trustFrom = performance.now() + this.claimAfterMs;
+    this.idleTimesValidFrom = performance.now() + this.claimAfterMs;
   }
 
-  /** Throws if the group's entries went into another folder's state, and this run has neither that nor leave to start over. */
+  /**
+   * Runs once at the start. Throws if the group's entries went into the state of another folder, unless this run has a
+   * checkpoint of its own or was given `--fresh`.
+   */
   async enter(group: Group, hasPosition: boolean): Promise<void> {
     const members = await group.members();
-    this.refuseRivals(members);
+    this.checkNoOtherHost(members);
     const markers = members.map(({ name }) => String(name)).filter((name) => name.endsWith(HOLDS_STATE));
-    for (const marker of markers.filter((name) => name !== this.marker || !this.receipt.exists)) {
+    for (const marker of markers.filter((name) => name !== this.marker || !this.markerFile.exists)) {
       if (!hasPosition && !this.context.fresh) {
         throw new ServiceError(
           `the group's entries were counted in the state of consumer "${marker.slice(0, -HOLDS_STATE.length)}", so ` +
@@ -64,23 +76,23 @@ export class Membership {
     }
   }
 
-  /** Returns whether it took over any entries. */
-  async beat(group: Group): Promise<boolean> {
+  /** Shows that this consumer is alive, and takes over the entries of dead ones. Returns whether it took over any. */
+  async heartbeat(group: Group): Promise<boolean> {
     const members = await group.members();
-    const isIdleTimeTrue = performance.now() >= this.trustFrom;
-    if (isIdleTimeTrue || this.isBeatUrgent) this.refuseRivals(members);
-    const isFirstWithState = this.isBeatUrgent;
-    await group.showAlive();
-    if (isFirstWithState) this.receipt.write();
+    const areIdleTimesValid = performance.now() >= this.idleTimesValidFrom;
+    if (areIdleTimesValid || this.mustMarkGroup) this.checkNoOtherHost(members);
+    const isFirstWithState = this.mustMarkGroup;
+    await group.resetIdleTime();
+    if (isFirstWithState) this.markerFile.write();
     if (isFirstWithState || this.holdsState) await this.keepMarker(group, members);
     this.holdsState ||= isFirstWithState;
-    const dead = members.filter((member) => isIdleTimeTrue && this.isOther(member) && !this.lives(member));
+    const dead = members.filter((member) => areIdleTimesValid && this.isOther(member) && !this.isAlive(member));
     const holders = dead.filter(({ pending }) => pending > 0);
     for (const member of holders) await this.takeOver(group, member);
     return holders.length > 0;
   }
 
-  /** So that the next host need not wait for this one to look dead. */
+  /** Removes this consumer if it has no pending entries, so that the next host need not wait until it looks dead. */
   async leave(group: Group): Promise<void> {
     const own = (await group.members()).find(({ name }) => String(name) === this.consumer);
     if (own?.pending === 0) await group.remove(this.consumer);
@@ -93,22 +105,25 @@ export class Membership {
     this.markedGroup = group;
   }
 
-  /** A host that holds the state already is not stopped by a newcomer that has taken nothing. */
-  private refuseRivals(members: readonly Member[]): void {
+  /**
+   * Throws if another live consumer conflicts with this one. Any live consumer stops a host that is about to mark the
+   * group. Otherwise only a consumer with a marker does, so a newcomer cannot stop the host that holds the state.
+   */
+  private checkNoOtherHost(members: readonly Member[]): void {
     const names = members.map(({ name }) => String(name));
-    const rival = members
-      .filter((member) => this.isOther(member) && this.lives(member))
-      .find(({ name }) => this.isBeatUrgent || names.includes(name + HOLDS_STATE));
-    if (!rival) return;
+    const other = members
+      .filter((member) => this.isOther(member) && this.isAlive(member))
+      .find(({ name }) => this.mustMarkGroup || names.includes(name + HOLDS_STATE));
+    if (!other) return;
     const within = `within the last ${duration(this.claimAfterMs)} ("claim_after")`;
-    throw sharedStateError(`consumer "${rival.name}" has used the same group ${within}`);
+    throw sharedStateError(`consumer "${other.name}" has used the same group ${within}`);
   }
 
   private isOther({ name }: Member): boolean {
     return String(name) !== this.consumer && !String(name).endsWith(HOLDS_STATE);
   }
 
-  private lives({ idleMs }: Member): boolean {
+  private isAlive({ idleMs }: Member): boolean {
     return idleMs < this.claimAfterMs;
   }
 

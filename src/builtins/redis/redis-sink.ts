@@ -9,8 +9,9 @@ import { checkRange } from "../web/option-checks.ts";
 import { type Argument, checkRedis, REDIS_OPTIONS, type RedisConnection, redisAt } from "./connection.ts";
 
 /**
- * Adds a batch in one command, all or nothing: a full server refuses only a script's first write. Its arguments are the
- * length to trim to or 0, the number of fields, their names, and then the values, row after row.
+ * A script that adds a whole batch or none of it, since a full server refuses only a script's first write. Its
+ * arguments are the length to trim the stream to (0 for none), the number of fields, the fields' names, and then the
+ * values, row after row.
  */
 const ADD_BATCH = `
 redis.call('XLEN', KEYS[1])
@@ -53,7 +54,7 @@ class AddingSink extends StoringSink<RedisConnection> {
     super(context, events, redisAt(context.options));
   }
 
-  /** An empty batch shows whether scripts are allowed and the key is a stream. */
+  /** Sends an empty batch, which shows whether the user may run scripts and whether the key is a stream. */
   protected async prepare(connection: RedisConnection): Promise<void> {
     await connection.send(this.commandFor(["field"]));
   }

@@ -3,7 +3,10 @@ import { checkRedis, REDIS_OPTIONS } from "./connection.ts";
 import { ConsumingSpout } from "./consuming-spout.ts";
 import { WHOLE_ENTRY } from "./entry-reader.ts";
 
-/** Several of a live consumer's beats, and of its tries to reconnect, fit in this. */
+/**
+ * The shortest `claim_after`. A live consumer sends several heartbeats, or tries several times to reconnect, within
+ * this time.
+ */
 const SHORTEST_CLAIM_MS = 3000;
 
 export const redisSpout: Builtin = {

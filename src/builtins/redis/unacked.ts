@@ -1,23 +1,23 @@
 import type { IdRanges } from "../../engine/task.ts";
 
 interface Batch {
-  /** The id of its first tuple. */
+  /** The tuple id of the batch's first entry. */
   readonly first: number;
-  /** A slot is emptied when its root ends. */
+  /** The id of each entry. It is replaced by undefined when the entry's root has ended. */
   readonly entryIds: (string | undefined)[];
   open: number;
 }
 
-/** The entries that have been emitted, until Redis has heard that their roots ended. */
+/** Tracks each emitted entry until it has been acked to Redis. */
 export class Unacked {
   /** Entries that are ready for XACK. */
   readonly ended: string[] = [];
   private batches: Batch[] = [];
   private nextId = 1;
-  /** Made only when entries come a second time. */
+  /** The entries whose roots have not ended. This set is built only when Redis hands out an entry for a second time. */
   private openIds: Set<string | undefined> | undefined;
 
-  /** Returns the id of the first one's tuple. */
+  /** Adds a batch of entries, and returns the tuple id of the first one. */
   add(entryIds: string[]): number {
     const first = this.nextId;
     this.batches.push({ first, entryIds, open: entryIds.length });

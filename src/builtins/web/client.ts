@@ -6,7 +6,7 @@ import { ServiceError } from "../service-error.ts";
 const MAX_REDIRECTS = 5;
 export const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
-/** What an unwanted status means. */
+/** Converts an HTTP status that is not a success to an error, which says whether a retry can help. */
 export function statusError({ statusCode: status = 0, headers }: IncomingMessage, url: URL): ServiceError {
   const answered = `it answered ${status}`;
   if (status === 408 || status === 425 || status === 429 || (status >= 500 && status !== 501)) {
@@ -37,7 +37,10 @@ export interface Exchange {
   readonly signal: AbortSignal;
 }
 
-/** Follows only redirects that stay in the origin and keep the method, so that headers and tuples go nowhere else. */
+/**
+ * Sends a request and returns its response. It follows only redirects that stay in the origin and keep the method, so
+ * that headers and tuples are never sent anywhere else.
+ */
 export async function exchange(first: URL, { body, ...options }: Exchange): Promise<IncomingMessage> {
   const { request } = first.protocol === "https:" ? await import("node:https") : await import("node:http");
   const followed = options.method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];

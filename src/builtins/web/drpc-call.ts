@@ -4,16 +4,22 @@ import { displayRows } from "../../values/display.ts";
 import { encodeRows } from "../../values/encode.ts";
 import type { Rows } from "../../values/rows.ts";
 import type { Value } from "../../values/value.ts";
-import type { Call, Outcome } from "./calls.ts";
+import type { Call, Outcome } from "./call-queue.ts";
 import { respond, respondJson } from "./responses.ts";
 
-/** Ids are exact in every language, and random so that one from an earlier run's state finds no caller. */
+/**
+ * Request ids are below this bound, so that every language holds them exactly. They are random, so that an id in the
+ * state of an earlier run matches no new caller.
+ */
 const ID_BOUND = 2 ** 48 - 1;
 
 /** The callers who still wait, by request id. This is how a `reply` sink finds them. */
 const callers = new Map<string, DrpcCall>();
 
-/** Takes a tuple of a result and whom it is for. Returns false if it has neither of Storm's shapes. */
+/**
+ * Gives a result to its caller. The tuple must be `[result, return-info]` or `[request, result]`; otherwise this
+ * returns false.
+ */
 export function deliver([first, second]: readonly Value[]): boolean {
   const linear = typeof first === "bigint" ? callers.get(String(first)) : undefined;
   const id = linear ? undefined : idIn(second);
@@ -32,7 +38,10 @@ function idIn(returnInfo: Value): string | undefined {
   }
 }
 
-/** A request that is answered when it has a result and its tree is complete, so that no failure can follow the answer. */
+/**
+ * A DRPC request. It is answered only when it has a result and its whole tree is complete, so that no tuple can fail
+ * after the answer.
+ */
 export class DrpcCall implements Call {
   readonly rows: Rows;
   readonly replay = "spout";

@@ -11,7 +11,7 @@ import { MessageDecoder } from "./message-decoder.ts";
 import { PushSpout } from "./push-spout.ts";
 import { Subscription } from "./subscription.ts";
 
-/** With this much waiting for the topology, the feed is held back. */
+/** When this many bytes of messages are waiting for the topology, the spout stops reading the feed. */
 const BUFFER_BYTES = MIB;
 const MESSAGE_OVERHEAD_BYTES = 128;
 
@@ -21,8 +21,10 @@ const POSITION_KEY = "position";
 export class FeedSpout extends PushSpout {
   private readonly feed: Feed;
   private readonly origin: string;
-  /** Starts a stored position: its format, and which feed it belongs to. A path may be secret, so it is hashed. */
-  private readonly stamp: string;
+  /**
+   * The start of a stored position. It names the format and the feed. The URL is hashed, since its path may be secret.
+   */
+  private readonly positionPrefix: string;
   private readonly decoder: MessageDecoder;
   private readonly subscription: Subscription;
   private readonly messages: Message[] = [];
@@ -33,8 +35,11 @@ export class FeedSpout extends PushSpout {
   private isPositionReported = true;
   private isOpen = false;
   private isDeactivated = false;
-  /** Only the first is told as an error, since many errors in a row would end the run. */
-  private gap: "untold" | "told" | undefined;
+  /**
+   * Whether a part of the feed was missed. Only the first gap is reported to the engine, since one is enough to set the
+   * exit code.
+   */
+  private gap: "unreported" | "reported" | undefined;
   private outcome: "done" | EndingError | undefined;
 
   constructor(context: BuiltinContext, events: TaskEvents, feed: Feed) {
@@ -42,7 +47,7 @@ export class FeedSpout extends PushSpout {
     const { origin, pathname } = new URL(context.options.url as string);
     this.feed = feed;
     this.origin = origin;
-    this.stamp = `v1 feed=${createHash("sha256").update(`${origin}${pathname}`).digest("hex").slice(0, 12)} `;
+    this.positionPrefix = `v1 feed=${createHash("sha256").update(`${origin}${pathname}`).digest("hex").slice(0, 12)} `;
     this.decoder = new MessageDecoder(context, feed.leading);
     this.subscription = new Subscription(context, feed, {
       origin,
@@ -55,7 +60,7 @@ export class FeedSpout extends PushSpout {
         this.wake();
       },
       missed: () => {
-        this.gap ??= "untold";
+        this.gap ??= "unreported";
       },
     });
   }
@@ -72,8 +77,9 @@ export class FeedSpout extends PushSpout {
     this.isDurable = true;
     this.events.state();
     const stored = this.context.stored.get(POSITION_KEY);
-    if (stored === this.stamp) this.log("warn", "it has no position, so what was sent between runs was missed");
-    else if (stored?.startsWith(this.stamp)) this.emittedPosition = stored.slice(this.stamp.length);
+    if (stored === this.positionPrefix)
+      this.log("warn", "it has no position, so what was sent between runs was missed");
+    else if (stored?.startsWith(this.positionPrefix)) this.emittedPosition = stored.slice(this.positionPrefix.length);
     else if (stored) this.log("warn", "its stored position belongs to another feed, so it reads this one from now on");
     void this.subscribe();
     while (!this.isOpen && !this.outcome && !this.isEnding) await this.change();
@@ -82,12 +88,12 @@ export class FeedSpout extends PushSpout {
 
   protected override async handle(request: Request): Promise<Answer> {
     const answer = await super.handle(request);
-    if (this.gap !== "untold") return answer;
-    this.gap = "told";
+    if (this.gap !== "unreported") return answer;
+    this.gap = "reported";
     return { ...answer, loss: `missed part of its feed, having no position to resume from` };
   }
 
-  protected give(count: number): Answer | undefined {
+  protected emitWaiting(count: number): Answer | undefined {
     if (this.messages.length > 0) {
       this.emit(count);
       return {};
@@ -97,17 +103,17 @@ export class FeedSpout extends PushSpout {
     return this.outcome && { done: true };
   }
 
-  protected hear({ command }: Request): void {
+  protected handleControl({ command }: Request): void {
     if (command !== "activate" && command !== "deactivate") return;
     this.isDeactivated = command === "deactivate";
-    this.regulate();
-    // A later run could not get these again.
-    if (this.isDeactivated && this.isBufferFleeting()) while (this.messages.length > 0) this.emit(Infinity);
+    this.applyBackpressure();
+    // Without a position, a later run could not read these messages again, so they are emitted now.
+    if (this.isDeactivated && this.hasUnresumableMessages()) while (this.messages.length > 0) this.emit(Infinity);
   }
 
   protected async release(): Promise<void> {
     this.subscription.stop();
-    if (this.isBufferFleeting()) {
+    if (this.hasUnresumableMessages()) {
       this.log("warn", `dropped ${counted(this.messages.length, "message")} that came as the run was ending`);
     }
   }
@@ -123,7 +129,7 @@ export class FeedSpout extends PushSpout {
   private take(message: Message): void {
     this.messages.push(message);
     this.bufferedBytes += message.data.length + MESSAGE_OVERHEAD_BYTES;
-    this.regulate();
+    this.applyBackpressure();
     this.wake();
   }
 
@@ -138,16 +144,16 @@ export class FeedSpout extends PushSpout {
   }
 
   private reportPosition(): void {
-    // A stamp with no position after it tells the next run that it has missed messages.
-    this.events.state([POSITION_KEY, this.stamp + (this.emittedPosition ?? "")]);
+    // A prefix with no position after it tells the next run that it has missed messages.
+    this.events.state([POSITION_KEY, this.positionPrefix + (this.emittedPosition ?? "")]);
     this.isPositionReported = true;
   }
 
-  private regulate(): void {
-    this.subscription.hold(this.isDeactivated || this.bufferedBytes >= BUFFER_BYTES);
+  private applyBackpressure(): void {
+    this.subscription.setPaused(this.isDeactivated || this.bufferedBytes >= BUFFER_BYTES);
   }
 
-  private isBufferFleeting(): boolean {
+  private hasUnresumableMessages(): boolean {
     return this.messages.length > 0 && !(this.positionAfter(this.messages) ?? this.emittedPosition);
   }
 
@@ -179,7 +185,7 @@ export class FeedSpout extends PushSpout {
     this.emittedPosition = this.positionAfter(group) ?? this.emittedPosition;
     this.reportPosition();
     this.bufferedBytes -= bytes + group.length * MESSAGE_OVERHEAD_BYTES;
-    this.regulate();
+    this.applyBackpressure();
   }
 
   private refuse({ data }: Message, reason: string): void {

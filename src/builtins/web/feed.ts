@@ -10,31 +10,37 @@ export interface Message {
   readonly id?: string | undefined;
 }
 
-/** One kind of live feed. */
+/** One protocol for live feeds: server-sent events or WebSocket. */
 export interface Feed {
-  /** The fields that come before a whole message. */
+  /** The fields that come before the message itself in a tuple, such as `event`. */
   readonly leading: readonly string[];
-  /** Where to carry on after this message, if it says. Empty text forgets the position. */
+  /**
+   * The position from which to resume after this message, or undefined if the message has none. An empty text clears
+   * the position.
+   */
   positionAfter(message: Message): string | undefined;
-  /** Reads until the connection ends. It resolves only if the feed has ended for good. */
+  /**
+   * Reads until the connection ends, and then rejects. It resolves only if the server says that the feed itself has
+   * ended.
+   */
   read(position: string | undefined, reader: FeedReader, signal: AbortSignal): Promise<void>;
 }
 
 export interface FeedReader {
-  opened(flow: Flow): void;
-  /** Something arrived, if only a comment or a pong. */
-  heard(): void;
+  opened(input: Pausable): void;
+  /** Called when anything arrives, even a comment or a pong, since that shows that the connection works. */
+  sawActivity(): void;
   take(message: Message): void;
   /** The feed has moved on to this position without a message for the topology. */
   skipTo(position: string): void;
 }
 
-export interface Flow {
+export interface Pausable {
   pause(): void;
   resume(): void;
 }
 
-/** What the `sse` and `websocket` spouts share. */
+/** The options that the `sse` and `websocket` spouts share. */
 export const FEED_OPTIONS: Builtin["options"] = {
   url: { type: "string", secret: true, required: true, description: "The feed's address." },
   headers: { type: "map", secret: true, description: "Request headers, such as `Authorization`." },
@@ -51,7 +57,10 @@ export function checkFeed(options: Options, scheme: "http" | "ws"): OptionProble
   ];
 }
 
-/** A resumed feed would send the same message again, so reconnecting cannot help. */
+/**
+ * The error for a message that is too large. It ends the run, since the feed would send the same message after a
+ * reconnection.
+ */
 export function tooLarge({ max_message: limit }: Options): ServiceError {
   return new ServiceError(`it sent a message of over ${limit} bytes. Raise "max_message"`, true);
 }

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import type { Rows } from "../../values/rows.ts";
 import type { Builtin, BuiltinContext } from "../builtin.ts";
-import type { Call } from "./calls.ts";
+import type { Call } from "./call-queue.ts";
 import { recordsOf } from "./json-body.ts";
 import { MessageDecoder } from "./message-decoder.ts";
 import { formatOptions, messageFields } from "./message-options.ts";
@@ -42,7 +42,8 @@ function ingestion(context: BuiltinContext): Service {
     accept(request, body, response) {
       let call: Call | undefined;
       decoder.decode(recordsOf(body, request.headers["content-type"]), {
-        // Only a bad record would divide the rows.
+        // This is called once, with all the rows. Only a bad record would split them, and that rejects the whole
+        // request.
         good(rows) {
           call = batchCall(rows, response);
         },

@@ -10,7 +10,10 @@ const MAX_RECORDS = 1_000_000;
 const LINES_TYPE = /ndjson|jsonl|json-lines/i;
 const LF = Buffer.from("\n");
 
-/** Finds the records of a body: each of several JSON values, or the items of a single list. */
+/**
+ * Finds the records in a request's body. They are the body's JSON values or, if the body is a single list, that list's
+ * items.
+ */
 export function recordsOf(body: Buffer, contentType = ""): Records {
   // The line feed shows the walker that a last number is complete.
   const text = Buffer.concat([new TextDecoding("utf-8").decode(body, true), LF]);
@@ -38,7 +41,7 @@ function topLevel(text: Buffer, walker: JsonWalker): number[] {
   return bounds;
 }
 
-/** The list is known to be valid. */
+/** Returns the start and end of each item of a list, which the caller has already validated. */
 function items(text: Buffer, walker: JsonWalker, open: number): number[] {
   const bounds: number[] = [];
   for (let at = walker.space(open + 1); text[at] !== CLOSE_LIST; ) {

@@ -7,7 +7,7 @@ export interface LineBatch {
   readonly lines: Buffer;
 }
 
-/** The first tuple and as many more as fit both limits, and then the rest. */
+/** Splits a batch in two. The first part has as many tuples as fit both limits, but at least one. */
 export function cut({ id, count, lines }: LineBatch, most: number, bytes = Infinity): [LineBatch, LineBatch] {
   let end = 0;
   let taken = 0;

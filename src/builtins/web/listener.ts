@@ -4,13 +4,13 @@ import type { AddressInfo } from "node:net";
 import { EndingError } from "../serial-task.ts";
 import { Rejection, reject } from "./responses.ts";
 
-/** How long the last answers get to reach their clients. */
+/** When the server closes, its last answers get this long to reach their clients. */
 const CLOSE_MS = 1000;
 const MAX_CONNECTIONS = 200_000;
 
 export interface Route {
   readonly path: string;
-  /** It also gets the paths below its own. */
+  /** True if the route also serves the paths below `path`. */
   readonly isPrefix: boolean;
   serve(request: IncomingMessage, response: ServerResponse): void;
 }
@@ -63,7 +63,8 @@ async function start(host: string, port: number, routes: ReadonlySet<Route>): Pr
   });
   server.maxConnections = MAX_CONNECTIONS;
   await once(server.listen(port, host), "listening");
-  // A failed accept, as when file descriptors run out, concerns only that client.
+  // Ignore a failure to accept a connection, for example when file descriptors run out. It affects only that one
+  // client.
   return server.on("error", () => {});
 }
 

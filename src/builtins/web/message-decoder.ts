@@ -8,12 +8,15 @@ import type { Records, Results } from "../files/format.ts";
 import { JsonlFormat } from "../files/jsonl-format.ts";
 import { type MessageFormat, messageFormat } from "./message-options.ts";
 
-/** Makes exact tuples of messages. A whole message is wrapped in an object, so that one reader serves every format. */
+/**
+ * Converts messages to tuples with exact values. With the formats `json` and `text`, a message is first wrapped in an
+ * object, so that the reader of JSON lines can read every format.
+ */
 export class MessageDecoder {
   private readonly format: MessageFormat;
   private readonly objects: JsonlFormat;
 
-  /** `leading` is `["event"]` if messages have names. */
+  /** `leading` is `["event"]` if each message has an event type, which then comes first in its tuple. */
   constructor({ options, component }: BuiltinContext, leading: readonly string[] = []) {
     const fields = component.outputs.get("default") as readonly string[];
     this.format = messageFormat(options, fields, leading);
@@ -33,7 +36,7 @@ export class MessageDecoder {
       if (fault === undefined) this.writeObject(objects, message, events[index]);
       else {
         faults.set(index, fault);
-        // Not an object, so the reader reports it in its place among the others.
+        // Write a value that is not an object. The reader then reports this message as bad, in order with the others.
         objects.ascii("null");
       }
       objectBounds.push(objects.at);
@@ -73,7 +76,7 @@ export class MessageDecoder {
 const SPACE = Buffer.from(" ");
 
 export function whyNotJson(message: Buffer): string | undefined {
-  // The walker takes a bare number or word at its limit to be unfinished.
+  // Add a space after a bare number or word. At the very end of the text, the walker would take it for unfinished.
   const text = '}]"'.includes(String.fromCharCode(message.at(-1) ?? 0)) ? message : Buffer.concat([message, SPACE]);
   const walker = new JsonWalker(text, text.length);
   try {

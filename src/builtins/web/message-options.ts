@@ -10,7 +10,10 @@ export function formatOptions(choices: readonly MessageFormat[]): Builtin["optio
   };
 }
 
-/** `leading` are the fields that come before a whole message. */
+/**
+ * The format that the user chose, or else the one that `outputs` implies. `leading` are the fields that come before the
+ * message.
+ */
 export function messageFormat(
   { format }: Options,
   named: readonly string[] | undefined,

@@ -17,7 +17,7 @@ export function checkWait(options: Options, option: string): OptionProblem[] {
   return ms >= 1 && ms <= LONGEST_WAIT_MS ? [] : [{ option, message: "expected from 1ms up to 24 days" }];
 }
 
-/** Neither a URL nor a header is quoted, since it may hold a secret. */
+/** Checks `url` and `headers`. No message quotes the URL or a header's value, since they may hold secrets. */
 export function checkClient({ url, headers = {} }: Options, scheme: "http" | "ws"): OptionProblem[] {
   const problems: OptionProblem[] = [];
   const protocol = URL.parse(url as string)?.protocol;

@@ -3,12 +3,12 @@ import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { jsonLines } from "../files/json-lines.ts";
 import { EndingError, SerialTask } from "../serial-task.ts";
-import { Courier } from "./courier.ts";
 import { asJsonList, cut, type LineBatch } from "./line-batch.ts";
+import { RetryingHttpClient } from "./retrying-http-client.ts";
 
 /** A sink that sends tuples in HTTP requests, one at a time and in order. */
 export class PostingSink extends SerialTask {
-  private readonly courier: Courier;
+  private readonly client: RetryingHttpClient;
   private readonly format: unknown;
   private readonly batchSize: number;
 
@@ -17,16 +17,16 @@ export class PostingSink extends SerialTask {
     const { format, batch_size: batchSize } = context.options;
     this.format = format;
     this.batchSize = format === "object" ? 1 : (batchSize as number);
-    this.courier = new Courier(context, format === "jsonl" ? "application/x-ndjson" : "application/json");
+    this.client = new RetryingHttpClient(context, format === "jsonl" ? "application/x-ndjson" : "application/json");
   }
 
   protected get failure(): string {
-    return `could not deliver to ${this.courier.origin}`;
+    return `could not deliver to ${this.client.origin}`;
   }
 
   protected async open(): Promise<void> {
-    await this.courier.probe().catch(({ message }) => {
-      throw new EndingError("fatal", `could not reach ${this.courier.origin}: ${message}. Start it, or check "url"`);
+    await this.client.probe().catch(({ message }) => {
+      throw new EndingError("fatal", `could not reach ${this.client.origin}: ${message}. Start it, or check "url"`);
     });
   }
 
@@ -45,14 +45,14 @@ export class PostingSink extends SerialTask {
   }
 
   protected async release(): Promise<void> {
-    this.courier.end();
+    this.client.end();
   }
 
-  /** A refused batch is halved until the tuples at fault stand alone. */
+  /** Sends a batch. If it is refused, it is split in halves, again and again, until each bad tuple is alone. */
   private async post(batch: LineBatch): Promise<void> {
     if (this.isEnding) return;
     const { id, count, lines } = batch;
-    const failure = await this.courier.deliver(this.format === "json" ? asJsonList(batch) : lines);
+    const failure = await this.client.deliver(this.format === "json" ? asJsonList(batch) : lines);
     if (this.isEnding) return;
     if (!failure) this.events.ack([id, count]);
     else if (failure.isRefusal && count > 1) for (const half of cut(batch, count >> 1)) await this.post(half);

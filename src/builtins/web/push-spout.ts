@@ -2,7 +2,10 @@ import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
 
-/** A spout whose input arrives by itself. Its turn lasts until there is some, and `wake` says that there may be. */
+/**
+ * A spout whose input arrives without being asked for. A `next` request waits until there is input. A subclass calls
+ * `wake` when some may have arrived.
+ */
 export abstract class PushSpout extends SerialTask {
   protected readonly context: BuiltinContext;
   private isThrottled = false;
@@ -13,10 +16,13 @@ export abstract class PushSpout extends SerialTask {
     this.context = context;
   }
 
-  /** Ends the turn with up to `count` tuples, or gives undefined if there is nothing to say yet. */
-  protected abstract give(count: number): Answer | undefined;
-  /** Takes any request but `next`. */
-  protected abstract hear(request: Request): void;
+  /**
+   * Emits up to `count` waiting tuples and returns the answer to `next`. Returns undefined if the request should go on
+   * waiting.
+   */
+  protected abstract emitWaiting(count: number): Answer | undefined;
+  /** Handles every request other than `next`. */
+  protected abstract handleControl(request: Request): void;
 
   override throttle(on: boolean): void {
     this.isThrottled = on;
@@ -34,7 +40,7 @@ export abstract class PushSpout extends SerialTask {
 
   protected async handle(request: Request): Promise<Answer> {
     if (request.command === "next") return this.next(request.count);
-    this.hear(request);
+    this.handleControl(request);
     return {};
   }
 
@@ -42,7 +48,7 @@ export abstract class PushSpout extends SerialTask {
     this.isInterrupted = false;
     // A request that is already queued behind this one may be `deactivate`, after which nothing new must start.
     while (!this.isClosing && !this.isEnding && !this.queue.some(({ command }) => command === "deactivate")) {
-      const answer = this.isThrottled ? undefined : this.give(count);
+      const answer = this.isThrottled ? undefined : this.emitWaiting(count);
       if (answer) return answer;
       if (this.isInterrupted || this.queue.some(({ command }) => command !== "next")) break;
       const changed = this.change();

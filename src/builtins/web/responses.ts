@@ -15,7 +15,7 @@ export class Rejection extends Error {
   }
 }
 
-/** Only a request's first answer counts. */
+/** Sends an answer, unless the request has been answered already. */
 export function respond(response: ServerResponse, status: number, type: string, body: string | Uint8Array): void {
   if (response.headersSent) return;
   response.writeHead(status, {

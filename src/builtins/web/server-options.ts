@@ -2,7 +2,7 @@ import { MIB } from "../../engine/limits.ts";
 import type { Builtin, OptionProblem, Options } from "../builtin.ts";
 import { checkRange, checkWait } from "./option-checks.ts";
 
-/** What the `http` and `drpc` spouts share. */
+/** The options that the `http` and `drpc` spouts share. */
 export function serverOptions(port: number): Builtin["options"] {
   return {
     port: {

@@ -6,28 +6,31 @@ import { duration } from "../../engine/words.ts";
 import { byteSize } from "../../values/rows.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { EndingError } from "../serial-task.ts";
-import { type Call, Calls, type Ticket } from "./calls.ts";
-import { admit, isLoopback } from "./gate.ts";
+import { checkAccess, isLoopback } from "./access-control.ts";
+import { type Call, CallQueue, type QueuedCall } from "./call-queue.ts";
 import { type Listening, listen } from "./listener.ts";
 import { PushSpout } from "./push-spout.ts";
 import { Rejection, reject, TRY_AGAIN } from "./responses.ts";
 
-/** The bodies of all unfinished requests together. */
+/** The most bytes that the bodies of all unfinished requests may hold together. */
 const HELD_BYTES = 64 * MIB;
 
 const INACTIVE = "the topology is paused or stopping";
 
-/** What tells one kind of server from another. */
+/** The parts in which the `http` and `drpc` servers differ. */
 export interface Service {
   readonly path: string;
   readonly isPrefix: boolean;
   readonly methods: readonly string[];
-  /** Throws a Rejection, or gives undefined if it has answered already. */
+  /**
+   * Converts a request to a call. Throws a Rejection if the request is bad, and returns undefined if it has answered
+   * the request itself.
+   */
   accept(request: IncomingMessage, body: Buffer, response: ServerResponse): Call | undefined;
 }
 
-/** What one request counts against the limits. */
-interface Claim {
+/** One request's share of the limits on unfinished requests and their bytes. */
+interface Reservation {
   bytes: number;
   release(): void;
 }
@@ -35,8 +38,8 @@ interface Claim {
 /** A spout that makes tuples of HTTP requests. It takes all of a request's tuples or none. */
 export class ServerSpout extends PushSpout {
   private readonly service: Service;
-  private readonly calls = new Calls();
-  private readonly unanswered = new Set<Ticket>();
+  private readonly calls = new CallQueue();
+  private readonly unanswered = new Set<QueuedCall>();
   private listening: Promise<Listening> | undefined;
   private isDeactivated = false;
   private heldBytes = 0;
@@ -67,7 +70,7 @@ export class ServerSpout extends PushSpout {
     }
   }
 
-  protected give(count: number): Answer | undefined {
+  protected emitWaiting(count: number): Answer | undefined {
     let left = count;
     for (let bytes = BATCH_BYTES; left > 0 && bytes > 0; ) {
       const emit = this.calls.take(left, bytes);
@@ -79,7 +82,7 @@ export class ServerSpout extends PushSpout {
     return left < count ? {} : undefined;
   }
 
-  protected hear(request: Request): void {
+  protected handleControl(request: Request): void {
     if (request.command === "ack") {
       this.calls.settle(request.setAside ?? [], "set aside");
       this.calls.settle(request.ids, "processed");
@@ -87,64 +90,64 @@ export class ServerSpout extends PushSpout {
     else if (request.command === "activate") this.isDeactivated = false;
     else if (request.command === "deactivate") {
       this.isDeactivated = true;
-      while (this.calls.remainder > 0) this.give(this.calls.remainder);
-      for (const ticket of this.calls.untaken) this.giveUp(ticket, 503, INACTIVE);
+      while (this.calls.remainder > 0) this.emitWaiting(this.calls.remainder);
+      for (const queued of this.calls.untaken) this.giveUp(queued, 503, INACTIVE);
     }
   }
 
   protected async release(): Promise<void> {
     this.isDeactivated = true;
-    for (const ticket of this.unanswered) this.giveUp(ticket, 500, "the run ended");
+    for (const queued of this.unanswered) this.giveUp(queued, 500, "the run ended");
     const listening = await this.listening?.catch(() => undefined);
     await listening?.close();
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { methods } = this.service;
-    let claim: Claim | undefined;
+    let reservation: Reservation | undefined;
     try {
-      if (!admit(request, response, this.context.options)) return;
+      if (!checkAccess(request, response, this.context.options)) return;
       if (!methods.includes(request.method as string)) {
         throw new Rejection(405, `use ${methods.join(" or ")}`, { allow: methods.join(", ") });
       }
-      claim = this.claim();
-      const body = await this.read(request, claim);
+      reservation = this.reserve();
+      const body = await this.read(request, reservation);
       if (this.isDeactivated) throw new Rejection(503, INACTIVE, TRY_AGAIN);
       const call = this.service.accept(request, body, response);
-      if (call) this.enter(call, response, claim);
-      else claim.release();
+      if (call) this.enqueue(call, response, reservation);
+      else reservation.release();
     } catch (error) {
-      claim?.release();
-      // A client that is still sending may not read the answer until it is through.
+      reservation?.release();
+      // Discard the rest of the body. Some clients do not read the answer until they have sent all of it.
       request.resume();
       const unread = new Rejection(400, `could not read the request: ${causeOf(error)}`);
       reject(response, error instanceof Rejection ? error : unread);
     }
   }
 
-  private claim(): Claim {
-    if (this.heldRequests >= (this.context.options.max_requests as number)) throw full();
+  private reserve(): Reservation {
+    if (this.heldRequests >= (this.context.options.max_requests as number)) throw tooManyRequests();
     this.heldRequests++;
-    const claim = {
+    const reservation = {
       bytes: 0,
       release: () => {
         this.heldRequests--;
-        this.heldBytes -= claim.bytes;
+        this.heldBytes -= reservation.bytes;
       },
     };
-    return claim;
+    return reservation;
   }
 
-  private async read(request: IncomingMessage, claim: Claim): Promise<Buffer> {
+  private async read(request: IncomingMessage, reservation: Reservation): Promise<Buffer> {
     const { "content-encoding": encoding = "identity", "content-length": length = 0 } = request.headers;
     if (encoding !== "identity") throw new Rejection(415, "send the body uncompressed");
     this.checkSize(Number(length));
     const chunks: Buffer[] = [];
     for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-      claim.bytes += chunk.length;
+      reservation.bytes += chunk.length;
       this.heldBytes += chunk.length;
-      this.checkSize(claim.bytes);
-      if (this.heldBytes > HELD_BYTES) throw full();
+      this.checkSize(reservation.bytes);
+      if (this.heldBytes > HELD_BYTES) throw tooManyRequests();
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);
@@ -156,30 +159,30 @@ export class ServerSpout extends PushSpout {
   }
 
   /** A call counts against the limits until its tuples have ended, even if its client has gone. */
-  private enter(call: Call, response: ServerResponse, claim: Claim): void {
+  private enqueue(call: Call, response: ServerResponse, reservation: Reservation): void {
     const timeoutMs = this.context.options.timeout as number;
-    const ticket = this.calls.add(call, response, claim.release);
+    const queued = this.calls.add(call, response, reservation.release);
     const cause = `the timeout of ${duration(timeoutMs)} passed`;
-    const timer = setTimeout(() => this.giveUp(ticket, 504, cause), timeoutMs).unref();
-    this.unanswered.add(ticket);
+    const timer = setTimeout(() => this.giveUp(queued, 504, cause), timeoutMs).unref();
+    this.unanswered.add(queued);
     response.once("close", () => {
       clearTimeout(timer);
-      this.unanswered.delete(ticket);
+      this.unanswered.delete(queued);
     });
     this.wake();
   }
 
-  private giveUp(ticket: Ticket, status: number, cause: string): void {
-    this.unanswered.delete(ticket);
-    if (ticket.response.headersSent) return;
-    if (ticket.emitted > 0) ticket.call.giveUp(status, cause);
+  private giveUp(queued: QueuedCall, status: number, cause: string): void {
+    this.unanswered.delete(queued);
+    if (queued.response.headersSent) return;
+    if (queued.emitted > 0) queued.call.giveUp(status, cause);
     else {
-      this.calls.withdraw(ticket);
-      reject(ticket.response, new Rejection(503, `nothing was taken: ${cause}`, TRY_AGAIN));
+      this.calls.withdraw(queued);
+      reject(queued.response, new Rejection(503, `nothing was taken: ${cause}`, TRY_AGAIN));
     }
   }
 }
 
-function full(): Rejection {
+function tooManyRequests(): Rejection {
   return new Rejection(429, "too many requests are unfinished; try again", TRY_AGAIN);
 }

@@ -57,7 +57,7 @@ class EventStream implements Feed {
       },
     });
     response.setEncoding("latin1").on("data", (text: string) => {
-      reader.heard();
+      reader.sawActivity();
       if (!response.errored && !parser.push(text)) response.destroy(tooLarge(this.options));
     });
     reader.opened(response);

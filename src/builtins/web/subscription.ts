@@ -2,20 +2,22 @@ import { duration } from "../../engine/words.ts";
 import { Backoff, WEB_BACKOFF } from "../backoff.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { ServiceError, serviceError } from "../service-error.ts";
-import type { Feed, Flow, Message } from "./feed.ts";
+import type { Feed, Message, Pausable } from "./feed.ts";
 
-/** A connection that lasted this long starts the backoff anew, even if the feed was quiet. */
-const STEADY_MS = 10_000;
+/**
+ * After a connection has lasted this long, the backoff starts again from its shortest wait, even if no message came.
+ */
+const STABLE_CONNECTION_MS = 10_000;
 
 export interface Subscriber {
   readonly origin: string;
   readonly silenceMs: number;
-  /** Where to carry on after all that it has taken. */
+  /** The position from which to resume, so that no message that the subscriber has taken comes again. */
   position(): string | undefined;
   take(message: Message): void;
   skipTo(position: string): void;
   opened(): void;
-  /** Part of the feed is gone for good. */
+  /** Called when a part of the feed was missed and cannot be read again. */
   missed(): void;
 }
 
@@ -26,15 +28,20 @@ export class Subscription {
   private readonly context: BuiltinContext;
   private readonly stopper = new AbortController();
   private readonly backoff: Backoff;
-  private flow: Flow | undefined;
-  private watchdog: NodeJS.Timeout | undefined;
-  private isHeld = false;
+  private input: Pausable | undefined;
+  private silenceTimer: NodeJS.Timeout | undefined;
+  private isPaused = false;
   private openedAt: number | undefined;
-  private heardAt = 0;
-  /** Since when this connection has brought no message, and for how long the feed had none before that. */
+  private lastActivityAt = 0;
+  /**
+   * The time since which the current connection has brought no message. `quietBeforeMs` is the quiet time of earlier
+   * connections.
+   */
   private quietSince = 0;
   private quietBeforeMs = 0;
-  /** When the last try ended, if that opened and no message has come since. */
+  /**
+   * When the last connection closed. It is undefined if the last try failed to connect, or if a message has come since.
+   */
   private closedAt: number | undefined;
 
   constructor(context: BuiltinContext, feed: Feed, subscriber: Subscriber) {
@@ -44,25 +51,28 @@ export class Subscription {
     this.backoff = new Backoff(subscriber.origin, WEB_BACKOFF, context, () => this.stopper.signal.aborted);
   }
 
-  /** The time between two connections counts only once the second has ended with no message either. */
+  /**
+   * How long the feed has had no message. The time between two connections counts only after the second one has also
+   * closed without a message, because the feed may have had a backlog.
+   */
   get quietMs(): number {
-    if (this.flow) return this.quietBeforeMs + performance.now() - this.quietSince;
+    if (this.input) return this.quietBeforeMs + performance.now() - this.quietSince;
     return this.closedAt === undefined ? 0 : this.quietBeforeMs;
   }
 
-  /** Resolves when the feed has ended or is stopped. Rejects with what reconnecting cannot mend. */
+  /** Resolves when the feed has ended or is stopped. Rejects on an error that reconnecting cannot mend. */
   async run(): Promise<void> {
     await this.backoff.retry(() => this.connect());
   }
 
-  /** While it is held, nothing is read from the socket, so the feed's sender must wait. */
-  hold(on: boolean): void {
-    if (on === this.isHeld) return;
-    this.isHeld = on;
-    if (on) this.flow?.pause();
+  /** While the subscription is paused, nothing is read from the socket, so the server has to wait. */
+  setPaused(on: boolean): void {
+    if (on === this.isPaused) return;
+    this.isPaused = on;
+    if (on) this.input?.pause();
     else {
-      this.watchdog?.refresh();
-      this.flow?.resume();
+      this.silenceTimer?.refresh();
+      this.input?.resume();
     }
   }
 
@@ -77,11 +87,11 @@ export class Subscription {
     const silent = new ServiceError(`it was silent for ${duration(silenceMs)}`, false);
     const position = this.subscriber.position();
     this.stopper.signal.addEventListener("abort", abort);
-    this.watchdog = setTimeout(() => (this.isHeld && this.flow) || connection.abort(silent), silenceMs);
+    this.silenceTimer = setTimeout(() => (this.isPaused && this.input) || connection.abort(silent), silenceMs);
     try {
       const reader = {
-        opened: (flow: Flow) => this.opened(flow, position),
-        heard: () => this.heard(),
+        opened: (input: Pausable) => this.opened(input, position),
+        sawActivity: () => this.sawActivity(),
         skipTo: this.subscriber.skipTo,
         take: (message: Message) => {
           this.backoff.succeeded();
@@ -96,38 +106,38 @@ export class Subscription {
       const failure = connection.signal.reason === silent ? silent : serviceError(error);
       // If the very first connection fails, a wrong address is more likely than an outage.
       if (this.openedAt === undefined) throw new ServiceError(failure.message, true);
-      if (this.flow && performance.now() - this.openedAt >= STEADY_MS) this.backoff.succeeded();
+      if (this.input && performance.now() - this.openedAt >= STABLE_CONNECTION_MS) this.backoff.succeeded();
       throw failure;
     } finally {
-      if (this.flow) this.quietBeforeMs += performance.now() - (this.closedAt ?? this.quietSince);
-      this.closedAt = this.flow && performance.now();
-      clearTimeout(this.watchdog);
-      this.flow = this.watchdog = undefined;
+      if (this.input) this.quietBeforeMs += performance.now() - (this.closedAt ?? this.quietSince);
+      this.closedAt = this.input && performance.now();
+      clearTimeout(this.silenceTimer);
+      this.input = this.silenceTimer = undefined;
       this.stopper.signal.removeEventListener("abort", abort);
       abort();
     }
   }
 
-  private opened(flow: Flow, position: string | undefined): void {
+  private opened(input: Pausable, position: string | undefined): void {
     const { origin } = this.subscriber;
     const { label, log } = this.context;
     this.backoff.reconnected();
     if (this.openedAt === undefined) {
       log("info", label, `connected to ${origin}${position === undefined ? "" : ", resuming after its last message"}`);
     } else if (position === undefined) {
-      const gap = `what it sent in the last ${duration(performance.now() - this.heardAt)}`;
+      const gap = `what it sent in the last ${duration(performance.now() - this.lastActivityAt)}`;
       log("warn", label, `reconnected to ${origin} with no position, so ${gap}, and any backlog it held, was missed`);
       this.subscriber.missed();
     }
     this.openedAt = this.quietSince = performance.now();
-    this.flow = flow;
-    if (this.isHeld) flow.pause();
-    this.heard();
+    this.input = input;
+    if (this.isPaused) input.pause();
+    this.sawActivity();
     this.subscriber.opened();
   }
 
-  private heard(): void {
-    this.heardAt = performance.now();
-    this.watchdog?.refresh();
+  private sawActivity(): void {
+    this.lastActivityAt = performance.now();
+    this.silenceTimer?.refresh();
   }
 }

@@ -32,7 +32,10 @@ export const websocketSpout: Builtin = {
   start: (context, events) => new FeedSpout(context, events, new SocketFeed(context.options)),
 };
 
-/** A position is a message's digest and then its cursor, since some servers resume with that very message. */
+/**
+ * A feed over a WebSocket. A position holds the last message's digest and then its cursor. Some servers resume by
+ * sending that message again, and the digest lets the spout skip it.
+ */
 class SocketFeed implements Feed {
   readonly leading = [];
   private readonly options: Options;
@@ -60,12 +63,13 @@ class SocketFeed implements Feed {
     const socket = new WebSocket(url, {
       headers: headersFor(options),
       maxPayload: options.max_message as number,
-      // Bad text is one dead letter, instead of the end of every connection that resumes before it.
+      // A message with invalid UTF-8 becomes one dead letter. If the library checked it, every connection would end at
+      // that message.
       skipUTF8Validation: true,
-      // Compressed messages would go on unpacking while the feed is held back.
+      // The library would go on decompressing messages while the feed is paused, which would defeat backpressure.
       perMessageDeflate: false,
     });
-    // A quiet feed that answers pings is not a dead one.
+    // Pings tell a feed that is only quiet from one whose connection is dead.
     const pinger = setInterval(
       () => socket.readyState === WebSocket.OPEN && socket.ping(),
       (options.silence as number) / 3,
@@ -75,9 +79,9 @@ class SocketFeed implements Feed {
       if (options.send !== undefined) socket.send(options.send as string);
       reader.opened(socket);
     });
-    socket.on("ping", reader.heard).on("pong", reader.heard);
+    socket.on("ping", reader.sawActivity).on("pong", reader.sawActivity);
     socket.on("message", (data: Buffer) => {
-      reader.heard();
+      reader.sawActivity();
       if (signal.aborted) return;
       if (mayRepeat === undefined || mayRepeat !== digest(data)) reader.take({ data });
       mayRepeat = undefined;
@@ -88,8 +92,8 @@ class SocketFeed implements Feed {
         reject(error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH" ? tooLarge(options) : error),
       );
       socket.on("close", (code, reason) => {
-        const said = printable(`${code} ${reason}`.trim());
-        reject(new ServiceError(`it closed the connection (${said})`, false));
+        const closeReason = printable(`${code} ${reason}`.trim());
+        reject(new ServiceError(`it closed the connection (${closeReason})`, false));
       });
     }).finally(() => clearInterval(pinger));
   }

@@ -11,10 +11,10 @@ import { classicFrame, encode, encodeWith, type Pieces } from "../../wire/encode
 import { ClassicJsonFraming } from "../../wire/frames/classic-json.ts";
 import { FrameReader } from "../../wire/frames/frame-reader.ts";
 import { type Message, TEXT } from "../../wire/message.ts";
-import type { Pipe, Side } from "./side.ts";
-import { SinkSide } from "./sink-side.ts";
+import { SinkTranslator } from "./sink-translator.ts";
 import { type BuiltinSpec, portableBuiltin } from "./spec.ts";
-import { SpoutSide } from "./spout-side.ts";
+import { SpoutTranslator } from "./spout-translator.ts";
+import type { Pipe, Translator } from "./translator.ts";
 
 const LEVELS = ["trace", "debug", "info", "warn", "error"];
 
@@ -25,7 +25,7 @@ const filled = Object.entries(spec.templates).map(([key, template]) => [
 ]);
 const options = { ...spec.options, ...Object.fromEntries(filled) };
 const source = { kind: "builtin", name: spec.use, options };
-// A built-in reads nothing else of its component.
+// A built-in reads only these properties of its component, so the others are left out.
 const component = {
   name: spec.component,
   role: spec.role,
@@ -44,14 +44,15 @@ const pipe: Pipe = {
   log: (level, msg) => pipe.send({ command: "log", level: LEVELS.indexOf(level), msg }),
 };
 
-let side: Side | undefined;
+let translator: Translator | undefined;
 let task: Task | undefined;
 let isStopping = false;
 /** Requests wait here until the built-in is ready. */
 let early: Request[] | undefined = [];
 
 function write(body: Pieces): void {
-  // Storm's parser, once it is set up for direct emits, dies of a bare DEL.
+  // Escape the character DEL. With the setting that direct emits need, Storm's JSON parser fails on it and ends the
+  // worker.
   process.stdout.write(String(Buffer.concat(classicFrame("json", body))).replaceAll("\x7f", "\\u007f"));
 }
 
@@ -69,7 +70,7 @@ function start(handshake: Message): void {
   writeFileSync(join(handshake.required("pidDir", TEXT), String(process.pid)), "");
   pipe.send({ pid: process.pid });
   const fields = JSON.parse(String(handshake.raw("context")))["source->stream->fields"];
-  side = spec.role === "spout" ? new SpoutSide(pipe, request) : new SinkSide(pipe, request, fields);
+  translator = spec.role === "spout" ? new SpoutTranslator(pipe, request) : new SinkTranslator(pipe, request, fields);
 
   const stateDir = mkdtempSync(join(tmpdir(), "polybolt-builtin-"));
   process.on("exit", () => rmSync(stateDir, { recursive: true, force: true }));
@@ -88,7 +89,7 @@ function start(handshake: Message): void {
     log: (level, _source, message) => pipe.log(level, message),
   };
   const events: TaskEvents = {
-    ...side.events,
+    ...translator.events,
     ready() {
       const waiting = early ?? [];
       early = undefined;
@@ -108,13 +109,13 @@ function start(handshake: Message): void {
 
 function stop(): void {
   if (!task) process.exit(0);
-  if (side instanceof SpoutSide) side.sendAcks();
+  if (translator instanceof SpoutTranslator) translator.sendAcks();
   isStopping = true;
   task.close();
 }
 
 const reader = new FrameReader(new ClassicJsonFraming(), {
-  message: (message) => (side ? side.receive(message) : start(message)),
+  message: (message) => (translator ? translator.receive(message) : start(message)),
   stray() {},
   emptyFrame() {},
 });

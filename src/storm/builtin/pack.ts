@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { parseDocument } from "yaml";
 import type { BuiltinUse, Component, Topology } from "../../topology/topology.ts";
 import { type ProjectFiles, within } from "../project-files.ts";
-import { spellsOutSecret } from "../secrets.ts";
+import { containsLiteralSecret } from "../secrets.ts";
 import { APP } from "../start-script.ts";
 import { type BuiltinSpec, portableBuiltin } from "./spec.ts";
 
 const LOCAL = ["file", "stdin", "stdout"];
 
-/** What a built-in's runner needs, or the reasons why it cannot travel. */
+/** Returns the spec from which a worker runs this built-in, or the reasons why it cannot run on Storm. */
 export function packBuiltin(
   topology: Topology,
   component: Component,
@@ -32,7 +32,7 @@ export function packBuiltin(
     const inner = type === "path" ? within(topology.dir, value as string) : undefined;
     if (secret) {
       templates[key] = String(written?.[key] ?? value);
-      if (spellsOutSecret(templates[key])) {
+      if (containsLiteralSecret(templates[key])) {
         refusals.push(`has a secret written in with.${key}; write \${NAME} there, and set NAME on the workers`);
       }
     } else if (inner !== undefined && !files.packed.has(inner)) {
@@ -55,7 +55,7 @@ export function packBuiltin(
   };
 }
 
-/** A component's `with` before variables were substituted. An imported topology has none. */
+/** Returns a component's `with` as it was written, before variables were substituted. An imported topology has none. */
 function writtenOptions(topologyFile: string, { role, name }: Component): Record<string, unknown> | undefined {
   const document = parseDocument(readFileSync(topologyFile, "utf8"), { merge: true });
   return document.errors.length > 0 ? undefined : document.toJS()?.[`${role}s`]?.[name]?.with;

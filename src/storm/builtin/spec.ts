@@ -17,7 +17,7 @@ export interface BuiltinSpec {
   readonly templates: Readonly<Record<string, string>>;
 }
 
-/** A built-in that keeps nothing on its own machine, and so can run on any worker. */
+/** Finds a built-in that can run on Storm. Those are the ones that keep nothing on their own machine. */
 export function portableBuiltin(role: Builtin["role"], name: string): Builtin | undefined {
   return [kafkaSpout, kafkaSink, redisSpout, redisSink].find((it) => it.role === role && it.name === name);
 }

@@ -35,7 +35,8 @@ export class FluxFilter {
           { file, line: index + 1, column: offset + 1 },
           `${placeholder} has no value: ${found.fault}`,
         );
-        // Plain text of the same length lets the rest of the file be checked.
+        // Put plain text of the same length in its place, so that the rest of the file can be checked and its columns
+        // stay right.
         return "_".repeat(placeholder.length);
       });
     return text.split("\n").map(applyToLine).join("\n");

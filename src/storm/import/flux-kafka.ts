@@ -8,10 +8,10 @@ import type { Keys, Translated, Translation } from "./translation.ts";
 const PACKAGE = "org.apache.storm.kafka.spout";
 export const KAFKA_SPOUT = `${PACKAGE}.KafkaSpout`;
 
-/** Those of Storm's `DefaultRecordTranslator`. */
+/** The fields that Storm's `DefaultRecordTranslator` emits. */
 const FIELDS = ["topic", "partition", "offset", "key", "value"];
 
-/** These tune Storm's client, and change nothing about which tuples come. */
+/** These methods only tune Storm's Kafka client. They do not change which tuples are emitted, so they are ignored. */
 const TUNING =
   /^set(PollTimeoutMs|OffsetCommitPeriodMs|MaxUncommittedOffsets|PartitionRefreshPeriodMs|Retry|ProcessingGuarantee|TupleTrackingEnforced|EmitNullTuples|MetricsTimeBucketSizeInSecs)$/;
 
@@ -36,11 +36,11 @@ export function translateKafka(spout: FluxValue, path: Path, files: FluxFiles, t
   const argumentOf = (object: FluxValue) => files.follow(object.get("constructorArgs").get(0).get("ref"));
   const config = argumentOf(spout);
   const builder = config && argumentOf(config);
-  if (!builder) return translation.standIn(path);
+  if (!builder) return translation.placeholderFor(path);
   const className = builder.get(builder.get("factory").isSet ? "factory" : "className").value;
   if (className !== "builder" && className !== `${PACKAGE}.KafkaSpoutConfig$Builder`) {
     refuseJava(builder, "the Kafka spout's configuration", "use KafkaSpoutConfig$Builder");
-    return translation.standIn(path);
+    return translation.placeholderFor(path);
   }
 
   const args = builder.get(className === "builder" ? "factoryArgs" : "constructorArgs");
@@ -49,7 +49,7 @@ export function translateKafka(spout: FluxValue, path: Path, files: FluxFiles, t
     args.refuse(
       'expected the brokers and a list of topics, as in ["localhost:9092", ["orders"]]; a pattern or filter is not read',
     );
-    return translation.standIn(path);
+    return translation.placeholderFor(path);
   }
   translation.trace([...path, "with"], builder.place);
   translation.trace([...path, "with", "brokers"], brokers.place);

@@ -15,7 +15,10 @@ export interface Call {
   readonly at: FluxValue;
 }
 
-/** What Flux calls on an object once it is built: a setter for each of `properties`, then `configMethods`. */
+/**
+ * Returns the calls that Flux makes on an object after it has built it: a setter for each of `properties`, and then
+ * `configMethods`.
+ */
 export function callsOf(object: FluxValue): Call[] {
   const setters = object
     .get("properties")
@@ -37,7 +40,10 @@ export function callsOf(object: FluxValue): Call[] {
   return [...setters, ...methods];
 }
 
-/** The folder that would be the jar's `resources/`: beside the file, or in the Java project around it. */
+/**
+ * Finds the folder that would be the jar's `resources/`. It is beside the Flux file, or in the Java project that
+ * contains the file.
+ */
 export function findResources(dir: string): string {
   let project = dir;
   while (project !== dirname(project) && !BUILD_FILES.some((name) => isFile(join(project, name))))
@@ -53,7 +59,7 @@ export function translateShell(object: FluxValue, path: Path, resources: string,
     object
       .get("constructorArgs")
       .refuse('expected a command and, if it emits, its fields: [["python3", "split.py"], ["word"]]');
-    return translation.standIn(path);
+    return translation.placeholderFor(path);
   }
   translation.trace([...path, "run"], command.place);
   const [outputs, config, env] = [0, 1, 2].map(() => new Map<string, unknown>());
@@ -90,7 +96,8 @@ export function translateShell(object: FluxValue, path: Path, resources: string,
     else at.refuse(`${method} takes ${methods[method].length} in "args", but has ${args.length}`);
   }
 
-  // A script's path starts at the topology's folder first, where another file may have its name.
+  // polybolt looks for a script in the topology's folder first. If another file there has the same name, the script
+  // needs its full path.
   const isShadowed = (word: string) =>
     cwd !== translation.dir && [cwd, translation.dir].every((dir) => isFile(join(dir, word)));
   return {

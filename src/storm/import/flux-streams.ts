@@ -45,7 +45,7 @@ function translateGrouping(grouping: FluxValue, files: FluxFiles): Keys {
   if (type === "CUSTOM") return translateCustom(grouping.get("customClass"), files);
   if (type !== "FIELDS") return { grouping: type.toLowerCase().replaceAll("_", "-") };
   const fields = grouping.get("args").texts();
-  // To Storm, a key of no fields is the global grouping.
+  // Storm treats a fields grouping with no fields as the global grouping.
   return fields.length > 0 ? { grouping: "fields", fields } : { grouping: "global" };
 }
 

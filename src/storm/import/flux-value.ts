@@ -4,7 +4,10 @@ import { quote, suggest } from "../../topology/suggest.ts";
 import type { YamlFile } from "../../topology/yaml-file.ts";
 import type { Translation } from "./translation.ts";
 
-/** A value in a Flux file, or the absence of one. Reading it as what it is not records a refusal at its place. */
+/**
+ * A value in a Flux file, which may be missing. Reading it as the wrong type records a refusal with its line and
+ * column.
+ */
 export class FluxValue {
   readonly value: unknown;
   private readonly yaml: YamlFile;
@@ -26,7 +29,7 @@ export class FluxValue {
     return this.yaml.place(this.path);
   }
 
-  /** As the value of this key of `config`. */
+  /** Returns the value in the form that it has under this key of `config`. */
   asConfig(key: string): unknown {
     return this.yaml.withFloats(this.value ?? null, this.path, key);
   }
@@ -38,21 +41,21 @@ export class FluxValue {
     return new FluxValue(this.yaml, this.translation, item, [...this.path, step]);
   }
 
-  /** An absent list is empty. */
+  /** Returns the items of a list. A missing list counts as empty. */
   items(): FluxValue[] {
     if (Array.isArray(this.value)) return this.value.map((_, index) => this.get(index));
     if (this.isSet) this.expect("a list");
     return [];
   }
 
-  /** An absent map is empty. */
+  /** Returns the entries of a map. A missing map counts as empty. */
   entries(): [string, FluxValue][] {
     if (isMap(this.value)) return Object.keys(this.value).map((key) => [key, this.get(key)]);
     if (this.isSet) this.expect("a map");
     return [];
   }
 
-  /** Any scalar, as it was typed. */
+  /** Returns a scalar as the text that the user typed, so `1.0` stays "1.0". */
   text(): string | undefined {
     if (typeof this.value === "string") return this.value;
     if (this.isSet && typeof this.value !== "object") return this.yaml.typed(this.path);

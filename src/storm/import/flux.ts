@@ -61,7 +61,7 @@ export async function readFlux(file: string, options: ImportOptions): Promise<Tr
         addOwnConfig(component, object, path, translation);
       } else {
         refuseJava(object, `the ${role} ${quote(id)}`, INSTEAD_OF_JAVA);
-        component = translation.standIn(path);
+        component = translation.placeholderFor(path);
       }
       data[`${role}s`][id] = component;
     }

@@ -11,7 +11,7 @@ import { INSTEAD_OF_JAVA, javaRefusal, type Keys, Translation } from "./translat
 
 const LOAD_MINUTES = 5;
 
-/** Where a part is a Java class, `java` names it. */
+/** A component or a grouping. If it is a Java class, `java` holds the name of that class. */
 type Part = Keys & { readonly java?: string };
 
 /** What describe_streamparse.py prints. */
@@ -55,7 +55,7 @@ export async function readStreamparse(file: string, environment: string | undefi
       if (java) translation.refuse(place, `${javaRefusal(`a grouping of ${quote(name)}`, java)}; choose another`);
     }
     translation.data[`${role}s`][name] = {
-      ...(keys.java ? translation.standIn(path) : { ...keys, cwd }),
+      ...(keys.java ? translation.placeholderFor(path) : { ...keys, cwd }),
       ...(role === "bolt" && { inputs: inputs.map(({ java, ...input }) => input) }),
     };
   }

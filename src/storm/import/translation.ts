@@ -15,7 +15,10 @@ export interface Translated extends Keys {
   inputs?: Keys[];
 }
 
-/** A topology from Storm in polybolt's keys, which remembers where each part came from. */
+/**
+ * A Storm topology, translated to the keys of a polybolt topology file. It remembers where each part came from, so that
+ * problems point into the original files.
+ */
 export class Translation implements WrittenTopology {
   readonly data = { spouts: Object.create(null), bolts: Object.create(null) } as Keys &
     Record<"spouts" | "bolts", Record<string, Translated>>;
@@ -39,7 +42,10 @@ export class Translation implements WrittenTopology {
     if (this.isRead(place)) this.refusals.push({ ...place, message });
   }
 
-  /** Refuses a line whose true text is unknown, so that nothing more is said about it. */
+  /**
+   * Refuses a line whose real text is unknown, such as one with a placeholder that has no value. No other problem is
+   * reported for that line.
+   */
   refuseLine(place: Place, message: string): void {
     this.refusals.push({ ...place, message });
     this.unreadLines.add(`${place.line}:${place.file}`);
@@ -49,8 +55,11 @@ export class Translation implements WrittenTopology {
     return !this.unreadLines.has(`${line}:${file}`);
   }
 
-  /** Keeps a refused component's name, so that those who read from it draw no problem of their own. */
-  standIn(path: Path): Translated {
+  /**
+   * Returns an empty component to put in the place of a refused one, so that the bolts that read from it cause no
+   * further problems.
+   */
+  placeholderFor(path: Path): Translated {
     for (const key of ["run", "outputs"]) this.problems.excuse([...path, key]);
     return {};
   }

@@ -5,7 +5,7 @@ import type { Message } from "../../wire/message.ts";
 /** The pipe to Storm. */
 export interface Pipe {
   send(message: object): void;
-  /** Sends `fields` with a `tuple` whose values are JSON already. */
+  /** Sends a message that has these `fields` and a `tuple`. The tuple's values are already encoded as JSON. */
   sendTuple(fields: object, values: Buffer[]): void;
   /** While `on`, nothing more is read from Storm, so Storm must keep the tuples that it has for this task. */
   pauseInput(on: boolean): void;
@@ -13,7 +13,7 @@ export interface Pipe {
 }
 
 /** Translates between Storm's messages and one role's requests and events. */
-export interface Side {
+export interface Translator {
   readonly events: Pick<TaskEvents, "emit" | "ack" | "fail" | "answered">;
   receive(message: Message): void;
 }

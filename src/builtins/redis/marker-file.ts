@@ -3,10 +3,11 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /**
- * Shows that a marker in a group was left from this state folder. Its name alone cannot: a host that has lost the folder
- * comes back under the same name, and looks just like one that was killed before its first checkpoint.
+ * A file that proves that a group's marker was written by a host with this state folder. The marker's name cannot prove
+ * that: a host that has lost its folder restarts under the same name, and has no checkpoint, just like a host that was
+ * killed before its first one.
  */
-export class MarkerReceipt {
+export class MarkerFile {
   private readonly file: string;
 
   constructor(stateDir: string, marker: string) {

@@ -8,19 +8,19 @@ export const CONNECT_TIMEOUT_MS = 5000;
 
 export interface Connection {
   open(): Promise<void>;
-  /** Ends it at once, which rejects whatever waits for it. */
+  /** Closes the connection at once. Every command that is waiting for a reply is rejected. */
   destroy(): void;
 }
 
 export interface Database<Session extends Connection> {
-  /** "Redis at localhost:6379". */
+  /** The database's name in messages, such as "Redis at localhost:6379". */
   readonly title: string;
   connection(): Promise<Session>;
   explain(error: unknown): ServiceError;
 }
 
 /** One connection to a database, which is opened again, with backoff, whenever it is lost. */
-export class Link<Session extends Connection> {
+export class ReconnectingClient<Session extends Connection> {
   readonly title: string;
   private readonly database: Database<Session>;
   private readonly backoff: Backoff;

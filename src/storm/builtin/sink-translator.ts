@@ -3,7 +3,7 @@ import { MIB } from "../../engine/limits.ts";
 import type { IdRanges, Origin, Request } from "../../engine/task.ts";
 import { byteSize, type Rows } from "../../values/rows.ts";
 import { INTEGER, type Message, TEXT } from "../../wire/message.ts";
-import type { Pipe, Side } from "./side.ts";
+import type { Pipe, Translator } from "./translator.ts";
 
 type FieldsBySource = Readonly<Record<string, Readonly<Record<string, readonly string[]>>>>;
 
@@ -18,7 +18,7 @@ const SYNC_MS = 500;
  * Storm times those tuples out and the spouts send them again. So it stops reading when it is full, and Storm's
  * backpressure then stops the spouts.
  */
-export class SinkSide implements Side {
+export class SinkTranslator implements Translator {
   /** The tuples that the sink has neither acked nor failed, by the ids that it knows them by. */
   private readonly held = new Map<number, { stormId: string; size: number }>();
   private heldBytes = 0;
@@ -26,10 +26,10 @@ export class SinkSide implements Side {
   private syncTimer: NodeJS.Timeout | undefined;
   private readonly origins = new Map<string, Origin>();
   private nextId = 1;
-  /** The latest tuples of one origin, which go to the sink together. */
+  /** The latest tuples, which all have one origin. They are passed to the sink as one batch. */
   private run: { id: number; origin: Origin; parts: Rows[] } | undefined;
 
-  readonly events: Side["events"] = {
+  readonly events: Translator["events"] = {
     emit: () => undefined,
     ack: (ids) => this.settle("ack", ids),
     fail: (ids, error) => {

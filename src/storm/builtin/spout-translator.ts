@@ -3,18 +3,23 @@ import { type Rows, sliceRows } from "../../values/rows.ts";
 import { type Reader, rowsFor } from "../../values/transcode.ts";
 import { encodeValues } from "../../wire/encode.ts";
 import type { Message } from "../../wire/message.ts";
-import type { Pipe, Side } from "./side.ts";
+import type { Pipe, Translator } from "./translator.ts";
 
 const STORM: Reader = { codec: "json", protocol: "classic", escape: [] };
-/** Storm looks at its limit on pending tuples only between turns. */
+/**
+ * The most tuples in one turn. Storm checks its limit on pending tuples only between turns, so a turn must be small.
+ */
 const TURN_TUPLES = 100;
 /** How long an empty turn waits for tuples, so that an idle spout is not polled every millisecond. */
 const IDLE_MS = 50;
 const ACK_MS = 20;
 const REPLAY_MS = 1000;
 
-/** A built-in spout on Storm's turns. It replays what fails, as the host would, but never gives up. */
-export class SpoutSide implements Side {
+/**
+ * A built-in spout as a classic spout. Like the host, it replays each tuple that fails, but it has no limit on
+ * attempts.
+ */
+export class SpoutTranslator implements Translator {
   /** The tuples that have no outcome yet. */
   private readonly open = new Map<number, Rows>();
   private readonly due: number[] = [];
@@ -22,10 +27,10 @@ export class SpoutSide implements Side {
   /** For each request that awaits its answer, whether it is a `next`. */
   private readonly asked: boolean[] = [];
   private idleTurn: NodeJS.Timeout | undefined;
-  /** Storm reads only during turns. */
+  /** Errors that wait for the next turn, since Storm reads a spout's output only during a turn. */
   private readonly errors: string[] = [];
 
-  readonly events: Side["events"] = {
+  readonly events: Translator["events"] = {
     emit: (emit) => void this.take(emit),
     ack: () => {},
     fail: () => {},
@@ -92,7 +97,10 @@ export class SpoutSide implements Side {
     if (this.idleTurn) this.endTurn();
   }
 
-  /** Storm gives acks one by one, and each request may cost a round trip. */
+  /**
+   * Gathers acks for a short time. Storm sends them one by one, and each request to the built-in may cost a round trip
+   * to its server.
+   */
   private ack(id: number): void {
     if (this.acks.length === 0) setTimeout(() => this.sendAcks(), ACK_MS);
     this.acks.push(id, 1);

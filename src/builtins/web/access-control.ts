@@ -9,11 +9,12 @@ export function isLoopback(host: string): boolean {
 }
 
 /**
- * Throws unless the request may come in. Any page in the user's browser can reach a port on loopback: directly, which
- * shows in `Origin` or `Sec-Fetch-Site`, or through a name of its own that it points there, which shows in `Host`.
- * Returns false if the request was a browser's preflight, which is now answered.
+ * Throws a Rejection unless the request is allowed. Any web page in the user's browser can reach a port on loopback, in
+ * two ways. A direct request shows in `Origin` or `Sec-Fetch-Site`. A request through the page's own host name, which
+ * its DNS points at loopback, shows in `Host`. Returns false if the request was a CORS preflight, which this function
+ * has answered.
  */
-export function admit(request: IncomingMessage, response: ServerResponse, options: Options): boolean {
+export function checkAccess(request: IncomingMessage, response: ServerResponse, options: Options): boolean {
   const { host = "", origin, authorization = "", "sec-fetch-site": site = "none" } = request.headers;
   if (!isOwnName(host, options)) throw new Rejection(403, 'this Host is not known here; add it to "allow_hosts"');
   if (origin !== undefined && (options.allow_origins as string[] | undefined)?.includes(origin)) {

@@ -8,24 +8,27 @@ import type { BuiltinContext } from "../builtin.ts";
 import { ServiceError, serviceError } from "../service-error.ts";
 import { exchange, headersFor, statusError } from "./client.ts";
 
-/** These statuses are about what was sent. */
+/** These statuses mean that the service refuses the body, not that it is unavailable. */
 const REFUSALS = [400, 409, 413, 422];
-/** Under `refuses_with_500`, this many bare 500s in a row count as a refusal. Fewer may be a passing fault. */
+/**
+ * With `refuses_with_500`, this many answers in a row of 500 without Retry-After count as a refusal. Fewer may be an
+ * outage.
+ */
 const TRIES_ON_500 = 4;
 const QUOTED_CHARACTERS = 2000;
 /** An answer up to this long is read to its end, so that its connection can be used again. */
 const READ_CHARACTERS = 1 << 16;
-/** After a stop, a service that is away gets this long to come back. */
+/** After the run is told to stop, a service that is unavailable gets this long to come back. */
 const STOP_GRACE_MS = 5000;
 
 export interface Failure {
   readonly cause: string;
-  /** The service answered that it will not take this body, though it may take a part of it. */
+  /** True if the service answered that it will not take this body. It may still take some of the body's tuples. */
   readonly isRefusal: boolean;
 }
 
-/** Gets request bodies to one URL, through outages. */
-export class Courier {
+/** Sends request bodies to one URL, and retries each until the service answers. */
+export class RetryingHttpClient {
   readonly origin: string;
   private readonly context: BuiltinContext;
   private readonly url: URL;
@@ -44,7 +47,7 @@ export class Courier {
     this.backoff = new Backoff(this.origin, WEB_BACKOFF, context, () => this.mustGiveUp());
   }
 
-  /** Only connects, since any request might have an effect. */
+  /** Checks that the service can be reached. It only opens a connection, since any request might have a side effect. */
   async probe(): Promise<void> {
     const { hostname, port, protocol } = this.url;
     const host = hostname.replace(/^\[|\]$/g, "");
@@ -54,7 +57,10 @@ export class Courier {
     });
   }
 
-  /** Gives undefined once the service has confirmed the body. Throws what no retry can mend. */
+  /**
+   * Returns undefined once the service has confirmed the body, or else why it was not delivered. Throws if no retry can
+   * help.
+   */
   async deliver(body: Buffer): Promise<Failure | undefined> {
     let refusal: Failure | undefined;
     const isAnswered = await this.backoff.retry(async () => {
@@ -82,7 +88,7 @@ export class Courier {
     const method = this.context.options.method as string;
     const response = await exchange(this.url, { method, headers: this.headers, body, signal });
     const status = response.statusCode as number;
-    const said = await startOf(response);
+    const answerText = await startOf(response);
     const error = statusError(response, this.url);
     const isBare500 = status === 500 && response.headers["retry-after"] === undefined;
     this.errorsInARow = isBare500 ? this.errorsInARow + 1 : 0;
@@ -92,9 +98,12 @@ export class Courier {
     }
     if (!REFUSALS.includes(status) && this.errorsInARow < TRIES_ON_500) throw error;
     const { pathname } = this.url;
-    // It is quoted whole or not at all, since a secret that was cut in two would not be blanked.
+    // The answer is quoted whole or not at all. If it were shortened, a secret could be cut in two, and would then not
+    // be recognised and hidden.
     const quote =
-      said.length > QUOTED_CHARACTERS ? "" : printable(pathname === "/" ? said : said.replaceAll(pathname, "/…"));
+      answerText.length > QUOTED_CHARACTERS
+        ? ""
+        : printable(pathname === "/" ? answerText : answerText.replaceAll(pathname, "/…"));
     return { cause: `${this.origin} refused it with ${status}${quote && `: ${quote}`}`, isRefusal: true };
   }
 
@@ -114,7 +123,10 @@ export class Courier {
   }
 }
 
-/** The status has settled the matter, so a body that is long or breaks off is no fault. */
+/**
+ * Reads the start of an answer's body. The status has already decided the result, so a body that is too long or breaks
+ * off is not an error.
+ */
 async function startOf(response: IncomingMessage): Promise<string> {
   let text = "";
   try {
