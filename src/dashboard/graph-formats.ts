@@ -4,12 +4,12 @@ import { edgeLabel, implementationLabel, languageOf } from "./labels.ts";
 import { layOut, type PlacedEdge, type PlacedNode } from "./layout.ts";
 
 /** The width of a monospaced character, as a share of its font's size. */
-const ADVANCE = 0.62;
+const CHARACTER_WIDTH = 0.62;
 
-/** All that Mermaid might read as markup. A hyphen or underscore within a word is safe. */
+/** Matches every character that Mermaid might read as markup. A hyphen or underscore within a word is safe. */
 const MERMAID_SYNTAX = /(?!(?<=[a-z\d])[-_][a-z\d])[^\p{L}\p{N} ,×()]/giu;
 
-/** Each gives the lines of a file. */
+/** Each format is a function that returns the lines of the file. */
 export const GRAPH_FORMATS = { mermaid, dot, svg };
 
 function mermaid(description: Description): string[] {
@@ -86,15 +86,15 @@ function svgNode({ component, x, y, width, height }: PlacedNode): string[] {
   ];
 }
 
-/** Names go only in labels, where none can be taken for a keyword. */
+/** Gives each component a generated id. Names appear only in labels, where they cannot be mistaken for keywords. */
 function ids({ components }: Description): (name: string) => string {
   return (name) => `n${components.findIndex((component) => component.name === name)}`;
 }
 
-/** Most characters from U+2E80 on are twice as wide. */
+/** Estimates the width of monospaced text. Most characters from U+2E80 on, such as Chinese ones, are twice as wide. */
 function textWidth(text: string, fontSize: number): number {
   const columns = [...text].reduce((sum, character) => sum + (character >= "\u2e80" ? 2 : 1), 0);
-  return 2 * Math.ceil((columns * fontSize * ADVANCE) / 2);
+  return 2 * Math.ceil((columns * fontSize * CHARACTER_WIDTH) / 2);
 }
 
 function xml(text: string): string {

@@ -14,14 +14,14 @@ export function languageOf({ language }: ComponentDescription): { title: string;
   return LANGUAGES.get(language) ?? { title: language, colour: OTHER_COLOUR };
 }
 
-/** Such as `Python ×2`, or `file spout` for a built-in. */
+/** Returns a label such as `Python ×2`, or `file spout` for a built-in. */
 export function implementationLabel(component: ComponentDescription, tasks = component.parallelism): string {
   const { language, source, role } = component;
   const name = language === "builtin" ? source : languageOf(component).title;
   return `${name}${role === "spout" ? " spout" : ""}${tasks === 1 ? "" : ` ×${tasks}`}`;
 }
 
-/** Such as `shuffle`, or `errors: fields(code)`. */
+/** Returns a label such as `shuffle` or `errors: fields(code)`. */
 export function edgeLabel({ stream, grouping, fields }: EdgeDescription): string {
   return `${stream === "default" ? "" : `${stream}: `}${grouping}${fields.length > 0 ? `(${fields.join(", ")})` : ""}`;
 }

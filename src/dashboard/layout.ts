@@ -16,11 +16,11 @@ export interface Size {
 export interface Spacing {
   node(component: ComponentDescription): Size;
   label(edge: EdgeDescription): Size;
-  /** Between boxes that are one above another. */
+  /** The vertical distance between boxes. */
   readonly gap: number;
 }
 
-/** Its point is its top left corner. */
+/** A component's box. `x` and `y` give its top left corner. */
 export interface PlacedNode extends Point, Size {
   readonly component: ComponentDescription;
 }
@@ -29,7 +29,7 @@ export interface PlacedEdge {
   readonly edge: EdgeDescription;
   /** SVG path data. */
   readonly path: string;
-  /** Its point is its centre. */
+  /** The label's box. `x` and `y` give its centre. */
   readonly label: Point & Size;
 }
 
@@ -38,12 +38,12 @@ export interface Layout extends Size {
   readonly edges: readonly PlacedEdge[];
 }
 
-/** Places a topology from left to right. */
+/** Lays out a topology from left to right. */
 export function layOut({ components, edges }: Description, spacing: Spacing): Layout {
   const graph = new graphlib.Graph({ multigraph: true });
   const { gap } = spacing;
   graph.setGraph({ rankdir: "LR", nodesep: gap, edgesep: gap / 2, ranksep: 52, marginx: MARGIN, marginy: MARGIN });
-  // The library keys plain objects by id, where a name such as "constructor" is taken.
+  // Dagre uses ids as keys of plain objects, where a name such as "constructor" would clash. So ids are generated.
   const ids = new Map(components.map(({ name }, index) => [name, `n${index}`]));
   const idOf = (name: string) => ids.get(name) as string;
   const keys = edges.map(({ from, to }, index) => ({ v: idOf(from), w: idOf(to), name: `e${index}` }));
@@ -69,7 +69,7 @@ export function layOut({ components, edges }: Description, spacing: Spacing): La
   };
 }
 
-/** A forward edge joins the middles of facing sides, and runs level under its label. */
+/** A forward edge joins the middles of the two facing sides, and runs horizontally under its label. */
 function route(from: Point & Size, to: Point & Size, points: readonly Point[], label: Point & Size): readonly Point[] {
   if (to.x <= from.x) return points;
   const level = [-1, 1].map((side) => ({ x: label.x + (side * label.width) / 2, y: label.y }));
@@ -77,7 +77,7 @@ function route(from: Point & Size, to: Point & Size, points: readonly Point[], l
   return [{ x: from.x + from.width / 2, y: from.y }, ...between, { x: to.x - to.width / 2, y: to.y }];
 }
 
-/** A bolt that reads itself: out of its underside, through the label below, and back in. */
+/** Draws the edge of a bolt that reads itself. It leaves the bottom of the box, passes through the label, and returns. */
 function loop(box: Point & Size, label: Point): string {
   const [right, left] = [box.x + box.width * 0.4, box.x - box.width * 0.4];
   const underside = box.y + box.height / 2;

@@ -5,12 +5,12 @@ import type { RunMonitor } from "./run-monitor.ts";
 import type { TapRequest } from "./tap.ts";
 import type { TraceQuery } from "./trace.ts";
 
-/** A tap's reader may fall this far behind before tuples are skipped. */
+/** A tap skips tuples while its client has more than this many bytes still to read. */
 const MOST_UNREAD_BYTES = 4 * 2 ** 20;
 
 export type TapItem = { readonly lines: string } | { readonly stream: string } | { readonly skipped: number };
 
-/** Offers a run monitor to one client of the control socket. */
+/** Answers one client of the control socket, using the run's monitor. */
 export function serveCommands(socket: Socket, monitor: RunMonitor): void {
   serveControl(socket, {
     status: () => monitor.figures(),
@@ -18,7 +18,7 @@ export function serveCommands(socket: Socket, monitor: RunMonitor): void {
     resume: () => monitor.resume(),
     stop(_, client) {
       monitor.stop();
-      client.linger();
+      client.keepOpen();
     },
     scale: ({ component, tasks }) => monitor.scale(String(component), tasks as number),
     reload: ({ component }) => monitor.reload(String(component)),

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { UserError } from "../user-error.ts";
 
 const SOCKET_NAME = /^run-(\d+)-\w+\.sock$/;
-/** The shortest limit that a system puts on a socket's path. */
+/** Operating systems limit the length of a socket's path. This length is below all of their limits. */
 const LONGEST_PATH = 100;
 
 export interface ControlSocket {
@@ -15,8 +15,8 @@ export interface ControlSocket {
 }
 
 /**
- * Listens in the state folder, which also marks the topology as running. Each host listens first and looks for rivals
- * afterwards, so two that start together cannot both miss each other.
+ * Listens on a socket in the state folder. The socket also marks the topology as running. A host listens first and
+ * looks for other hosts afterwards, so two hosts that start together cannot both miss each other.
  */
 export async function claimStateDir(
   stateDir: string,
@@ -45,17 +45,17 @@ export async function claimStateDir(
       1,
     );
   }
-  const rival = await findHost(stateDir, name);
-  if (!rival) return { close };
-  rival.socket.destroy();
+  const otherHost = await findHost(stateDir, name);
+  if (!otherHost) return { close };
+  otherHost.socket.destroy();
   close();
   throw new UserError(
-    `the topology ${topologyName} is already running, as process ${rival.pid}. Stop it first, or give this run its own --state-dir.`,
+    `the topology ${topologyName} is already running, as process ${otherHost.pid}. Stop it first, or give this run its own --state-dir.`,
     1,
   );
 }
 
-/** Connects to the host that is using this state folder, if there is one. Sockets of dead hosts are removed. */
+/** Connects to the host that is using this state folder, if there is one. Removes the sockets of dead hosts. */
 export async function findHost(
   stateDir: string,
   except?: string,

@@ -9,15 +9,15 @@ export interface ControlRequest {
   readonly [key: string]: unknown;
 }
 
-/** The one who asked. */
+/** The process that sent a request. */
 export interface Client {
-  /** Sends an item ahead of the result. */
+  /** Sends an item before the result, such as a tap's tuples. */
   send(item: unknown): void;
-  /** Keeps the connection open after the result, until the run has let go of its folder. */
-  linger(): void;
-  /** What it has been sent and has not read. */
+  /** Keeps the connection open after the result, until the run has released its state folder. */
+  keepOpen(): void;
+  /** The number of bytes that were sent to the client and that it has not read yet. */
   readonly unreadBytes: number;
-  /** Aborted when it has no more to say, or has gone. */
+  /** Aborted when the client closes its side of the connection, or disconnects. */
   readonly signal: AbortSignal;
 }
 
@@ -26,32 +26,32 @@ export type ControlHandlers = Readonly<Record<string, (request: ControlRequest, 
 type Reply =
   { readonly item: unknown } | { readonly result?: unknown } | { readonly error: string; readonly exitCode: 1 | 2 };
 
-/** Answers a client's one request, which is a line of JSON, with any number of items and then a result. */
+/** Answers a client's single request, which is one line of JSON. The answer is any number of items, and then a result. */
 export function serveControl(socket: Socket, handlers: ControlHandlers): void {
-  const gone = new AbortController();
-  let asked = false;
-  let lingering = false;
+  const disconnection = new AbortController();
+  let hasRequest = false;
+  let isKeptOpen = false;
   const client: Client = {
     send: (item) => socket.writable && socket.write(line({ item })),
-    linger() {
-      lingering = true;
+    keepOpen() {
+      isKeptOpen = true;
     },
     get unreadBytes() {
       return socket.writableLength;
     },
-    signal: gone.signal,
+    signal: disconnection.signal,
   };
   socket.on("data", () => socket.bytesRead > LONGEST_REQUEST && socket.destroy());
-  socket.on("end", () => gone.abort()).on("close", () => gone.abort());
+  socket.on("end", () => disconnection.abort()).on("close", () => disconnection.abort());
   socket
     .pipe(ndjson.parse())
     .on("error", () => socket.destroy())
-    .on("end", () => !asked && socket.end())
+    .on("end", () => !hasRequest && socket.end())
     .once("data", async (request: ControlRequest) => {
-      asked = true;
+      hasRequest = true;
       if (!(await isStillConnected(socket))) return;
       socket.write(line(await reply(request, client, handlers)));
-      if (!lingering) socket.end();
+      if (!isKeptOpen) socket.end();
     });
 }
 

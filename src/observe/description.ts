@@ -4,7 +4,10 @@ import type { Component, Grouping, Topology } from "../topology/topology.ts";
 
 const LANGUAGES: Readonly<Record<string, string>> = { python3: "python", node: "javascript", sh: "shell" };
 
-/** A topology's shape, as plain JSON. It leaves out options, arguments and environment, which may hold secrets. */
+/**
+ * A topology's components and edges, as plain JSON. Options, arguments and environment variables are left out, because
+ * they may hold secrets.
+ */
 export interface Description {
   readonly name: string;
   readonly components: readonly ComponentDescription[];
@@ -14,11 +17,11 @@ export interface Description {
 export interface ComponentDescription {
   readonly name: string;
   readonly role: Component["role"];
-  /** `python`, `ruby`, `php`, `typescript`, `javascript`, `builtin`, or else the name of its executable. */
+  /** One of `python`, `ruby`, `php`, `typescript`, `javascript` and `builtin`, or else the name of the executable. */
   readonly language: string;
-  /** The name of its script or built-in. */
+  /** The name of the component's script or built-in. */
   readonly source: string;
-  /** As declared; the figures have the number of tasks now. */
+  /** The number of tasks in the topology's file. The figures have the current number, which `scale` may have changed. */
   readonly parallelism: number;
   readonly streams: readonly { readonly stream: string; readonly fields: readonly string[] }[];
 }
@@ -28,7 +31,7 @@ export interface EdgeDescription {
   readonly stream: string;
   readonly to: string;
   readonly grouping: Grouping["type"];
-  /** The grouping's key, if it has one. */
+  /** The fields that the grouping uses as its key. Empty if it has no key. */
   readonly fields: readonly string[];
 }
 

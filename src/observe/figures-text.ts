@@ -7,7 +7,7 @@ const LONGEST_BAR = 40;
 
 interface Column {
   readonly title: string;
-  /** In a narrow window, the columns with the highest rank go first. */
+  /** When the window is too narrow, the columns with the highest rank are left out first. */
   readonly rank: number;
   cell(component: ComponentFigures, figures: Figures): Cell;
 }
@@ -26,16 +26,16 @@ const COLUMNS: readonly Column[] = [
   { title: "cpu", rank: 7, cell: ({ cpu }) => measure(cpu, percent) },
   { title: "memory", rank: 9, cell: ({ memory_bytes }) => measure(memory_bytes, mebibytes) },
   { title: "restarts", rank: 10, cell: ({ restarts }) => restarts },
-  { title: "", rank: 3, cell: remark },
+  { title: "", rank: 3, cell: conditionOf },
 ];
 
-/** The headline, the table and the progress bars, leaving out the columns that do not fit in `width`. */
+/** Returns the headline, the progress bars and the table. Columns that do not fit in `width` are left out. */
 export function figuresLines(figures: Figures, width = Infinity): string[] {
   const bars = figures.components.flatMap((component) => progressLine(component, width));
   return [headline(figures), ...bars, ...fittingTable(figures, width)];
 }
 
-/** Each stream, and each of the components' own metrics. */
+/** Returns a table of the streams, and a table of the metrics that the components report. */
 export function detailLines({ components }: Figures): string[] {
   const streams = components.flatMap(({ name, streams }) =>
     streams.map(({ stream, sent, rate }) => [`${name}:${stream}`, sent, Math.round(rate)]),
@@ -65,7 +65,7 @@ function fittingTable(figures: Figures, width: number): string[] {
   }
 }
 
-function remark({ name, down, blocked }: ComponentFigures, { bottleneck }: Figures): string {
+function conditionOf({ name, down, blocked }: ComponentFigures, { bottleneck }: Figures): string {
   if (down) return "failing";
   if (name === bottleneck) return "bottleneck";
   return blocked ? "blocked" : "";

@@ -5,18 +5,21 @@ import type { Topology } from "../topology/topology.ts";
 import type { ComponentReading, Reading } from "./meter.ts";
 import type { OwnMetric } from "./recorder.ts";
 
-const SATURATED = 0.8;
+const SATURATED_SHARE = 0.8;
 
-/** A run's figures, as plain JSON. Rates are per second, and like percentiles cover the time since the last figures. */
+/**
+ * A run's figures, as plain JSON. Rates are per second. Rates and percentiles cover the time since the previous
+ * figures.
+ */
 export interface Figures {
   readonly name: string;
   readonly status: "starting" | "flowing" | "paused" | "draining" | "closing" | "ended";
   /** Milliseconds since 1970. */
   readonly time: number;
   readonly seconds: number;
-  /** Those that are stored, earlier runs' included. */
+  /** The number of stored dead letters, including those of earlier runs. */
   readonly dead_letters: number;
-  /** The component that is busy and not itself blocked; null when nothing is saturated. */
+  /** The component that is busy and not itself blocked. Null when no component is saturated. */
   readonly bottleneck: string | null;
   readonly host: { readonly pid: number; readonly cpu: number; readonly memory_bytes: number };
   readonly components: readonly ComponentFigures[];
@@ -26,24 +29,27 @@ export interface ComponentFigures extends Readonly<ComponentSummary> {
   readonly name: string;
   readonly rates: Readonly<Record<"received" | "emitted" | "acked" | "failed", number>>;
   readonly queued: number;
-  /** A bolt's unsettled inputs, or a spout's unfinished roots. */
+  /** For a bolt, the inputs that it has not acked or failed yet. For a spout, its unfinished roots. */
   readonly pending: number;
-  /** A bolt's time per tuple, or a spout's per root, to within 19%. Null if none ended in this time. */
+  /**
+   * A bolt's time per tuple, or a spout's time per root, accurate to 19%. Null if no tuple or root ended in this
+   * interval.
+   */
   readonly latency_ms: Readonly<Record<"p50" | "p95" | "p99", number>> | null;
-  /** The share of the time that its busiest task was at work, from 0 to 1. */
+  /** The share of the time in which the component's busiest task was working, from 0 to 1. */
   readonly capacity: number;
-  /** In cores. Null for a built-in, which is part of the host. */
+  /** CPU use, where 1 is one core. Null for a built-in, which runs inside the host. */
   readonly cpu: number | null;
   readonly memory_bytes: number | null;
-  /** Its readers' queues are full. */
+  /** The queues of the bolts that read this component are full, so it is under backpressure. */
   readonly blocked: boolean;
-  /** It fails everything, and the flow is slowed for it. */
+  /** The component fails every tuple, and the host has slowed the spouts until it recovers. */
   readonly down: boolean;
   readonly stateful: boolean;
   readonly streams: readonly { readonly stream: string; readonly sent: number; readonly rate: number }[];
   readonly task_list: readonly TaskFigures[];
   readonly metrics: readonly Readonly<OwnMetric>[];
-  /** How much of a finite input has been read, from 0 to 1. */
+  /** For a spout with finite input, `share` is the part that it has read, from 0 to 1. */
   readonly progress: { readonly share: number; readonly seconds_left: number | null } | null;
 }
 
@@ -51,7 +57,10 @@ export interface TaskFigures extends Pick<TaskSnapshot, "id" | "label" | "phase"
   readonly capacity: number;
 }
 
-/** `oldest` is an earlier reading still, which steadies the estimate of the time left. */
+/**
+ * Computes each component's figures for the time from `before` to `now`. The estimate of the time left uses the still
+ * earlier reading `oldest`, so that it varies less.
+ */
 export function componentFigures(now: Reading, before: Reading, oldest: Reading): ComponentFigures[] {
   const ms = Math.max(1, now.atMs - before.atMs);
   return now.components.map((component, index) => {
@@ -98,14 +107,15 @@ export function componentFigures(now: Reading, before: Reading, oldest: Reading)
 }
 
 /**
- * A spout that sleeps looks as busy as one that works, and a concurrent bolt as busy with one call as with all, so each
- * needs a second sign. Of several, one that has a queue comes first.
+ * Finds the component that limits the flow. The busy share alone can mislead. A spout that sleeps looks as busy as one
+ * that works, so a spout must also use CPU. A concurrent bolt looks as busy with one call as with all its calls, so it
+ * must also have a queue. If several components qualify, one with a queue is preferred.
  */
 export function bottleneckOf(components: readonly ComponentFigures[], { bolts }: Topology): string | null {
   const saturated = components.filter(({ name, capacity, cpu, queued }) => {
-    if (capacity < SATURATED) return false;
+    if (capacity < SATURATED_SHARE) return false;
     const bolt = bolts.find((other) => other.name === name);
-    return bolt ? bolt.concurrency === 1 || queued > 0 : (cpu ?? 0) >= SATURATED;
+    return bolt ? bolt.concurrency === 1 || queued > 0 : (cpu ?? 0) >= SATURATED_SHARE;
   });
   const load = ({ capacity, queued }: ComponentFigures) => capacity + (queued > 0 ? 1 : 0);
   return saturated.sort((a, b) => load(b) - load(a))[0]?.name ?? null;

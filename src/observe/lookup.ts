@@ -9,7 +9,7 @@ export function componentNamed({ spouts, bolts }: Topology, name: string): Compo
   throw new UserError(`the topology has no component ${quote(name)}; ${suggest(name, components.keys())}`);
 }
 
-/** Without a name: the `default` stream, or the only one. */
+/** Finds a component's stream. Without a name, it returns the `default` stream, or the component's only stream. */
 export function streamNamed(
   component: Component,
   wanted: string | undefined,
@@ -27,7 +27,7 @@ export function streamNamed(
   return { stream, fields };
 }
 
-/** `COMPONENT` or `COMPONENT:STREAM`. */
+/** Parses `COMPONENT` or `COMPONENT:STREAM`. */
 export function splitStreamName(text: string): { component: string; stream: string | undefined } {
   const [component, ...rest] = text.split(":");
   return { component, stream: rest.length > 0 ? rest.join(":") : undefined };

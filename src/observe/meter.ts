@@ -3,7 +3,7 @@ import type { Controls } from "../engine/live/controls.ts";
 import type { ComponentSnapshot, TaskSnapshot } from "../engine/live/snapshot.ts";
 import type { InputProgress, OwnMetric, Recorder } from "./recorder.ts";
 
-/** What a component's tasks have done since the run began, those that were scaled away included. */
+/** What a component's tasks have done since the run began, including tasks that `scale` has removed. */
 export interface Totals {
   busyMs: number;
   cpuMs: number;
@@ -14,13 +14,13 @@ export interface Totals {
 
 export interface ComponentReading extends ComponentSnapshot {
   readonly totals: Totals;
-  /** Undefined while it has no process, as a built-in never has. */
+  /** Undefined while the component has no process. A built-in never has one. */
   readonly memoryBytes: number | undefined;
   readonly metrics: readonly OwnMetric[];
   readonly progress: InputProgress | undefined;
 }
 
-/** Running totals at one moment. */
+/** The run's totals at one moment. Rates are computed from the difference between two readings. */
 export interface Reading {
   readonly atMs: number;
   readonly deadLetters: number;
@@ -29,7 +29,7 @@ export interface Reading {
   readonly components: readonly ComponentReading[];
 }
 
-/** Reads the engine's counts and the processes' use of the machine, as totals that never fall. */
+/** Reads the engine's counts and the processes' CPU and memory use. Its totals never fall, even when tasks are replaced. */
 export class Meter {
   private readonly controls: Controls;
   private readonly recorder: Recorder;
@@ -66,16 +66,16 @@ export class Meter {
     };
   }
 
-  /** Adds up CPU time, and gives each component's memory. */
+  /** Adds the processes' new CPU time to the totals, and returns each component's memory. */
   private async readProcesses(): Promise<Map<string, number>> {
     const uses = await Promise.all(
       Array.from(this.recorder.processes, async ([{ pid }, component]) => ({
         component,
-        // A process may end at any moment.
+        // A process may end at any moment, so failing to read it is no error.
         use: pid === undefined ? undefined : await pidusage(pid).catch(() => undefined),
       })),
     );
-    // Else it keeps each process's file open.
+    // Without this call, pidusage keeps a file open for each process that it has read.
     pidusage.clear();
     const memory = new Map<string, number>();
     const cpuMs = new Map<number, number>();

@@ -2,7 +2,7 @@ import { BUCKET_BOUNDS_MS } from "../engine/histogram.ts";
 import type { Figures } from "./figures.ts";
 import type { ComponentReading, Reading } from "./meter.ts";
 
-/** Of the engine's buckets, every eighth is exported, so each bound is four times the last. */
+/** Only every eighth of the engine's histogram buckets is exported, so each bound is four times the previous one. */
 const BUCKET_STEP = 8;
 
 interface Sample {
@@ -20,7 +20,7 @@ const COUNTS = {
   restarts: "Restarts of its tasks.",
 } as const;
 
-/** A run's metrics in the form that prom-client takes. */
+/** Returns a run's metrics in the form that prom-client takes. */
 export function metricFamilies(figures: Figures, reading: Reading): object[] {
   const family = (name: string, help: string, samples: readonly Sample[]) => ({
     name: `polybolt_${name}`,

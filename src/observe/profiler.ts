@@ -5,14 +5,17 @@ import { overriding } from "../host/interpose.ts";
 import type { Reading } from "./meter.ts";
 import { measure, percent, table } from "./table.ts";
 
-/** Seconds, summed over a component's tasks, from when each was ready. */
+/** Where a component's time went, in seconds. Times are summed over its tasks, and start when each task was ready. */
 export interface ComponentProfile {
-  /** In the component's hooks. Null if it does not tell, as no classic component or built-in does. */
+  /** Time in the component's hooks. Null if the component does not report it. Classic components and built-ins never do. */
   readonly user: number | null;
   readonly codec: number | null;
-  /** At work, as the host sees it, but in neither of those: the adapter and the pipes, and all that is not told. */
+  /**
+   * The rest of the time in which the host saw the task as busy. This covers the adapter, the pipes, and any time that
+   * the component did not report.
+   */
   readonly other: number;
-  /** With nothing to do: for input, or for room downstream. */
+  /** Time spent waiting for input, or for room in the queues downstream. */
   readonly waiting: number;
 }
 
@@ -21,44 +24,44 @@ export interface Profile {
   readonly host: { readonly cpu_seconds: number; readonly share_of_a_core: number };
 }
 
-interface Account {
+interface ComponentTimes {
   aliveMs: number;
-  told?: Answer["profile"];
+  reported?: Answer["profile"];
 }
 
 /** Adds up where each component's time goes, across restarts and reloads. */
 export class Profiler {
-  private readonly accounts = new Map<string, Account>();
-  /** The account of each process that is running, and when it became ready. */
-  private readonly running = new Set<{ account: Account; since: number }>();
+  private readonly byComponent = new Map<string, ComponentTimes>();
+  /** Each running process, with its component's times and the time at which it became ready. */
+  private readonly running = new Set<{ times: ComponentTimes; since: number }>();
   private readonly cpuBefore = process.cpuUsage();
   private readonly startedAt = performance.now();
 
   wrap(start: StartTask): StartTask {
     return (identity, events) => {
-      const account = this.accounts.get(identity.component.name) ?? { aliveMs: 0 };
-      this.accounts.set(identity.component.name, account);
-      const life = { account, since: 0 };
+      const times = this.byComponent.get(identity.component.name) ?? { aliveMs: 0 };
+      this.byComponent.set(identity.component.name, times);
+      const lifetime = { times, since: 0 };
       let last = { user: 0, codec: 0 };
       return start(
         identity,
         overriding(events, {
           ready: (traits) => {
-            life.since = performance.now();
-            this.running.add(life);
+            lifetime.since = performance.now();
+            this.running.add(lifetime);
             events.ready(traits);
           },
           answered(answer) {
             const { profile } = answer;
             if (profile) {
-              const { user = 0, codec = 0 } = account.told ?? {};
-              account.told = { user: user + profile.user - last.user, codec: codec + profile.codec - last.codec };
+              const { user = 0, codec = 0 } = times.reported ?? {};
+              times.reported = { user: user + profile.user - last.user, codec: codec + profile.codec - last.codec };
               last = profile;
             }
             events.answered(answer);
           },
           ended: (ending) => {
-            if (this.running.delete(life)) account.aliveMs += performance.now() - life.since;
+            if (this.running.delete(lifetime)) times.aliveMs += performance.now() - lifetime.since;
             events.ended(ending);
           },
         }),
@@ -66,16 +69,16 @@ export class Profiler {
     };
   }
 
-  /** `totals` is a reading from the end of the run. */
+  /** `totals` must be a reading from the end of the run. */
   result(totals: Reading): Profile {
-    for (const { account, since } of this.running) account.aliveMs += performance.now() - since;
+    for (const { times, since } of this.running) times.aliveMs += performance.now() - since;
     this.running.clear();
     const components = totals.components.map(({ name, totals }) => {
-      const { aliveMs = 0, told } = this.accounts.get(name) ?? {};
-      const known = told ? told.user + told.codec : 0;
+      const { aliveMs = 0, reported } = this.byComponent.get(name) ?? {};
+      const known = reported ? reported.user + reported.codec : 0;
       const other = Math.max(0, totals.busyMs / 1000 - known);
       const waiting = Math.max(0, aliveMs / 1000 - known - other);
-      return [name, { user: told?.user ?? null, codec: told?.codec ?? null, other, waiting }];
+      return [name, { user: reported?.user ?? null, codec: reported?.codec ?? null, other, waiting }];
     });
     const { user, system } = process.cpuUsage(this.cpuBefore);
     const cpuMs = (user + system) / 1000;

@@ -16,10 +16,10 @@ export interface Address {
   readonly port: number;
 }
 
-/** Shows one run after another, as `--watch` starts them. */
+/** A server that shows the current run. It outlives a run, because `--watch` starts one run after another. */
 export interface RunServer {
   show(monitor: RunMonitor): void;
-  /** Told how each run ended. */
+  /** Called when the current run has ended. */
   finish?(summary: Summary): Promise<void>;
   close(): void | Promise<void>;
 }
@@ -49,7 +49,7 @@ export async function serveMetrics({ host, port }: Address, log: Log): Promise<R
   return {
     show(monitor) {
       current = monitor;
-      // Capacity is a share of the last second, so it has to be measured between scrapes too.
+      // Capacity covers only the last second, so the sampler has to run between scrapes too.
       monitor.watch(() => {});
     },
     close: () => server.close().closeAllConnections(),

@@ -6,7 +6,10 @@ const LONGEST_MESSAGE = 16_384;
 const METRICS_PER_COMPONENT = 100;
 const LONGEST_METRIC_NAME = 200;
 
-/** The protocol does not say whether a metric is a counter or a gauge, so both readings are kept. */
+/**
+ * A metric that a component reports. The protocol does not say whether it is a counter or a gauge, so both its last
+ * value and its sum are kept.
+ */
 export interface OwnMetric {
   readonly name: string;
   last: number;
@@ -19,14 +22,17 @@ export interface InputProgress {
   readonly total: number;
 }
 
-/** Keeps what a run says only once, for an observer that may come later. It does nothing per tuple, and has no timer. */
+/**
+ * Keeps the log, metrics and progress that a run reports, for an observer that may connect later. The recorder does no
+ * work per tuple and has no timer, so every run can afford one.
+ */
 export class Recorder {
   readonly recentLog = new RecentLog();
-  /** By component, then by name. */
+  /** The components' own metrics, by component and then by name. */
   readonly metrics = new Map<string, Map<string, OwnMetric>>();
-  /** By component, then by task index. */
+  /** How much input the spouts have read, by component and then by task index. */
   readonly progress = new Map<string, Map<number, InputProgress>>();
-  /** The component of each task that has a process. */
+  /** Each task that has a process, with the name of its component. */
   readonly processes = new Map<Task, string>();
   private readonly output: Log;
   private readonly overflowed = new Set<string>();

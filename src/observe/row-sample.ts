@@ -61,19 +61,19 @@ export class RowSample {
     return this.threshold === 1 ? 0 : Math.floor(Math.log1p(-this.random()) / Math.log1p(-this.threshold));
   }
 
-  /** Lowers the threshold until the candidates fit the limits. The last row that is kept may go past the limit on bytes. */
+  /** Lowers the threshold until the candidates fit the limits. One row is always kept, however large it is. */
   private trim(): void {
-    const { limits } = this;
-    if (this.candidates.length <= limits.rows && this.bytes <= limits.bytes) return;
-    this.bytes = 0;
-    for (const [rank, { key, bytes }] of this.candidates.toSorted((a, b) => a.key - b.key).entries()) {
-      if (rank === limits.rows || this.bytes >= limits.bytes) {
-        this.threshold = key;
-        break;
-      }
-      this.bytes += bytes;
+    for (;;) {
+      const { candidates, limits } = this;
+      // The limit on bytes is turned into a number of rows by their mean size, so it may take several passes to meet it.
+      const fitting =
+        this.bytes > limits.bytes ? Math.floor((candidates.length * limits.bytes) / this.bytes) : Infinity;
+      const kept = Math.max(1, Math.min(limits.rows, fitting));
+      if (candidates.length <= kept) return;
+      this.threshold = new Float64Array(candidates.map(({ key }) => key)).sort()[kept];
+      this.candidates = candidates.filter(({ key }) => key < this.threshold);
+      this.bytes = this.candidates.reduce((sum, { bytes }) => sum + bytes, 0);
     }
-    this.candidates = this.candidates.filter(({ key }) => key < this.threshold);
   }
 }
 

@@ -17,21 +17,21 @@ import { HIGHEST_TAP_RATE, type OpenTap, SamplingTap, type TapReader, type TapRe
 import { type Held, type TraceQuery, type TraceTree, traceTree } from "./trace.ts";
 
 const LONGEST_TRACE_WAIT_MS = 3_600_000;
-const MOST_FOLLOWERS = 32;
+const MOST_SUBSCRIPTIONS = 32;
 const LETTERS_LISTED = 100;
 
 export interface ObservedRun {
   readonly topology: Topology;
   readonly engine: Engine;
   readonly recorder: Recorder;
-  /** On the clock of `performance.now`. */
+  /** When the run started, on the clock of `performance.now`. */
   readonly startedAt: number;
   /** Resolves when the engine has ended. */
   readonly ended: Promise<unknown>;
   /** The run was told to stop or its input has ended, so it only finishes the tuples in flight. */
   isDraining(): boolean;
   deadLetters(): Promise<DeadLetters>;
-  /** False until there has been something to store. */
+  /** False until the run, or an earlier run, has had something to store. */
   hasStore(): boolean;
 }
 
@@ -47,18 +47,21 @@ export interface FinalReport {
   readonly letters: LetterPage | null;
 }
 
-/** All that can be seen of one run, and done to it. Results are plain JSON, and a refusal is a `UserError`. */
+/**
+ * Reads and controls one run, for the dashboard, the control socket and Prometheus. Results are plain JSON. A refused
+ * request throws a `UserError`.
+ */
 export class RunMonitor {
-  /** Resolves when the run is over. Taps and subscriptions end then by themselves. */
+  /** Resolves when the run is over. All taps, traces and subscriptions are closed at that point. */
   readonly ended: Promise<void>;
-  /** Someone has called `stop`. */
+  /** True once `stop` has been called. */
   stopAsked = false;
   private readonly run: ObservedRun;
   private readonly meter: Meter;
   private readonly sampler: Sampler;
   private described: Description | undefined;
-  /** A function to close each open tap and trace. */
-  private readonly followers = new Set<() => void>();
+  /** For each open tap and trace, the function that closes it. */
+  private readonly subscriptions = new Set<() => void>();
 
   constructor(run: ObservedRun) {
     this.run = run;
@@ -66,7 +69,7 @@ export class RunMonitor {
     this.sampler = new Sampler(this.meter, (now, before, oldest) => this.figuresOf(now, before, oldest));
     this.ended = run.ended.then(() => {
       this.sampler.close();
-      for (const close of this.followers) close();
+      for (const close of this.subscriptions) close();
     });
   }
 
@@ -75,13 +78,13 @@ export class RunMonitor {
     return this.described;
   }
 
-  /** The current figures. Unless something is watching, they take half a second to measure. */
+  /** Returns the current figures. If nothing is watching the run yet, measuring them takes half a second. */
   async figures(): Promise<Figures> {
     this.requireRunning();
     const { latest } = this.sampler;
     if (latest) return { ...latest, status: this.status };
     return new Promise((resolve, reject) => {
-      const close = this.follow(
+      const close = this.subscribe(
         () =>
           this.watch((figures) => {
             resolve(figures);
@@ -99,17 +102,17 @@ export class RunMonitor {
     return { figures: { ...(await this.sampler.finalFigures()), dead_letters: letters?.total ?? 0 }, letters };
   }
 
-  /** Gives figures once a second. Returns a function that stops that. */
+  /** Calls the listener with new figures once a second. Returns a function that unsubscribes it. */
   watch(listener: (figures: Figures) => void): () => void {
     return this.status === "ended" ? () => {} : this.sampler.listen(listener);
   }
 
-  /** The last five minutes in which something was watching, oldest first. */
+  /** Returns the last five minutes of figures, oldest first. Only times at which something was watching are included. */
   history(): readonly HistoryPoint[] {
     return this.sampler.history;
   }
 
-  /** Totals since the start, for a reader that works out its own rates. */
+  /** Returns the totals since the start, for a reader that computes its own rates. */
   totals(): Promise<Reading> {
     return this.meter.read();
   }
@@ -126,13 +129,13 @@ export class RunMonitor {
     return this.run.recorder.recentLog.entries(after);
   }
 
-  /** Shows a stream's tuples as they are sent. The reader must be quick, and must not throw. */
+  /** Gives the reader a random sample of a stream's tuples, once a second. The reader must be quick, and must not throw. */
   tap({ component, stream: wanted, rate = DEFAULT_TAP_RATE }: TapRequest, reader: TapReader): OpenTap {
     const { stream, fields } = streamNamed(componentNamed(this.run.topology, component), wanted);
     if (!(rate >= 1 && rate <= HIGHEST_TAP_RATE))
       throw new UserError(`a tap shows from 1 to ${HIGHEST_TAP_RATE} tuples a second`);
     let sampling: SamplingTap;
-    const close = this.follow(
+    const close = this.subscribe(
       () => {
         sampling = new SamplingTap(fields, rate, reader);
         return this.run.engine.controls.tap((origin, rows) => {
@@ -150,7 +153,10 @@ export class RunMonitor {
     };
   }
 
-  /** The tree of the next root that fits, when it has ended or the wait is over. Null if no root came. */
+  /**
+   * Follows the next root that matches the query. Returns its tree when the tree has ended or the wait is over, or null
+   * if no such root was emitted.
+   */
   async trace(
     { from, match, waitMs = TRACE_WAIT_MS }: TraceQuery = {},
     signal?: AbortSignal,
@@ -165,7 +171,7 @@ export class RunMonitor {
         if (trace.open === 0) queueMicrotask(close);
         else timer.refresh();
       };
-      const close = this.follow(
+      const close = this.subscribe(
         () => engine.controls.trace({ from, match, onChange }),
         () => {
           clearTimeout(timer);
@@ -178,7 +184,7 @@ export class RunMonitor {
     });
   }
 
-  /** Each bolt task's oldest unsettled tuple, the longest held first. */
+  /** Returns the oldest tuple that each bolt task has not acked or failed yet. The longest held comes first. */
   held(): Held[] {
     return this.run.engine.controls.held().map(({ label, heldMs, root }) => ({
       label,
@@ -187,13 +193,13 @@ export class RunMonitor {
     }));
   }
 
-  /** The oldest 100 dead letters whose ids are above `after`. */
+  /** Returns the oldest 100 dead letters whose ids are above `after`. */
   async deadLetters(after = 0): Promise<LetterPage> {
     this.requireRunning();
     return this.readLetters(after);
   }
 
-  /** An empty list means all. Resolves when each has reached an end. */
+  /** Replays these dead letters, or all of them if the list is empty. Resolves when each has succeeded or failed again. */
   async replayDeadLetters(ids: readonly number[]): Promise<ReplayResult> {
     const { engine, topology } = this.run;
     const replayed = replayLetters(engine, topology, await this.letters(), ids);
@@ -202,7 +208,7 @@ export class RunMonitor {
     return result;
   }
 
-  /** An empty list means all. Gives how many were dropped. */
+  /** Drops these dead letters, or all of them if the list is empty. Returns how many were dropped. */
   async dropDeadLetters(ids: readonly number[]): Promise<number> {
     const store = await this.letters();
     const dropped = Array.from(store.select(ids), ({ id }) => id);
@@ -210,7 +216,7 @@ export class RunMonitor {
     return dropped.length;
   }
 
-  /** Stops asking the spouts; what is under way goes on. */
+  /** Stops asking the spouts for tuples. Tuples in flight are still processed. */
   pause(): void {
     this.setPaused(true);
   }
@@ -219,7 +225,7 @@ export class RunMonitor {
     this.setPaused(false);
   }
 
-  /** Stops the spouts and drains. */
+  /** Stops the spouts, and ends the run when the tuples in flight have been processed. */
   stop(): void {
     this.run.recorder.log("info", "polybolt", "asked to stop; draining");
     this.stopAsked = true;
@@ -227,11 +233,11 @@ export class RunMonitor {
   }
 
   scale(component: string, tasks: number): Promise<void> {
-    return change((done) => this.run.engine.controls.scale(component, tasks, done));
+    return awaitChange((done) => this.run.engine.controls.scale(component, tasks, done));
   }
 
   reload(component: string): Promise<void> {
-    return change((done) => this.run.engine.controls.reload(component, done));
+    return awaitChange((done) => this.run.engine.controls.reload(component, done));
   }
 
   private setPaused(paused: boolean): void {
@@ -257,7 +263,7 @@ export class RunMonitor {
   }
 
   private async countLetters(): Promise<number> {
-    // A store that cannot be read fails the run, which says why.
+    // If the store cannot be read, the run itself fails and reports the cause, so the error is ignored here.
     return this.run.hasStore()
       ? this.letters()
           .then(({ count }) => count)
@@ -269,18 +275,18 @@ export class RunMonitor {
     if (this.status === "ended") throw new UserError("the run has ended", 1);
   }
 
-  /** Starts something that lasts until the returned function is called or the run ends. */
-  private follow(begin: () => () => void, onClose?: () => void): () => void {
+  /** Opens a subscription, which lasts until the returned function is called or the run ends. */
+  private subscribe(begin: () => () => void, onClose?: () => void): () => void {
     this.requireRunning();
-    if (this.followers.size >= MOST_FOLLOWERS)
-      throw new UserError(`${MOST_FOLLOWERS} taps and traces are open already; close one first`, 1);
+    if (this.subscriptions.size >= MOST_SUBSCRIPTIONS)
+      throw new UserError(`${MOST_SUBSCRIPTIONS} taps and traces are open already; close one first`, 1);
     const end = begin();
     const close = () => {
-      if (!this.followers.delete(close)) return;
+      if (!this.subscriptions.delete(close)) return;
       end();
       onClose?.();
     };
-    this.followers.add(close);
+    this.subscriptions.add(close);
     return close;
   }
 
@@ -301,6 +307,6 @@ export class RunMonitor {
   }
 }
 
-function change(begin: (done: Done) => void): Promise<void> {
+function awaitChange(begin: (done: Done) => void): Promise<void> {
   return new Promise((resolve, reject) => begin((error) => (error ? reject(error) : resolve())));
 }

@@ -2,7 +2,7 @@ import type { ComponentFigures, Figures } from "./figures.ts";
 import type { Meter, Reading } from "./meter.ts";
 
 const INTERVAL_MS = 1000;
-/** The first figures cover less time, so that nobody waits long for them. */
+/** The first interval is shorter, so that a command such as `status` answers sooner. */
 const FIRST_INTERVAL_MS = 500;
 const HISTORY_POINTS = 300;
 const READINGS_KEPT = 10;
@@ -14,10 +14,10 @@ export interface HistoryPoint {
   readonly components: readonly Pick<ComponentFigures, Charted>[];
 }
 
-/** Makes figures once a second, for as long as anybody listens. */
+/** Computes figures once a second, for as long as it has a listener. */
 export class Sampler {
   readonly history: HistoryPoint[] = [];
-  /** Undefined while nobody listens. */
+  /** The latest figures. Undefined while there is no listener. */
   latest: Figures | undefined;
   private readonly meter: Meter;
   private readonly figuresOf: (now: Reading, before: Reading, oldest: Reading) => Figures;

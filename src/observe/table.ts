@@ -1,14 +1,14 @@
 import { grouped } from "../engine/words.ts";
 import { printable } from "../printable.ts";
 
-/** A quantity with its unit, which is aligned like a number. */
+/** A quantity with its unit. A table aligns it to the right, like a number. */
 export interface Measure {
   readonly text: string;
 }
 
 export type Cell = string | number | Measure;
 
-/** Aligned columns for a terminal; numbers are grouped and set to the right. */
+/** Formats aligned columns for a terminal. Numbers get thousands separators and are aligned to the right. */
 export function table(header: readonly string[], rows: readonly (readonly Cell[])[]): string {
   const cells = [header, ...rows].map((row) => row.map(cellText));
   const widths = header.map((_, column) => cells.reduce((widest, row) => Math.max(widest, row[column].length), 0));
@@ -25,7 +25,7 @@ export function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
 }
 
-/** About three digits, from microseconds to hours. */
+/** Formats a duration with about three digits, in a unit from milliseconds to hours. */
 export function timeSpan(ms: number): string {
   if (ms < 10) return `${ms.toFixed(2)}ms`;
   if (ms < 1000) return `${Math.round(ms)}ms`;

@@ -11,14 +11,14 @@ const MARKS: Record<LogLevel, string> = {
   error: "error: ",
 };
 
-/** Writes to stderr what is at least as grave as `threshold`. */
+/** Returns a log that writes each entry at or above the level `threshold` to stderr, as text. */
 export function textLog(threshold: LogLevel = "info", write = toStderr): Log {
   return atLeast(threshold, (level, source, message) =>
     write(`${MARKS[level]}${source}: ${printableLines(message, "    ")}\n`),
   );
 }
 
-/** The same, as one JSON object a line. */
+/** Like `textLog`, but writes one JSON object a line. */
 export function jsonLog(threshold: LogLevel = "info"): Log {
   return atLeast(threshold, writeJsonEntry);
 }
@@ -27,7 +27,7 @@ export function writeJsonEntry(level: LogLevel, source: string, message: string,
   toStderr(`${safeJson({ time: new Date(), level, source, message, ...more })}\n`);
 }
 
-/** JSON in which no control character is left for a terminal to obey. */
+/** Returns JSON with every control character escaped, so that a terminal cannot interpret any of them. */
 export function safeJson(value: unknown): string {
   return JSON.stringify(value).replace(/\p{Cc}/gu, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 }

@@ -9,7 +9,9 @@ export function traceText(tree: TraceTree): string {
       const isLast = index === hops.length - 1;
       const below = `${indent}${isLast ? "   " : "│  "}`;
       return [
-        printable(`${indent}${isLast ? "└─" : "├─"} ${hop.label}${tupleText(hop)}  ${fate(hop, tree.elapsed_ms)}`),
+        printable(
+          `${indent}${isLast ? "└─" : "├─"} ${hop.label}${tupleText(hop)}  ${hopStatusText(hop, tree.elapsed_ms)}`,
+        ),
         ...(hop.error ? [`${below}  ${printableLines(hop.error, `${below}  `)}`] : []),
         ...hopLines(hop.children, below),
       ];
@@ -18,7 +20,7 @@ export function traceText(tree: TraceTree): string {
     printable(`${tree.label}${tupleText(tree)}`),
     ...hopLines(tree.hops, ""),
     ...(tree.omitted > 0 ? [`and ${counted(tree.omitted, "more hop")}, not followed`] : []),
-    printable(verdict(tree)),
+    printable(outcomeLine(tree)),
   ].join("\n");
 }
 
@@ -36,19 +38,20 @@ function tupleText({ stream, values }: { stream: string; values: string }): stri
   return `${stream === "default" ? "" : ` on ${stream}`} ${values}`;
 }
 
-function fate({ status, queued_ms, sent_ms, settled_ms }: TraceHop, nowMs: number): string {
+function hopStatusText({ status, queued_ms, sent_ms, settled_ms }: TraceHop, nowMs: number): string {
   if (status === "withheld") return "waits for a checkpoint";
   if (sent_ms === null) return `still queued after ${timeSpan(nowMs - queued_ms)}`;
   const outcome = status === "held" ? "still held after" : `${status} after`;
   return `queued ${timeSpan(sent_ms - queued_ms)}, ${outcome} ${timeSpan((settled_ms ?? nowMs) - sent_ms)}`;
 }
 
-function verdict({ outcome, elapsed_ms, hops }: TraceTree): string {
+function outcomeLine({ outcome, elapsed_ms, hops }: TraceTree): string {
   const flat = (level: readonly TraceHop[]): TraceHop[] => level.flatMap((hop) => [hop, ...flat(hop.children)]);
-  const who = (phrase: string, status: TraceHop["status"]) => {
+  const tasksWith = (phrase: string, status: TraceHop["status"]) => {
     const labels = new Set(flat(hops).flatMap((hop) => (hop.status === status ? hop.label : [])));
     return labels.size > 0 ? `; ${phrase} ${[...labels].join(", ")}` : "";
   };
-  const parties = who("failed by", "failed") + who("still held by", "held") + who("queued for", "queued");
-  return `${outcome === "withheld" ? "acked up to the next checkpoint" : outcome} after ${timeSpan(elapsed_ms)}${parties}`;
+  const tasksInvolved =
+    tasksWith("failed by", "failed") + tasksWith("still held by", "held") + tasksWith("queued for", "queued");
+  return `${outcome === "withheld" ? "acked up to the next checkpoint" : outcome} after ${timeSpan(elapsed_ms)}${tasksInvolved}`;
 }

@@ -1,9 +1,9 @@
 import type { Hop, Trace } from "../engine/live/tracer.ts";
 
 export interface TraceQuery {
-  /** Only a root of this component. */
+  /** Follow only a root of this component. */
   readonly from?: string | undefined;
-  /** Only a root whose values, as JSON, hold this text. */
+  /** Follow only a root whose values, as JSON, contain this text. */
   readonly match?: string | undefined;
   /** How long to wait for a root, and then again for its tree to end. */
   readonly waitMs?: number | undefined;
@@ -14,12 +14,12 @@ export interface TraceTree {
   readonly component: string;
   readonly label: string;
   readonly stream: string;
-  /** A JSON array, cut short if it is long. */
+  /** The root's values as a JSON array, which is truncated if it is long. */
   readonly values: string;
-  /** `unfinished`: some hop is still queued or held. */
+  /** `unfinished` means that some hop is still queued or held. `withheld` means that some hop waits for a checkpoint. */
   readonly outcome: "acked" | "failed" | "unfinished" | "withheld";
   readonly elapsed_ms: number;
-  /** Hops past the limit, which were not followed. */
+  /** The number of hops that were not followed, because the trace had reached its limit. */
   readonly omitted: number;
   readonly hops: readonly TraceHop[];
 }
@@ -37,11 +37,11 @@ export interface TraceHop {
   readonly children: readonly TraceHop[];
 }
 
-/** The tuple that a task has had for longest. */
+/** The tuple that a task has held for the longest time. */
 export interface Held {
   readonly label: string;
   readonly held_ms: number;
-  /** Null if it is untracked, or its root has failed. */
+  /** The tuple's root. Null if the tuple is untracked, or if its root has already failed. */
   readonly root: { readonly component: string; readonly stream: string; readonly values: string } | null;
 }
 
@@ -63,13 +63,13 @@ export function traceTree(trace: Trace, elapsedMs: number, labels: ReadonlyMap<n
   };
   const hops = trace.hops.map(view);
   const { component, task, stream } = trace.origin;
-  const unfailed = trace.open > 0 ? "unfinished" : statuses.has("withheld") ? "withheld" : "acked";
+  const outcomeWithoutFailure = trace.open > 0 ? "unfinished" : statuses.has("withheld") ? "withheld" : "acked";
   return {
     component,
     label: `${component}[${task}]`,
     stream,
     values: trace.values,
-    outcome: statuses.has("failed") ? "failed" : unfailed,
+    outcome: statuses.has("failed") ? "failed" : outcomeWithoutFailure,
     elapsed_ms: elapsedMs,
     omitted: trace.omitted,
     hops,

@@ -4,7 +4,7 @@ import type { StartTask } from "../engine/run-context.ts";
 import type { IdRanges } from "../engine/task.ts";
 import { overhearing, overriding } from "../host/interpose.ts";
 
-/** Storm's `topology.debug`: logs each tuple that these components receive, emit, ack and fail. */
+/** Implements Storm's `topology.debug`, which logs each tuple that these components receive, emit, ack and fail. */
 export function loggingTuples(start: StartTask, components: ReadonlySet<string>, log: Log): StartTask {
   return (identity, events) => {
     if (!components.has(identity.component.name)) return start(identity, events);

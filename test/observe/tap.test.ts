@@ -48,7 +48,7 @@ t.test("a stream within the limits is passed on whole, with its retries", async 
 
 t.test("large rows are limited by their bytes, but one is always shown", async (t) => {
   const batch = batchOf(range(50).map(() => "x".repeat(1000)));
-  t.equal(sampleOf(new RowSample({ rows: 20, bytes: 5000 }), [batch]).length, 5);
+  t.equal(sampleOf(new RowSample({ rows: 20, bytes: 5500 }), [batch]).length, 5);
   t.equal(sampleOf(new RowSample({ rows: 20, bytes: 10 }), [batch]).length, 1);
 });
 

@@ -3,11 +3,11 @@ import type { ComponentFigures, Figures } from "../../observe/figures.ts";
 /** Returns the latest figures with their rates averaged. Tuples move in batches, so the rates of single seconds vary a lot. */
 export function averageFigures(recent: readonly Figures[]): Figures {
   const latest = recent[recent.length - 1];
-  const votesFor = (name: string | null) => recent.filter(({ bottleneck }) => bottleneck === name).length;
+  const timesNamed = (name: string | null) => recent.filter(({ bottleneck }) => bottleneck === name).length;
   const candidates = recent.map(({ bottleneck }) => bottleneck).reverse();
   return {
     ...latest,
-    bottleneck: candidates.sort((a, b) => votesFor(b) - votesFor(a))[0],
+    bottleneck: candidates.sort((a, b) => timesNamed(b) - timesNamed(a))[0],
     components: latest.components.map((_, index) => averaged(recent.map(({ components }) => components[index]))),
   };
 }

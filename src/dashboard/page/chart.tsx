@@ -10,9 +10,9 @@ const FONT = "11px Inter, system-ui, sans-serif";
 
 export interface ChartKind {
   readonly title: string;
-  /** The axis reaches at least this far. */
-  readonly least: number;
-  /** Values are plotted in this unit, so that the ticks are round. */
+  /** The y axis always reaches at least this value. */
+  readonly lowestMaximum: number;
+  /** Values are divided by this unit before they are plotted, so that the axis gets round ticks. */
   readonly unit?: number;
   readonly series: readonly {
     readonly label: string;
@@ -30,25 +30,25 @@ interface ChartProps {
 }
 
 export function Chart({ kind, history, component }: ChartProps): VNode {
-  const holder = useRef<HTMLDivElement>(null);
+  const container = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | undefined>(undefined);
   const [hovered, setHovered] = useState<number | null>(null);
   const points = history.map(({ components }) => components.find(({ name }) => name === component));
   const columns = kind.series.map(({ read }) => points.map((point) => (point && read(point)) ?? null));
 
   useLayoutEffect(() => {
-    const element = holder.current as HTMLElement;
+    const element = container.current as HTMLElement;
     const size = () => ({ width: element.clientWidth, height: HEIGHT });
-    const made = new uPlot({ ...options(kind, setHovered), ...size() }, [[]], element);
-    const observer = new ResizeObserver(() => made.setSize(size()));
+    const chart = new uPlot({ ...options(kind, setHovered), ...size() }, [[]], element);
+    const observer = new ResizeObserver(() => chart.setSize(size()));
     observer.observe(element);
-    const redraw = () => made.redraw(false);
+    const redraw = () => chart.redraw(false);
     DARK.addEventListener("change", redraw);
-    plot.current = made;
+    plot.current = chart;
     return () => {
       DARK.removeEventListener("change", redraw);
       observer.disconnect();
-      made.destroy();
+      chart.destroy();
     };
   }, [kind]);
   useLayoutEffect(() => {
@@ -67,14 +67,14 @@ export function Chart({ kind, history, component }: ChartProps): VNode {
           </span>
         ))}
       </figcaption>
-      <div ref={holder} style={{ height: `${HEIGHT}px` }} />
+      <div ref={container} style={{ height: `${HEIGHT}px` }} />
     </figure>
   );
 }
 
 function options(kind: ChartKind, onHover: (index: number | null) => void): Omit<uPlot.Options, "width" | "height"> {
-  const { series, least, format, unit = 1 } = kind;
-  // Read at each drawing, to follow the theme.
+  const { series, lowestMaximum, format, unit = 1 } = kind;
+  // Colours are read again for each drawing, so that the chart follows a change of theme.
   const colourOf = (name: string) => () => getComputedStyle(document.body).getPropertyValue(name);
   const axis = { font: FONT, stroke: colourOf("--muted"), ticks: { show: false } };
   return {
@@ -84,7 +84,7 @@ function options(kind: ChartKind, onHover: (index: number | null) => void): Omit
     hooks: { setCursor: [({ cursor }) => onHover(cursor.idx ?? null)] },
     scales: {
       x: { range: (_, first, last) => [Math.min(first, last - 10), last] },
-      y: { range: (_, __, highest) => [0, Math.max(least, (highest ?? 0) * 1.1)] },
+      y: { range: (_, __, highest) => [0, Math.max(lowestMaximum, (highest ?? 0) * 1.1)] },
     },
     axes: [
       { ...axis, size: 22, space: 80, grid: { show: false }, values: (_, ticks) => ticks.map((s) => clock(s * 1000)) },

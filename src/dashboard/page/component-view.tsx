@@ -8,13 +8,13 @@ import type { Actions } from "./actions.tsx";
 import { Chart, type ChartKind } from "./chart.tsx";
 import { connection } from "./connection.ts";
 import { bytes, compact, percent, rate, timeSpan, whole } from "./format.ts";
-import { Badge, Busy, Choice, remarkOn, Swatch, Table } from "./parts.tsx";
+import { Badge, Busy, badgeFor, Choice, Swatch, Table } from "./parts.tsx";
 import { figuresOf, type Run } from "./use-run.ts";
 
 const CHARTS: readonly ChartKind[] = [
   {
     title: "Tuples a second",
-    least: 4,
+    lowestMaximum: 4,
     format: (value) => compact(Math.round(value)),
     series: [
       { label: "in", colour: "--accent", read: ({ rates }) => rates.received },
@@ -24,7 +24,7 @@ const CHARTS: readonly ChartKind[] = [
   },
   {
     title: "Latency",
-    least: 0.1,
+    lowestMaximum: 0.1,
     format: timeSpan,
     series: [
       { label: "p50", colour: "--accent", read: ({ latency_ms }) => latency_ms?.p50 },
@@ -33,7 +33,7 @@ const CHARTS: readonly ChartKind[] = [
   },
   {
     title: "Load",
-    least: 1.1,
+    lowestMaximum: 1.1,
     format: percent,
     series: [
       { label: "busy", colour: "--accent", read: ({ capacity }) => capacity },
@@ -42,13 +42,13 @@ const CHARTS: readonly ChartKind[] = [
   },
   {
     title: "Queue",
-    least: 4,
+    lowestMaximum: 4,
     format: compact,
     series: [{ label: "tuples", colour: "--accent", read: ({ queued }) => queued }],
   },
   {
     title: "Memory",
-    least: 4,
+    lowestMaximum: 4,
     unit: 2 ** 20,
     format: bytes,
     series: [{ label: "resident", colour: "--accent", read: ({ memory_bytes }) => memory_bytes }],
@@ -65,7 +65,7 @@ interface ComponentViewProps {
 export function ComponentView({ run, actions, component, onComponent }: ComponentViewProps): VNode {
   const { name, role, source } = component;
   const figures = figuresOf(run, name);
-  const remark = remarkOn(run, name);
+  const badge = badgeFor(run, name);
   const facts = [
     `${languageOf(component).title} ${role}`,
     source,
@@ -83,7 +83,7 @@ export function ComponentView({ run, actions, component, onComponent }: Componen
           <Swatch component={component} />
           {facts.filter(Boolean).join(" · ")}
         </span>
-        {remark && <Badge {...remark} />}
+        {badge && <Badge {...badge} />}
         <span class="spacer" />
         {figures && run.isLive && role === "bolt" && <Scale key={name} figures={figures} actions={actions} />}
       </div>

@@ -4,7 +4,7 @@ import type { ComponentFigures } from "../../observe/figures.ts";
 import { edgeLabel, implementationLabel, shortened } from "../labels.ts";
 import type { PlacedEdge, PlacedNode, Point, Size, Spacing } from "../layout.ts";
 import { compact, orDash, rate } from "./format.ts";
-import { Badge, Bar, Busy, remarkOn, Swatch } from "./parts.tsx";
+import { Badge, Bar, Busy, badgeFor, Swatch } from "./parts.tsx";
 import type { Tapped } from "./tap-view.tsx";
 import { figuresOf, type Run } from "./use-run.ts";
 
@@ -23,7 +23,7 @@ interface ButtonProps<Placed> extends PartProps<Placed> {
   readonly focus: { readonly tabIndex: number; onFocus(): void };
 }
 
-interface FaceProps {
+interface NodeContentProps {
   readonly component: ComponentDescription;
   readonly figures: ComponentFigures | undefined;
 }
@@ -48,26 +48,26 @@ export function NodeButton(props: ButtonProps<PlacedNode> & { onComponent(name: 
   const { component } = placed;
   const { name, role } = component;
   const figures = figuresOf(run, name);
-  const remark = remarkOn(run, name);
+  const badge = badgeFor(run, name);
   const implementation = implementationLabel(component, figures?.tasks);
-  const Face = isDense ? DenseFace : RoomyFace;
+  const Content = isDense ? DenseNodeContent : FullNodeContent;
   return (
     <button
       type="button"
-      class={`node ${role} ${remark?.tone ?? ""} ${isChosen ? "chosen" : ""}`}
+      class={`node ${role} ${badge?.tone ?? ""} ${isChosen ? "chosen" : ""}`}
       style={boxStyle(placed)}
       title={`${name}: ${component.source}`}
-      aria-label={[name, implementation, remark?.text ?? []].flat().join(", ")}
+      aria-label={[name, implementation, badge?.text ?? []].flat().join(", ")}
       onClick={() => onComponent(name)}
       {...focus}
     >
-      {remark && !(isDense && remark.tone === "plain") && <Badge {...remark} />}
-      <Face component={component} figures={figures} />
+      {badge && !(isDense && badge.tone === "plain") && <Badge {...badge} />}
+      <Content component={component} figures={figures} />
     </button>
   );
 }
 
-function RoomyFace({ component, figures }: FaceProps): VNode {
+function FullNodeContent({ component, figures }: NodeContentProps): VNode {
   const { failed = 0, emitted, acked } = figures?.rates ?? {};
   const queued = figures?.queued ?? 0;
   return (
@@ -89,7 +89,7 @@ function RoomyFace({ component, figures }: FaceProps): VNode {
   );
 }
 
-function DenseFace({ component, figures }: FaceProps): VNode {
+function DenseNodeContent({ component, figures }: NodeContentProps): VNode {
   const failed = figures?.rates.failed ?? 0;
   return (
     <>
@@ -109,7 +109,7 @@ function DenseFace({ component, figures }: FaceProps): VNode {
 
 export function EdgeLine({ run, placed: { edge, path }, isChosen, onTap }: PartProps<PlacedEdge> & Tapping): VNode {
   const perSecond = rateOf(run, edge) ?? 0;
-  // In steps, so that a steady flow needs no repainting.
+  // The width changes in steps, so that the browser need not repaint the edge for small changes of rate.
   const width = 1.25 + Math.floor(Math.log10(perSecond + 1)) * 0.4;
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the edge's label is the button for the keyboard
@@ -118,7 +118,7 @@ export function EdgeLine({ run, placed: { edge, path }, isChosen, onTap }: PartP
       onClick={() => onTap({ component: edge.from, stream: edge.stream })}
     >
       <path class="target" d={path} />
-      <path class="wire" d={path} stroke-width={width} marker-end="url(#arrow)" />
+      <path class="edge-line" d={path} stroke-width={width} marker-end="url(#arrow)" />
     </g>
   );
 }
@@ -143,7 +143,7 @@ export function EdgeButton({ run, placed, isChosen, isDense, focus, onTap }: But
   );
 }
 
-/** A dense graph leaves the usual case unsaid. */
+/** A dense graph leaves out the label `shuffle`, since that is the usual grouping. */
 function captionOf(edge: EdgeDescription, isDense: boolean): string {
   const label = edgeLabel(edge);
   return isDense && label === "shuffle" ? "" : shortened(label, LONGEST_LABEL);

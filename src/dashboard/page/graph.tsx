@@ -7,9 +7,9 @@ import type { Tapped } from "./tap-view.tsx";
 import type { Run } from "./use-run.ts";
 import { useWindowSize } from "./use-window-size.ts";
 
-/** Past this many components, the boxes shrink to one line. */
-const MOST_ROOMY = 12;
-const SMALLEST_LEGIBLE = 0.7;
+/** With more components than this, each box shrinks to one line. */
+const MOST_FULL_NODES = 12;
+const SMALLEST_LEGIBLE_SCALE = 0.7;
 const LOWEST_HEIGHT = 190;
 const WINDOW_SHARE = 0.6;
 const ZOOM_STEP = 1.25;
@@ -30,19 +30,19 @@ interface GraphProps {
 
 export function Graph({ run, chosen, tapped, onComponent, onTap }: GraphProps): VNode {
   const { description } = run;
-  const isDense = description.components.length > MOST_ROOMY;
+  const isDense = description.components.length > MOST_FULL_NODES;
   const layout = useMemo(() => layOut(description, spacing(isDense)), [description, isDense]);
   const viewport = useRef<HTMLDivElement>(null);
   const page = useWindowSize();
   const [zoom, setZoom] = useState<number>();
-  // The graph is one stop for Tab, and the arrow keys move within it.
+  // The whole graph is one stop for the Tab key, and the arrow keys move within it. This is the index of that stop.
   const [stop, setStop] = useState(0);
 
-  const room = { width: page.width, height: page.height * WINDOW_SHARE };
-  const fitting = fit(layout, room);
-  const usual = Math.max(SMALLEST_LEGIBLE, fitting);
-  const scale = zoom ?? usual;
-  const height = Math.max(LOWEST_HEIGHT, Math.min(room.height, layout.height * usual) + 2);
+  const available = { width: page.width, height: page.height * WINDOW_SHARE };
+  const fitting = fit(layout, available);
+  const defaultScale = Math.max(SMALLEST_LEGIBLE_SCALE, fitting);
+  const scale = zoom ?? defaultScale;
+  const height = Math.max(LOWEST_HEIGHT, Math.min(available.height, layout.height * defaultScale) + 2);
   const zoomBy = (factor: number) => setZoom(Math.min(2, Math.max(Math.min(fitting, 0.4), scale * factor)));
   useLayoutEffect(() => {
     if (chosen)
@@ -50,7 +50,7 @@ export function Graph({ run, chosen, tapped, onComponent, onTap }: GraphProps): 
   }, [chosen]);
 
   const isTapped = ({ from, stream }: EdgeDescription) => from === tapped?.component && stream === tapped.stream;
-  const focusing = (index: number) => ({ tabIndex: index === stop ? 0 : -1, onFocus: () => setStop(index) });
+  const focusProps = (index: number) => ({ tabIndex: index === stop ? 0 : -1, onFocus: () => setStop(index) });
   return (
     <section class={`graph ${isDense ? "dense" : ""} ${run.isLive ? "" : "stale"}`} aria-label="Graph">
       <div class="viewport" ref={viewport} style={{ height: `${height}px` }}>
@@ -87,7 +87,7 @@ export function Graph({ run, chosen, tapped, onComponent, onTap }: GraphProps): 
               key={placed}
               {...{ run, placed, isDense, onComponent }}
               isChosen={placed.component.name === chosen}
-              focus={focusing(index)}
+              focus={focusProps(index)}
             />
           ))}
           {layout.edges.map((placed, index) => (
@@ -95,7 +95,7 @@ export function Graph({ run, chosen, tapped, onComponent, onTap }: GraphProps): 
               key={placed}
               {...{ run, placed, isDense, onTap }}
               isChosen={isTapped(placed.edge)}
-              focus={focusing(layout.nodes.length + index)}
+              focus={focusProps(layout.nodes.length + index)}
             />
           ))}
         </div>
@@ -115,11 +115,11 @@ export function Graph({ run, chosen, tapped, onComponent, onTap }: GraphProps): 
   );
 }
 
-function fit(drawing: Size, room: Size): number {
-  return Math.min(1, (room.width - 2) / drawing.width, room.height / drawing.height);
+function fit(drawing: Size, available: Size): number {
+  return Math.min(1, (available.width - 2) / drawing.width, available.height / drawing.height);
 }
 
-/** Goes to the nearest button in an arrow key's direction, preferring those straight ahead. */
+/** Moves the focus to the nearest button in an arrow key's direction, preferring buttons that are straight ahead. */
 function moveFocus(event: KeyboardEvent, drawing: HTMLElement): void {
   if (!Object.hasOwn(DIRECTIONS, event.key)) return;
   event.preventDefault();

@@ -3,10 +3,10 @@ import type { Figures } from "../../observe/figures.ts";
 import type { Actions } from "./actions.tsx";
 import { type ConnectionState, connection } from "./connection.ts";
 import { bytes, percent, timeSpan } from "./format.ts";
-import { Badge, type Remark } from "./parts.tsx";
+import { Badge, type BadgeProps } from "./parts.tsx";
 import type { Run } from "./use-run.ts";
 
-const STATUSES: Record<Figures["status"], Remark> = {
+const STATUSES: Record<Figures["status"], BadgeProps> = {
   starting: { text: "starting", tone: "plain" },
   flowing: { text: "running", tone: "good" },
   paused: { text: "paused", tone: "warn" },
@@ -71,7 +71,7 @@ function PauseButton({ status, actions }: { status: Figures["status"]; actions: 
   );
 }
 
-function statusOf(run: Run | undefined, connectionState: ConnectionState): Remark {
+function statusOf(run: Run | undefined, connectionState: ConnectionState): BadgeProps {
   if (run?.summary) return STATUSES.ended;
   if (connectionState === "connecting") return { text: "connecting", tone: "plain" };
   if (connectionState === "silent") return { text: "not responding", tone: "bad" };

@@ -6,7 +6,7 @@ import type { LetterPage } from "../../observe/run-monitor.ts";
 import type { Actions } from "./actions.tsx";
 import { connection, NoAnswer } from "./connection.ts";
 import { clock } from "./format.ts";
-import { Badge, Empty, Json, Problem } from "./parts.tsx";
+import { Badge, Empty, ErrorText, Json } from "./parts.tsx";
 import type { Run } from "./use-run.ts";
 
 /** Huge letters are slow for the host to read. The page waits this many times as long as an answer took before it asks again. */
@@ -37,7 +37,7 @@ export function LettersView({ run, actions }: { run: Run; actions: Actions }): V
       <div class="tools">
         <span class="muted">{page && `${counted(total, "dead letter")}, oldest first`}</span>
         <span role="status">{actions.isBusy("Replay") && "Replaying…"}</span>
-        <Problem error={error} />
+        <ErrorText error={error} />
         <span class="spacer" />
         {isLive && starts.length > 1 && pageButton("Older", starts.slice(0, -1))}
         {isLive && letters.length > 0 && following.before < total && pageButton("Newer", [...starts, following])}

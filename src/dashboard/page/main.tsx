@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
 
-// A new run on the same port has a link that differs only in its fragment.
+// The link of a new run on the same port differs only in its fragment, so the browser would not load the page again.
 addEventListener("hashchange", () => location.reload());
 render(<App />, document.body);

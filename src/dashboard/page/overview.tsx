@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { languageOf } from "../labels.ts";
 import { bytes, orDash, percent, timeSpan, whole } from "./format.ts";
-import { Badge, Busy, remarkOn, Swatch, Table } from "./parts.tsx";
+import { Badge, Busy, badgeFor, Swatch, Table } from "./parts.tsx";
 import { figuresOf, type Run } from "./use-run.ts";
 
 const TITLES = "Component|Language|#Tasks|#In/s|#Out/s|#Acked|#Failed|#Queued|#p50|#p99|#Busy|#CPU|#Memory|#Restarts";
@@ -11,13 +11,13 @@ export function Overview({ run, onComponent }: { run: Run; onComponent(name: str
   const rows = run.description.components.map((component) => {
     const { name } = component;
     const figures = figuresOf(run, name);
-    const remark = remarkOn(run, name);
+    const badge = badgeFor(run, name);
     const heading = (
       <div class="name">
         <button type="button" class="link" title={name} onClick={() => onComponent(name)}>
           {name}
         </button>
-        {remark && <Badge {...remark} />}
+        {badge && <Badge {...badge} />}
       </div>
     );
     const language = (

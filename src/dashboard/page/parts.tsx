@@ -9,13 +9,13 @@ const MOST_COLOURED = 60;
 
 export type Tone = "good" | "warn" | "bad" | "plain";
 
-export interface Remark {
+export interface BadgeProps {
   readonly text: string;
   readonly tone: Tone;
 }
 
-/** What is most worth knowing about a component, if anything is. */
-export function remarkOn(run: Run, name: string): Remark | undefined {
+/** Returns the badge for a component's most important condition, if it has one. */
+export function badgeFor(run: Run, name: string): BadgeProps | undefined {
   const figures = figuresOf(run, name);
   if (!figures || !run.isLive) return undefined;
   if (figures.down) return { text: "failing", tone: "bad" };
@@ -23,7 +23,7 @@ export function remarkOn(run: Run, name: string): Remark | undefined {
   return figures.blocked ? { text: "blocked", tone: "plain" } : undefined;
 }
 
-export function Badge({ text, tone }: Remark): VNode {
+export function Badge({ text, tone }: BadgeProps): VNode {
   return <span class={`badge ${tone}`}>{text}</span>;
 }
 
@@ -48,7 +48,7 @@ export function Busy({ share }: { share: number }): VNode {
   );
 }
 
-/** Colours JSON without parsing it, so that every digit stays as it was sent. */
+/** Colours JSON without parsing it, because parsing would round big integers. */
 export function Json({ text }: { text: string }): VNode {
   const kindOf = (token: string) => (token.endsWith(":") ? "key" : token.startsWith('"') ? "string" : "number");
   const pieces = text.split(JSON_TOKENS);
@@ -70,9 +70,9 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
-export function Problem({ error }: { error: string | undefined }): VNode {
+export function ErrorText({ error }: { error: string | undefined }): VNode {
   return (
-    <span class="problem" role="alert">
+    <span class="error-text" role="alert">
       {error}
     </span>
   );
@@ -80,7 +80,7 @@ export function Problem({ error }: { error: string | undefined }): VNode {
 
 interface TableProps {
   readonly label: string;
-  /** A title that starts with `#` heads a column of numbers. */
+  /** The columns' titles. A leading `#` marks a column of numbers, and is not shown. */
   readonly titles: readonly string[];
   readonly rows: readonly { readonly key: string | number; readonly cells: readonly ComponentChildren[] }[];
 }

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 
 interface TabsProps<Name extends string> {
   readonly names: readonly Name[];
-  /** How many things need attention in each. */
+  /** The number of items that need attention in each view, which its tab shows as a badge. */
   readonly counts: Partial<Record<Name, string | 0>>;
   readonly current: Name;
   readonly children: ComponentChildren;

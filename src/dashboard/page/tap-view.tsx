@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { TAP_RATE, type TapItem } from "../messages.ts";
 import { connection, NoAnswer } from "./connection.ts";
 import { clock, whole } from "./format.ts";
-import { Choice, Empty, Json, Problem } from "./parts.tsx";
+import { Choice, Empty, ErrorText, Json } from "./parts.tsx";
 import type { Run } from "./use-run.ts";
 
 const TUPLES_KEPT = 100;
@@ -39,7 +39,7 @@ export function TapView({ run, tapped, onTap }: TapViewProps): VNode {
         <span class="muted">
           Newest first, up to {TAP_RATE} a second{skipped > 0 && ` · ${whole(skipped)} skipped`}
         </span>
-        <Problem error={error} />
+        <ErrorText error={error} />
         <span class="spacer" />
         <button type="button" disabled={at < 0 || !run.isLive} onClick={() => setFrozen(!isFrozen)}>
           {isFrozen ? "Follow" : "Freeze"}
@@ -59,7 +59,7 @@ export function TapView({ run, tapped, onTap }: TapViewProps): VNode {
 }
 
 interface Seen {
-  /** Each is made into elements once, so that later updates pass it by. */
+  /** Each tuple is rendered once and its elements are kept, so that Preact can skip it in later updates. */
   readonly tuples: readonly { readonly id: number; readonly row: VNode }[];
   readonly skipped: number;
   readonly error?: string;
