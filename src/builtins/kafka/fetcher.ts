@@ -1,6 +1,6 @@
 import { MIB } from "../../engine/limits.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { QuietSpell } from "../quiet-spell.ts";
+import { IdleTimer } from "../idle-timer.ts";
 import type { Cluster, Route } from "./cluster.ts";
 import { brokerError, fatal, idOf } from "./errors.ts";
 import { FETCH, FETCH_BY_NAME, type FetchedPartition, type FetchResponse } from "./fetch-api.ts";
@@ -32,7 +32,7 @@ class Partition extends RecordCursor {
   /** It is false only if the last fetch succeeded and reached the end of the partition. */
   mayHaveMore = true;
   isFetching = false;
-  readonly quiet = new QuietSpell();
+  readonly quiet = new IdleTimer();
 
   constructor(key: PartitionKey, position: Position) {
     super(key, position.offset);

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { BATCH_BYTES } from "../../engine/limits.ts";
 import type { Entries } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { QuietSpell } from "../quiet-spell.ts";
+import { IdleTimer } from "../idle-timer.ts";
 import { ServiceError } from "../service-error.ts";
 import type { RedisConnection } from "./connection.ts";
 import { IdSet, idNumber, idText, lower, type Span } from "./entry-ids.ts";
@@ -20,7 +20,7 @@ const POSITION = /^v1 head=(\d+-\d+) taken=(.*)$/;
  */
 export class Consumer {
   readonly unacked = new Unacked();
-  readonly quiet = new QuietSpell();
+  readonly quiet = new IdleTimer();
   private readonly context: BuiltinContext;
   private readonly names: readonly [stream: string, group: string, consumer: string];
   private readonly positionKey: string;
