@@ -51,7 +51,10 @@ final class Seconds
     /** Whole seconds are returned as an integer. */
     public static function fromMicros(int $micros): int|float
     {
-        return $micros / self::MICROS;
+        // A float cannot hold a larger integer exactly, so the whole seconds are then divided out first.
+        return abs($micros) <= 2 ** 53
+            ? $micros / self::MICROS
+            : intdiv($micros, self::MICROS) + $micros % self::MICROS / self::MICROS;
     }
 
     /** A time beyond the limit, such as infinity, is returned as it is. */
