@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, cpSync } from "node:fs";
+import { appendFileSync, cpSync, writeFileSync } from "node:fs";
 import t, { type Test } from "tap";
 import { packagePath } from "../../src/package-root.ts";
 import { exited, project } from "../support/project.ts";
@@ -97,3 +97,26 @@ t.test("without state, followed CSV files carry on from their positions, and a r
   exited(t, await run.ended, 0);
   t.equal(folder.read("results.csv"), 'id,name\n1,Ada\n3,"two\nlines"\n4,żółw\n5,Bob\n6,Eve\n');
 });
+
+// These stores do not record the window, so an adapter has to tell a change from the windows that are open.
+// Each language takes one of the changes, or all of them with FULL=1.
+const WINDOW_CHANGES = [
+  ["tumbling", "sliding", /windows of 10 s, but the bolt now has sliding windows of 20 s every 10 s/],
+  ["session", "tumbling", /session windows.*, but the bolt now has tumbling windows of 10 s/],
+  ["sliding-count", "tumbling-count", /windows of 4 tuples.*, but the bolt now has tumbling windows of 3 tuples/],
+  ["sliding", "session", /windows of 20 s.*, but the bolt now has session windows with a gap of 10 s/],
+] as const;
+
+for (const [index, [language, { script }]] of Object.entries(LANGUAGES).entries()) {
+  for (const [before, after, message] of process.env.FULL ? WINDOW_CHANGES : [WINDOW_CHANGES[index]]) {
+    t.test(`${language}: a change from ${before} to ${after} windows is refused`, async (t) => {
+      const env = { SCRIPT: script, LAST_NUMBER: String(LAST_NUMBER), COMPLETE: "1" };
+      const { folder, start } = unpack(t, language, "stateful.yaml", env);
+      const changed = folder.read("stateful.yaml").replace(`Windows, ${before}]`, `Windows, ${after}]`);
+      writeFileSync(folder.path("stateful.yaml"), changed);
+      const run = await start("run").ended;
+      exited(t, run, 1);
+      t.match(run.stderr, message);
+    });
+  }
+}

@@ -5,6 +5,8 @@ declare(strict_types=1);
 namespace Polybolt\Tests;
 
 use PHPUnit\Framework\TestCase;
+use Polybolt\Bolt;
+use Polybolt\Testing\BoltHarness;
 use Polybolt\Tuple;
 
 final class TimersTest extends TestCase
@@ -52,6 +54,18 @@ final class TimersTest extends TestCase
         $this->assertSame([101, 111, 121, 122, 131], array_slice($times, 0, 5));
         $this->assertStringContainsString('timers that set timers stop', $bolt->run->logs[0][1]);
         $this->assertStringContainsString("eventTime must be a number of seconds", $bolt->does('pi', time: 'noon'));
+    }
+
+    public function testSettingATimerWithoutTheHookFailsItsTuple()
+    {
+        $bolt = new class extends Bolt {
+            public function process(Tuple $tup)
+            {
+                $this->setTimer('k', after: 1);
+            }
+        };
+        $run = (new BoltHarness($bolt, ['key'], []))->feed(['a']);
+        $this->assertStringContainsString('must define onTimer', $run->failed[1]);
     }
 
     public function testATimerThatMovesOftenFiresOnce()

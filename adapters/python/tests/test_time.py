@@ -1,3 +1,4 @@
+import sys
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -126,6 +127,35 @@ def test_early_results_come_only_after_a_change():
     harness.feed(["b"])
     harness.advance(20)
     assert harness.values() == [[0, 11, False, ["a", "b"]], [0, 11, True, ["a", "b"]]]
+
+
+def test_the_work_for_a_session_does_not_grow_with_the_number_of_open_sessions():
+    def lines_run(sessions):
+        harness = windowed(Session(5), lateness=10**6)
+        lines = []
+
+        def trace(frame, _event, _argument):
+            lines.append(frame.f_lineno)
+            return trace
+
+        sys.settrace(lambda frame, *_: trace if frame.f_code.co_filename.endswith("_open_windows.py") else None)
+        try:
+            harness.feed(*([10 * number] for number in range(sessions)))
+            harness.finish()
+        finally:
+            sys.settrace(None)
+        assert len(harness.values()) == sessions
+        return len(lines)
+
+    assert 0 < lines_run(200) < 11 * lines_run(20)
+
+
+def test_an_async_result_is_refused_because_it_would_never_run():
+    async def result(window, acc):
+        pass
+
+    with pytest.raises(HookError, match="result uses async or yield"):
+        windowed(Tumbling(10), result=result)
 
 
 def test_windows_are_refused_on_classic(start):

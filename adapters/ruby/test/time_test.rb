@@ -111,6 +111,17 @@ class WindowTest < HarnessCase
     assert_equal [["k", 0, 11, false, [1, 2]], ["k", 0, 11, true, [1, 2]]], bolt.advance(10)
   end
 
+  def test_a_missing_hook_is_refused_at_the_start
+    error = assert_raises(Polybolt::Error) do
+      harness(Polybolt::WindowBolt, inputs: %w[key]) do
+        def window = Lists::Tumbling.new(1)
+        def start = 0
+      end
+    end
+
+    assert_match(/must define fold and result/, error.message)
+  end
+
   def test_bad_settings_are_refused_at_the_start
     assert_match(/has no window/, assert_raises(Polybolt::Error) { windows(nil) }.message)
     error = assert_raises(Polybolt::Error) { windows(Lists::Session.new(1), late_stream: "x") }

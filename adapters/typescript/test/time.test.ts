@@ -65,6 +65,24 @@ t.test("event-time timers fire at the watermark, and a repeating one lets the in
   t.match(bolt.logs, [{ message: /stop after/ }]);
 });
 
+t.test("in processMany, after counts from the highest time of the batch", async (t) => {
+  const many = Object.assign(new Alarm(), { eventTime, process: undefined });
+  many.processMany = () => many.setTimer("k", { after: 1 });
+  const bolt = await testBolt(many, { inputs, outputs: inputs });
+  await bolt.feed(...at(5, 9, 7));
+  await bolt.finish();
+  t.strictSame(bolt.emitted(), at(10));
+});
+
+t.test("a tuple joins the last session if the wall clock was set back", async (t) => {
+  const bolt = await windowed(new Session(10), { merge: undefined });
+  await bolt.feed(...at(1));
+  await bolt.advance(-60);
+  await bolt.feed(...at(2));
+  await bolt.finish();
+  t.strictSame(bolt.emitted(), [["k", 0, 10, true, [1, 2]]]);
+});
+
 t.test("sliding windows do not drift, and a late tuple fails", async (t) => {
   const bolt = await windowed(new Sliding(0.2, 0.1), { eventTime });
   await bolt.feed(...at(0.3, 0.25));
@@ -131,6 +149,7 @@ t.test("mistakes in the settings are named at the start", async (t) => {
   await t.rejects(windowed(undefined), /must set window/);
   await t.rejects(windowed(new Session(1), { eventTime, merge: undefined }), /must define merge/);
   await t.rejects(windowed(new Session(1), { lateStream: "typo" }), /"typo". Declare/);
+  await t.rejects(windowed(new Session(1), { fold: undefined }), /must define fold/);
   t.throws(() => new Tumbling("5s"), /number of seconds/);
   t.throws(() => new Tumbling({ count: 0 }), /above 0/);
 });
