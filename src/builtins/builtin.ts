@@ -26,7 +26,7 @@ export interface Builtin {
    * Finds the problems that the option declarations cannot express, such as a missing input file. It gets absolute
    * paths.
    */
-  check?(options: Options): readonly OptionProblem[];
+  check?(options: Options, use?: UseOfBuiltin): readonly OptionProblem[];
   /** A spout's input: `finite` files that can be read again, or a `live` source that never repeats itself. */
   input?(options: Options): "finite" | "live" | undefined;
   /** Whether a spout would read this file, although no option names it. */
@@ -47,6 +47,14 @@ export interface BuiltinOption {
   readonly choices?: readonly string[];
   readonly required?: boolean;
   readonly default?: string | boolean | number;
+}
+
+/** What `check` may need to know about the topology, besides the options. */
+export interface UseOfBuiltin {
+  /** The fields of the `default` stream, if `outputs` names them. */
+  readonly outputs: readonly string[] | undefined;
+  /** The topology has `incremental: true`. */
+  readonly isIncremental: boolean;
 }
 
 export interface OptionProblem {

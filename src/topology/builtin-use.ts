@@ -47,7 +47,10 @@ export function resolveBuiltin(name: string, declaration: Declaration, context: 
 
   const options = readOptions(builtin, declaration, context);
   if (problems.liesWithin([...path, "with"])) return undefined;
-  for (const { option, message } of builtin.check?.(options) ?? []) problems.add([...path, "with", option], message);
+  const outputs = (isMap(spec.outputs) ? spec.outputs.default : spec.outputs) as readonly string[] | undefined;
+  const use = { outputs, isIncremental: context.top.incremental === true };
+  for (const { option, message } of builtin.check?.(options, use) ?? [])
+    problems.add([...path, "with", option], message);
   return { kind: "builtin", name, options };
 }
 

@@ -77,6 +77,29 @@ t.test("a bad CSV record is refused alone, with its line", async (t) => {
   t.match(refusals, [/line 5 of .*a.csv has 1 cell, not 2/, /line 6 .* quote/, /line 8 .* 3 cells/, /line 9 .* quote/]);
 });
 
+t.test("with quoting off, a quote is an ordinary character", async (t) => {
+  const texts = ['"Never again', "fine", 'he said so"', '"quoted" start', '""'];
+  const content = `id\ttext\n${texts.map((text, id) => `${id}\t${text}\n`).join("")}`;
+  t.strictSame((await read("a.tsv", content, ["text"], { quoting: false })).values, texts);
+});
+
+t.test("comment lines are skipped, but not inside a cell", async (t) => {
+  const content = `${"# a,b\n".repeat(200)}b,a\n#,"open\n1,#2\n#\n# x,y\n"#3","4\n# kept"\n# the "end`;
+  const { values, refusals } = await read("a.csv", content, ["b", "a"], { comment: "#" });
+  t.strictSame(
+    [values, refusals],
+    [
+      [
+        ["1", "#2"],
+        ["#3", "4\n# kept"],
+      ],
+      [],
+    ],
+  );
+  const headless = await read("a.csv", "// x\n/1;2\n", ["a", "b"], { comment: "//", header: false });
+  t.strictSame(headless.values, [["/1", "2"]]);
+});
+
 t.test("JSON lines stay exact, and a bad one is refused alone", async (t) => {
   const good = '{"x":[{}], "b" : 1.0,"\\u0061":9223372036854775807}\r\n\n';
   const bad = ["[1]", '{"a":1', '{"a":1,"b":}', '{"a":1,"b":2} x', '{"a":1}', '{"a":"\\ud800","b":2}'];

@@ -7,7 +7,7 @@ import { encodeRows } from "../../src/values/encode.ts";
 export function start(role, name, options = {}, context = {}) {
   const signals = new EventEmitter();
   const answers = [];
-  const seen = { values: [], refusals: [], acks: [], logs: [] };
+  const seen = { values: [], refusals: [], acks: [], logs: [], losses: [] };
   const state = new Map(context.stored);
   const ended = once(signals, "ended").then(([ending]) => ending);
   const task = findBuiltin(role, name).start(
@@ -41,7 +41,10 @@ export function start(role, name, options = {}, context = {}) {
         if (refusal) seen.refusals.push([rows.count, refusal]);
       },
       ack: (ids) => seen.acks.push(...ids),
-      answered: (answer) => answers.shift()(answer),
+      answered(answer) {
+        if (answer.loss) seen.losses.push(answer.loss);
+        answers.shift()(answer);
+      },
       waiting: () => signals.emit("waiting"),
       ended: (ending) => signals.emit("ended", ending),
     },

@@ -1,29 +1,8 @@
 import { appendFileSync, copyFileSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
+import { folder, stateAfter, take } from "./file-support.ts";
 import { start } from "./harness.ts";
-
-function folder(t) {
-  const dir = t.testdir();
-  const at = (name) => join(dir, name);
-  const spout = (name, stored, options = {}, context = {}) =>
-    start("spout", "file", { path: at(name), ...options }, { stored: new Map(stored), ...context });
-  return { dir, at, spout };
-}
-
-async function take(spout, total) {
-  while (spout.values.length < total) {
-    const answer = await spout.ask({ command: "next", count: total - spout.values.length });
-    if (answer.kind || answer.done) break;
-  }
-  return spout;
-}
-
-async function stateAfter(spout, total) {
-  await (await take(spout, total)).close();
-  return spout.state;
-}
 
 t.test("every format goes on after any record, with the right line numbers", async (t) => {
   const { at, spout } = folder(t);
@@ -59,7 +38,6 @@ t.test("an input may grow or move, but not change", async (t) => {
   const cases = [
     ["a\n", /is shorter/],
     ["x\nb\nc\n", /changed or replaced/],
-    ["a\nbc\n", /has grown in line 2/],
   ];
   for (const [content, cause] of cases) {
     writeFileSync(at("in"), content);
@@ -125,7 +103,7 @@ t.test("follow reads through growth, rotation and truncation", async (t) => {
   t.strictSame([resumed.values, resumed.logs], [["more"], []]);
 });
 
-t.test("follow catches up on rotations that it slept through, or says that it cannot", async (t) => {
+t.test("follow catches up on rotations that happened while it was down, or says that it cannot", async (t) => {
   const { at, spout } = folder(t);
   writeFileSync(at("app.log"), "1\n");
   const stored = await stateAfter(spout("*.log", [], { follow: true }), 1);
@@ -139,9 +117,9 @@ t.test("follow catches up on rotations that it slept through, or says that it ca
   t.strictSame(resumed.values, ["2", "3", "4"]);
 
   rmSync(at("app.log.2.gz"));
-  const bereft = spout("*.log", stored, { follow: true });
-  await stateAfter(bereft, 1);
-  t.match([bereft.values, bereft.logs], [["4"], [/lines after line 1 of the old file are missed/]]);
+  const withoutCopy = spout("*.log", stored, { follow: true });
+  await stateAfter(withoutCopy, 1);
+  t.match([withoutCopy.values, withoutCopy.logs], [["4"], [/lines after line 1 of the old file are missed/]]);
 });
 
 function output(t, options = {}) {

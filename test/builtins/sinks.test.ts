@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { execa } from "execa";
 import t from "tap";
-import { EMPTY, extended } from "../../src/builtins/files/content.ts";
+import { EMPTY, extended } from "../../src/builtins/files/fingerprint.ts";
 import { OutputRecord } from "../../src/builtins/files/output-record.ts";
 import { findBuiltin } from "../../src/builtins/index.ts";
 import { encodeRows } from "../../src/values/encode.ts";

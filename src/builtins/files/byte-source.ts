@@ -5,11 +5,11 @@ import { promisify } from "node:util";
 import { isPipe, statOf } from "../../stat-of.ts";
 import { EndingError } from "../serial-task.ts";
 
-/** Bytes that are taken from the system only while a `read` is under way. */
+/** A source of bytes. It takes bytes from the operating system only during a `read`, and never reads ahead. */
 export interface ByteSource {
-  /** A read may wait for as long as the writer likes. */
-  readonly isQuiet: boolean;
-  /** Null at the end. It is empty if `cancel` came first. */
+  /** A read may wait without limit, until the writer sends something. */
+  readonly mayBlock: boolean;
+  /** Gives null at the end of the input, and an empty buffer if `cancel` was called before any bytes arrived. */
   read(): Promise<Buffer | null>;
   cancel(): void;
   close(): Promise<void>;
@@ -22,7 +22,7 @@ const PIPE_CHUNK_BYTES = 1 << 16;
 
 let isStdinTaken = false;
 
-/** Whether it is standard input, a FIFO or a device, rather than a regular file or nothing. */
+/** Whether the path is standard input, a FIFO or a device. It is false for a regular file and for a missing one. */
 export function isStream(path: string): boolean {
   return path === STDIN_PATH || (existsSync(path) && !statOf(path)?.isFile());
 }
@@ -35,12 +35,12 @@ export function openStream(path: string): ByteSource {
   // Without O_NONBLOCK, opening a FIFO would wait for its writer.
   const fd = isStdin ? STDIN_FD : openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   isStdinTaken ||= isStdin;
-  return isPipe(fd) || isatty(fd) ? new QuietSource(fd) : new ReadySource(fd);
+  return isPipe(fd) || isatty(fd) ? new PolledSource(fd) : new DescriptorSource(fd);
 }
 
-/** A device, or a file on standard input. */
-class ReadySource implements ByteSource {
-  readonly isQuiet = false;
+/** Reads a device, or a regular file that was redirected to standard input. Such reads do not wait for a writer. */
+class DescriptorSource implements ByteSource {
+  readonly mayBlock = false;
   private readonly fd: number;
   private reading: Promise<unknown> | undefined;
 
@@ -64,9 +64,9 @@ class ReadySource implements ByteSource {
   }
 }
 
-/** A pipe, socket or terminal. It is polled, because a read that blocks a thread could not be given up. */
-class QuietSource implements ByteSource {
-  readonly isQuiet = true;
+/** Reads a pipe, a socket or a terminal through the event loop, because a read that blocks a thread cannot be cancelled. */
+class PolledSource implements ByteSource {
+  readonly mayBlock = true;
   private readonly fd: number;
   private readonly socket: Socket;
   private reader: { resolve(chunk: Buffer | null): void; reject(error: Error): void } | undefined;
@@ -74,14 +74,14 @@ class QuietSource implements ByteSource {
   constructor(fd: number) {
     this.fd = fd;
     const buffer = Buffer.allocUnsafe(PIPE_CHUNK_BYTES);
-    // Unlike a stream's own buffering, `onread` reads nothing ahead: returning false pauses it.
+    // A stream normally reads ahead into its buffer. With `onread` it does not, because returning false pauses it.
     const callback = (size: number): boolean => {
       this.reader?.resolve(Buffer.from(buffer.subarray(0, size)));
       return false;
     };
     const options = { fd, readable: true, writable: false, onread: { buffer, callback } } as SocketConstructorOpts;
     this.socket = isatty(fd) ? new ReadStream(fd, { ...options, fd: undefined }) : new Socket(options);
-    // A stream's first read starts it even when it is paused, so get that over with before anything can arrive.
+    // The first `read` call starts a stream even if it is paused, so that call is made here, before the pause.
     this.socket.read(0);
     this.socket.pause();
     this.socket.on("end", () => this.reader?.resolve(null));

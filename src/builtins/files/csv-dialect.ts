@@ -6,8 +6,10 @@ const CR = 0x0d;
 
 export interface Dialect {
   readonly delimiter: string;
-  /** Spaces around cells are layout, as in `a, b`. */
+  /** Spaces around cells are not part of the values, as in `a, b`. */
   readonly trim: boolean;
+  /** It is false if a double quote is an ordinary character. */
+  readonly quote: '"' | false;
 }
 
 /** The cells of each record, or undefined if a quote is out of place. */
@@ -25,8 +27,8 @@ export function isFilled(cell: string): boolean {
 }
 
 /**
- * Finds where a record ends, which a position needs and the parser does not tell. A quote that is never properly closed
- * spoils only its own line, instead of swallowing the records after it.
+ * Finds the line feed that ends a record, as `Format.recordEnd` does. Positions need this, and csv-parse does not report it.
+ * If a quote is never properly closed, its record ends with its own line, so the records after it can still be read.
  */
 export function csvRecordEnd(text: Buffer, start: number, isFinal: boolean, delimiters: Buffer, trim: boolean): number {
   let isAtCell = true;

@@ -3,19 +3,25 @@ import { csvRecordEnd, isFilled, parseCells } from "./csv-dialect.ts";
 import { HeaderSearch, type Layout } from "./csv-header.ts";
 import type { Format, Records, Results } from "./format.ts";
 
+const LF = 0x0a;
 const USUAL_DELIMITERS = [",", ";", "\t", "|"];
 
 export interface CsvOptions {
   readonly fields: readonly string[];
   readonly delimiter: string | undefined;
   readonly hasHeader: boolean;
+  readonly hasQuoting: boolean;
+  /** The text that begins a comment line. */
+  readonly comment: string | undefined;
+  /** It is called with the number of rows that were skipped above the header. */
   onTitle(rows: number): void;
 }
 
-/** Each record is a row of cells, of which the wanted columns become text values. */
+/** Reads each record as a row of cells. The cells of the wanted columns become text values. */
 export class CsvFormat implements Format {
   private readonly options: CsvOptions;
   private readonly search: HeaderSearch;
+  private readonly comment: Buffer | undefined;
   private layout: Layout | undefined;
   private delimiters: Buffer;
   private isInBody = false;
@@ -23,7 +29,12 @@ export class CsvFormat implements Format {
   constructor(options: CsvOptions) {
     const delimiters = options.delimiter === undefined ? USUAL_DELIMITERS : [options.delimiter];
     this.options = options;
-    this.search = new HeaderSearch(options.fields, delimiters);
+    const quote = options.hasQuoting && '"';
+    this.search = new HeaderSearch(
+      options.fields,
+      delimiters.map((delimiter) => ({ delimiter, trim: false, quote })),
+    );
+    this.comment = options.comment === undefined ? undefined : Buffer.from(options.comment);
     this.delimiters = Buffer.from(delimiters.join(""));
   }
 
@@ -31,11 +42,12 @@ export class CsvFormat implements Format {
     return this.layout === undefined;
   }
 
-  get isCautious(): boolean {
+  get isBeforeData(): boolean {
     return !this.isInBody;
   }
 
   recordEnd(text: Buffer, start: number, isFinal: boolean): number {
+    if (!this.options.hasQuoting || this.isComment(text, start)) return text.indexOf(LF, start);
     return csvRecordEnd(text, start, isFinal, this.delimiters, this.layout?.dialect.trim ?? false);
   }
 
@@ -44,8 +56,11 @@ export class CsvFormat implements Format {
     if (!this.isInBody && !this.beginsBody(text.subarray(bounds[0], bounds[1]))) return;
     const layout = this.layout as Layout;
     let tuples: string[][] = [];
-    for (const [index, cells] of cellsOf(records, layout).entries()) {
-      if (cells && (!cells.some(isFilled) || this.repeatsHeader(cells, layout))) continue;
+    for (const [index, cells] of this.cellsWithoutComments(records, layout).entries()) {
+      if (cells && (!cells.some(isFilled) || this.repeatsHeader(cells, layout))) {
+        results.skipped?.(index);
+        continue;
+      }
       const fault = faultOf(cells, layout);
       if (cells && fault === undefined) {
         tuples.push(layout.columns.map((column) => cells[column]));
@@ -59,35 +74,60 @@ export class CsvFormat implements Format {
   }
 
   end(): void {
-    if (!this.layout && this.search.passed > 0) throw this.search.failure();
+    if (!this.layout && this.search.titleRows > 0) throw this.search.failure();
   }
 
-  /** Looks at one of the first rows, and says whether it is data. */
+  private isComment(text: Buffer, start: number): boolean {
+    const { comment } = this;
+    return (
+      comment !== undefined &&
+      text[start] === comment[0] &&
+      comment.equals(text.subarray(start, start + comment.length))
+    );
+  }
+
+  /** The cells of each record. A comment has none, and is kept from the CSV parser because it may contain quotes. */
+  private cellsWithoutComments(records: Records, layout: Layout): (string[] | undefined)[] {
+    if (this.comment === undefined) return cellsOf(records, layout);
+    const { text, bounds } = records;
+    const groups: (string[] | undefined)[][] = [];
+    let first = 0;
+    for (let at = 0; at <= bounds.length; at += 2) {
+      const isPastLast = at === bounds.length;
+      if (!isPastLast && !this.isComment(text, bounds[at])) continue;
+      if (at > first) groups.push(cellsOf({ text, bounds: bounds.slice(first, at) }, layout));
+      if (!isPastLast) groups.push([[]]);
+      first = at + 2;
+    }
+    return groups.flat();
+  }
+
+  /** Examines a row at the top of the file, and returns whether it is the first data row. */
   private beginsBody(row: Buffer): boolean {
     const { search, layout, options } = this;
-    if (row.length === 0) return false;
+    if (row.length === 0 || this.isComment(row, 0)) return false;
     const found = options.hasHeader ? search.match(row) : search.byPosition(row);
-    // A title may happen to be the name of the only wanted column.
+    // A title may happen to equal the name of the only wanted column, so a wider header after it replaces it.
     if (found && (!layout || found.names.length > layout.names.length)) {
       this.layout = found;
       this.delimiters = Buffer.from(found.dialect.delimiter);
       this.isInBody = !options.hasHeader;
-      if (search.passed > 0) options.onTitle(search.passed);
+      if (search.titleRows > 0) options.onTitle(search.titleRows);
     } else if (layout) {
       this.isInBody = parseCells(row, layout.dialect)?.[0]?.some(isFilled) ?? true;
     } else {
-      search.pass(row);
+      search.skipTitle(row);
     }
     return this.isInBody;
   }
 
-  /** Files that were joined with `cat` have it again. In a single column it could be a value. */
+  /** Files that were joined with `cat` repeat their header. With a single column, such a row could be data, so it is kept. */
   private repeatsHeader(cells: readonly string[], { names }: Layout): boolean {
     return this.options.hasHeader && names.length > 1 && names.every((name, column) => name === cells[column]);
   }
 }
 
-/** All records are parsed at once, unless one of them would spoil the others. */
+/** Parses all the records in one call, which is faster. If one of them is malformed, each is parsed by itself. */
 function cellsOf({ text, bounds }: Records, { dialect }: Layout): (string[] | undefined)[] {
   const count = bounds.length / 2;
   const through = (start: number, end: number) => text.subarray(start, text.indexOf("\n", end) + 1);
@@ -100,7 +140,7 @@ function cellsOf({ text, bounds }: Records, { dialect }: Layout): (string[] | un
 }
 
 function faultOf(cells: readonly string[] | undefined, { names }: Layout): string | undefined {
-  if (!cells) return "has a quote that is not properly closed";
+  if (!cells) return "has a quote that is not properly closed; set quoting: false if quotes are ordinary text here";
   if (cells.length === names.length || (cells.length > names.length && !cells.slice(names.length).some(isFilled)))
     return undefined;
   return `has ${cells.length} ${cells.length === 1 ? "cell" : "cells"}, not ${names.length}`;

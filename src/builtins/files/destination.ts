@@ -7,22 +7,23 @@ import type { Entries } from "../../engine/task.ts";
 import { isPipe } from "../../stat-of.ts";
 import { EndingError } from "../serial-task.ts";
 
-/** Somewhere to write whole lines, without blocking the event loop. */
+/** A file, pipe or device to which a sink writes whole lines, without blocking the event loop. */
 export interface Destination {
   readonly isTerminal?: boolean;
-  /** Resolves once the system has all of them. */
+  /** Resolves once the operating system has accepted all the lines. */
   write(lines: Buffer): Promise<void>;
-  /** A regular file syncs, and gives the state from which a resumed run goes on. */
+  /** Only a regular file has this method. It syncs the file to disk, and returns the state that a resumed run needs. */
   checkpoint?(): Promise<Entries>;
-  /** Up to `size` of the first bytes that a regular file holds. */
+  /** Only a regular file has this method. It reads up to `size` bytes from the start of the file. */
   start?(size: number): Promise<Buffer>;
+  /** `isInOrder` is false if the sink was killed or has failed. */
   close(isInOrder: boolean): Promise<void>;
 }
 
 const STDOUT_FD = 1;
 const BUSY_DEVICE_RETRY_MS = 10;
 
-/** Writes to a file or a device. If that fails, a file is cut back to what it held before. */
+/** Writes to a file or a device. If the write fails part of the way, a file is truncated to its earlier size. */
 export async function writeAll(fd: number, lines: Buffer): Promise<void> {
   let written = 0;
   while (written < lines.length) {
@@ -42,7 +43,7 @@ export async function writeAll(fd: number, lines: Buffer): Promise<void> {
 
 /** Writes to a pipe or a socket. */
 export function streamWriter(stream: Writable): Destination["write"] {
-  // Each write hears of its own failure, but an error event that nobody listens to would end the process.
+  // Each write's callback gets its error. This listener exists because an unhandled error event would end the process.
   stream.on("error", () => {});
   return (lines) =>
     new Promise((resolve, reject) => stream.write(lines, (error) => (error ? reject(error) : resolve())));
@@ -50,26 +51,26 @@ export function streamWriter(stream: Writable): Destination["write"] {
 
 let stdout: Destination | undefined;
 
-/** All sinks share one, and take turns, so that their lines cannot mix. */
+/** All `stdout` sinks share this destination. It does one write at a time, so that their lines cannot mix. */
 export function standardOutput(): Destination {
   if (stdout) return stdout;
-  // To a file or a terminal, process.stdout would write synchronously.
+  // `process.stdout` is used only for a pipe, because it blocks the event loop when it writes to a file or a terminal.
   const writeNow: Destination["write"] = isPipe(STDOUT_FD)
     ? streamWriter(process.stdout)
     : (lines) => writeAll(STDOUT_FD, lines);
-  let turn = Promise.resolve();
+  let lastWrite = Promise.resolve();
   stdout = {
     isTerminal: isatty(STDOUT_FD),
     write(lines) {
-      turn = turn.then(() => writeNow(lines)).catch(noticeClosing);
-      return turn;
+      lastWrite = lastWrite.then(() => writeNow(lines)).catch(rethrowWriteError);
+      return lastWrite;
     },
     async close() {},
   };
   return stdout;
 }
 
-function noticeClosing(error: NodeJS.ErrnoException): never {
+function rethrowWriteError(error: NodeJS.ErrnoException): never {
   const isClosed = error.code === "EPIPE" || error.code === "ECONNRESET";
   throw isClosed ? new EndingError("output-closed", "found standard output closed") : error;
 }

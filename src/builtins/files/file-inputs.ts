@@ -1,30 +1,35 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { causeOf } from "../../cause-of.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { cannotResume } from "./content.ts";
 import type { FilePattern } from "./file-pattern.ts";
 import { FileSource } from "./file-source.ts";
-import { unreadable } from "./format.ts";
-import { Input, type Inputs, type Reading } from "./input.ts";
-import { type Position, readPosition } from "./position.ts";
+import { Input, type InputEvents, type Inputs, type ReadSettings } from "./input.ts";
+import { type Position, readPosition, type StoredPosition } from "./position.ts";
 
 export type FileInput = Input<FileSource>;
 
-/** Regular files, each with its position in state. */
+/**
+ * The state key that records that `start: latest` has been applied, even if there was no file to store a position for.
+ * It cannot be the key of a file, because those keys are relative paths.
+ */
+export const STARTED_KEY = "/started";
+
+/** The common part of reading regular files with or without `follow`. Each file has a position in the spout's state. */
 export abstract class FileInputs implements Inputs {
   readonly isDurable = true;
   name: string;
   current: FileInput | undefined;
   protected readonly pattern: FilePattern;
+  protected readonly settings: ReadSettings;
   protected readonly context: BuiltinContext;
-  private readonly reading: Reading;
+  protected readonly events: InputEvents;
   private readonly opened = new Set<FileInput>();
 
-  constructor(pattern: FilePattern, reading: Reading, context: BuiltinContext) {
+  constructor(pattern: FilePattern, settings: ReadSettings, context: BuiltinContext, events: InputEvents) {
     this.name = pattern.path;
     this.pattern = pattern;
-    this.reading = reading;
+    this.settings = settings;
     this.context = context;
+    this.events = events;
   }
 
   abstract open(): Promise<void>;
@@ -34,15 +39,25 @@ export abstract class FileInputs implements Inputs {
     await Promise.all([...this.opened].map((input) => this.closeFile(input)));
   }
 
-  /** The longest come first, since a short one could also fit another's file. */
-  protected savedPositions(): [string, Position][] {
-    const saved = Array.from(this.context.stored, ([key, text]): [string, Position] => [key, readPosition(text)]);
-    return saved.sort(([, one], [, other]) => other.size - one.size);
+  /** The stored positions by key. The longest come first, because a short one could also fit another position's file. */
+  protected storedPositions(): [string, StoredPosition][] {
+    return [...this.context.stored]
+      .filter(([key]) => key !== STARTED_KEY)
+      .map(([key, text]): [string, StoredPosition] => [key, readPosition(text)])
+      .sort(([, one], [, other]) => other.size - one.size);
+  }
+
+  /** Replaces the state that the spout started from. It is one change, so a crash cannot leave half of it. */
+  protected replaceState(state: ReadonlyMap<string, string>): void {
+    const { stored } = this.context;
+    const removed = [...stored.keys()].filter((key) => !state.has(key)).map((key) => [key, null]);
+    const changed = [...state].filter(([key, text]) => stored.get(key) !== text);
+    this.events.store([...removed, ...changed].flat());
   }
 
   protected async openFile(path: string): Promise<FileInput> {
     this.name = path;
-    const input = new Input(path, await FileSource.open(path), this.reading, this.context.options.follow !== true);
+    const input = new Input(path, await FileSource.open(path), this.settings, this.context.options.follow !== true);
     this.opened.add(input);
     return input;
   }
@@ -52,95 +67,30 @@ export abstract class FileInputs implements Inputs {
     await input.source.close();
   }
 
-  /** The first of these files that starts with what the position names, or else how the first of them differs. */
-  protected async locate(position: Position, paths: readonly string[]): Promise<FileInput | string | undefined> {
+  /** Opens a file at a position. If the file does not begin with the position's text, the result says how it differs. */
+  protected async openAt(path: string, position: Position): Promise<FileInput | string> {
+    let input: FileInput | undefined;
     let difference: string | undefined;
+    try {
+      input = await this.openFile(path);
+      difference = await input.resumeAt(position);
+      if (difference === undefined) return input;
+    } catch (error) {
+      // An error of the system, such as a missing permission, says nothing about what the file holds.
+      const { syscall, code } = error as NodeJS.ErrnoException;
+      if (syscall && code !== "ENOENT") throw error;
+      difference = `cannot be read as before (${causeOf(error)})`;
+    }
+    if (input) await this.closeFile(input);
+    return `${path} ${difference}`;
+  }
+
+  /** Opens the first of these files that begins with the position's text. */
+  protected async findByContent(position: Position, paths: readonly string[]): Promise<FileInput | undefined> {
     for (const path of paths) {
-      const input = await this.openFile(path);
-      const found = await input.resumeAt(position).catch((error) => `cannot be read as before (${error.message})`);
-      if (found === undefined) return input;
-      difference ??= `${path} ${found}`;
-      await this.closeFile(input);
+      const input = await this.openAt(path, position);
+      if (typeof input === "object") return input;
     }
-    return difference;
-  }
-
-  /** A key in state that is the file's name, unless that is taken. */
-  protected keyFor(path: string, isTaken: (key: string) => boolean): string {
-    const name = this.pattern.nameOf(path);
-    let key = name;
-    for (let number = 2; isTaken(key); number++) key = `${name} #${number}`;
-    return key;
-  }
-}
-
-/** The files that match at the start, each read to its end in turn. */
-export class FiniteFiles extends FileInputs {
-  private readonly sizes = new Map<string, number>();
-  /** In reverse order. A path has not been opened yet. */
-  private waiting: (FileInput | string)[] = [];
-  private finishedBytes = 0;
-  private totalBytes = 0;
-
-  async open(): Promise<void> {
-    const { pattern, context } = this;
-    const files = pattern.isGlob ? pattern.files() : [pattern.path];
-    if (files.length === 0) throw unreadable("no file matches it");
-    for (const path of files) this.sizes.set(path, statSync(path).size);
-    for (const size of this.sizes.values()) this.totalBytes += size;
-
-    const fresh = new Set(files);
-    const resumed: FileInput[] = [];
-    for (const [key, position] of this.savedPositions()) {
-      const path = join(pattern.base, key);
-      const renamed = () => [...fresh].filter((other) => !context.stored.has(pattern.nameOf(other)));
-      const input = await this.locate(position, fresh.has(path) ? [path] : renamed());
-      if (typeof input !== "object") {
-        throw cannotResume(
-          fresh.has(path) ? (input as string) : `it was reading ${key}, which is gone from ${pattern.path}`,
-        );
-      }
-      input.key = key;
-      fresh.delete(input.name);
-      if (input.hasTextAhead) resumed.push(input);
-      else await this.finish(input);
-    }
-    this.waiting = [...resumed, ...fresh].reverse();
-  }
-
-  async advance(): Promise<"read" | "done"> {
-    if (this.current?.isAtEnd) {
-      await this.finish(this.current);
-      this.current = undefined;
-    }
-    this.current ??= await this.nextFile();
-    const input = this.current;
-    if (input && !(await input.fill())) {
-      if (input.source.isTruncated)
-        throw unreadable("it was changed while it was being read; set follow: true for a log");
-      input.end();
-    }
-    this.reportProgress();
-    return input ? "read" : "done";
-  }
-
-  reportProgress(): void {
-    const { current } = this;
-    const doneBytes = this.finishedBytes + (current ? Math.round(current.source.doneBytes * current.emittedShare) : 0);
-    this.context.onProgress?.(Math.min(doneBytes, this.totalBytes), this.totalBytes);
-  }
-
-  private async nextFile(): Promise<FileInput | undefined> {
-    const next = this.waiting.pop();
-    const input = typeof next === "string" ? await this.openFile(next) : next;
-    if (!input) return undefined;
-    this.name = input.name;
-    input.key ??= this.keyFor(input.name, (key) => this.context.stored.has(key));
-    return input;
-  }
-
-  private async finish(input: FileInput): Promise<void> {
-    this.finishedBytes += this.sizes.get(input.name) ?? 0;
-    await this.closeFile(input);
+    return undefined;
   }
 }

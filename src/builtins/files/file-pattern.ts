@@ -1,17 +1,31 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { statOf } from "../../stat-of.ts";
 
-/** A topology's checks are synchronous, and only a glob needs these libraries. */
+/** The glob libraries are loaded with `require`, because only a glob needs them and a topology's checks are synchronous. */
 const load = createRequire(import.meta.url);
-const byNumbersInName = (one: string, other: string) => one.localeCompare(other, "en", { numeric: true });
+const GLOB_CHARACTERS = /[*?[{]/;
 
-/** A path, or a glob. Whatever exists is taken literally, so that brackets in a name do no harm. */
+/** Orders names as people do, with `part2` before `part10`. */
+export function compareNames(one: string, other: string): number {
+  return one.localeCompare(other, "en", { numeric: true });
+}
+
+/** The path with its symbolic links resolved, or undefined if it does not lead to anything. */
+export function realPathOf(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A path or a glob. Any part of it that exists is taken literally, so a real name may contain brackets. */
 export class FilePattern {
   readonly path: string;
   readonly isGlob: boolean;
-  /** The folder under which all matches lie. */
+  /** The deepest existing folder that contains all matches. */
   readonly base: string;
 
   constructor(path: string) {
@@ -19,15 +33,29 @@ export class FilePattern {
     while (!existsSync(base)) base = dirname(base);
     this.path = path;
     this.base = base;
-    this.isGlob = !existsSync(path) && /[*?[{]/.test(relative(base, path));
+    this.isGlob = !existsSync(path) && GLOB_CHARACTERS.test(relative(base, path));
   }
 
-  /** The regular files that match, in order of name. */
+  /** Whether the path names a folder that does not exist, before any wildcard. */
+  get isFolderMissing(): boolean {
+    const [first, ...rest] = this.nameOf(this.path).split(sep);
+    return rest.length > 0 && !GLOB_CHARACTERS.test(first);
+  }
+
+  /** The regular files that match, in order of name. A file that also matches through symbolic links is listed once. */
   files(): string[] {
     if (!this.isGlob) return statOf(this.path)?.isFile() ? [this.path] : [];
     const { globSync }: typeof import("tinyglobby") = load("tinyglobby");
-    const names = globSync(this.nameOf(this.path), { cwd: this.base, expandDirectories: false });
-    return names.sort(byNumbersInName).map((name) => join(this.base, name));
+    const names = globSync(this.nameOf(this.path), { cwd: this.base, expandDirectories: false }).sort(compareNames);
+    const realBase = realPathOf(this.base) ?? this.base;
+    const namesByRealPath = new Map<string, string>();
+    for (const name of names) {
+      const real = realPathOf(join(this.base, name));
+      // The file's own name is preferred, because a link such as `latest.csv` will later point to another file.
+      if (real && (!namesByRealPath.has(real) || real === join(realBase, name))) namesByRealPath.set(real, name);
+    }
+    const chosen = new Set(namesByRealPath.values());
+    return names.filter((name) => chosen.has(name)).map((name) => join(this.base, name));
   }
 
   /** Whether the glob matches a path, which need not exist. */
@@ -35,6 +63,7 @@ export class FilePattern {
     return this.isGlob && load("picomatch").isMatch(this.nameOf(path), this.nameOf(this.path));
   }
 
+  /** The path relative to `base`. Positions are stored under this name, so that the folder can be moved. */
   nameOf(path: string): string {
     return relative(this.base, path);
   }

@@ -6,10 +6,11 @@ import { isatty } from "node:tty";
 import { causeOf } from "../../cause-of.ts";
 import { statOf } from "../../stat-of.ts";
 import type { Builtin, BuiltinContext, OptionProblem } from "../builtin.ts";
+import { COMPRESSED_EXTENSION } from "./compression.ts";
 import { type Destination, standardOutput, streamWriter, writeAll } from "./destination.ts";
 import { checkDelimiter, formatOption } from "./format-options.ts";
 import { openOutputFile } from "./output-file.ts";
-import { WRITING_OPTIONS } from "./writing.ts";
+import { WRITE_OPTIONS } from "./write-options.ts";
 import { WritingSink } from "./writing-sink.ts";
 
 const FIFO_RETRY_MS = 50;
@@ -26,19 +27,20 @@ export const fileSink: Builtin = {
     path: { type: "path", description: "The file to write.", required: true },
     format: formatOption("By default `csv` for .csv and .tsv, and otherwise `jsonl`."),
     append: { type: "boolean", description: "Add to what the file holds.", default: false },
-    ...WRITING_OPTIONS,
+    ...WRITE_OPTIONS,
   },
   fields: [],
   maxParallelism: 1,
   check: (options) => [...checkOutput(options.path as string), ...checkDelimiter(options)],
   start(context, events) {
     const path = context.options.path as string;
-    return new WritingSink(events, context.options, path, (isUnwanted) => openDestination(path, context, isUnwanted));
+    return new WritingSink(events, context.options, path, (isCancelled) => openDestination(path, context, isCancelled));
   },
 };
 
 function checkOutput(path: string): OptionProblem[] {
-  if (/\.gz$/i.test(path)) return [{ option: "path", message: "this sink does not compress; leave out .gz" }];
+  const extension = COMPRESSED_EXTENSION.exec(path)?.[0];
+  if (extension) return [{ option: "path", message: `this sink does not compress; leave out ${extension}` }];
   try {
     const isFolder = statOf(path)?.isDirectory();
     return isFolder ? [{ option: "path", message: `${path} is a folder; name a file in it` }] : [];
@@ -50,23 +52,23 @@ function checkOutput(path: string): OptionProblem[] {
 async function openDestination(
   path: string,
   context: BuiltinContext,
-  isUnwanted: () => boolean,
+  isCancelled: () => boolean,
 ): Promise<Destination | undefined> {
   if (path === "/dev/stdout") return standardOutput();
   const stats = statOf(path);
   if (!stats || stats.isFile()) return openOutputFile(path, context);
-  if (stats.isFIFO()) return openFifo(path, context, isUnwanted);
+  if (stats.isFIFO()) return openFifo(path, context, isCancelled);
   const device = await open(path, WRITE_WITHOUT_BLOCKING);
   return { isTerminal: isatty(device.fd), write: (lines) => writeAll(device.fd, lines), close: () => device.close() };
 }
 
-/** Tries until there is a reader, because an open that blocks a thread could not be given up. */
+/** Retries until the FIFO has a reader. A blocking `open` would wait by itself, but it could not be cancelled. */
 async function openFifo(
   path: string,
   context: BuiltinContext,
-  isUnwanted: () => boolean,
+  isCancelled: () => boolean,
 ): Promise<Destination | undefined> {
-  for (let tries = 0; !isUnwanted(); tries++) {
+  for (let tries = 0; !isCancelled(); tries++) {
     try {
       const socket = new Socket({ fd: openSync(path, WRITE_WITHOUT_BLOCKING), readable: false });
       return { write: streamWriter(socket), close: async () => void socket.destroy() };

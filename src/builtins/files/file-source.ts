@@ -1,79 +1,86 @@
+import type { ReadStream, Stats } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
-import { pipeline } from "node:stream";
-import { createGunzip, type Gunzip } from "node:zlib";
 import { type ByteSource, FILE_CHUNK_BYTES } from "./byte-source.ts";
+import { type Compression, compressionOf, SIGNATURE_BYTES } from "./compression.ts";
 import { unreadable } from "./format.ts";
 
-const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
-/** Each read repeats this much of the one before, to notice a file that was emptied and has grown again. */
+/** Each read repeats this many bytes of the previous one, to detect a file that was truncated and has grown again. */
 const OVERLAP_BYTES = 1024;
-/** A followed file is polled at its end, where a large buffer would be wasted. */
-const PROBE_BYTES = 1 << 12;
+/** A followed file is polled at its end with this smaller buffer, because most polls find nothing. */
+const POLL_BYTES = 1 << 12;
 
 export function identityOf({ dev, ino }: { dev: number; ino: number }): string {
   return `${dev}:${ino}`;
 }
 
-/** A regular file, unpacked if it is gzip. After null it can be read again, in case it has grown. */
+/** Reads a regular file, and decompresses it if necessary. After `read` gives null, it can be called again for new data. */
 export class FileSource implements ByteSource {
-  readonly isQuiet = false;
+  readonly mayBlock = false;
   readonly identity: string;
-  /** What was read is no longer there. */
+  /** The file's metadata when it was opened. */
+  readonly stats: Stats;
+  /** The bytes that were read earlier are no longer in the file. */
   isTruncated = false;
+  /** Reads of an uncompressed file stop at this offset. */
+  endOffset = Number.POSITIVE_INFINITY;
   private readonly file: FileHandle;
-  private readonly gunzip: Gunzip | undefined;
-  private readonly unpacked: AsyncIterator<Buffer> | undefined;
+  private readonly compressed: { name: string; stream: ReadStream; text: AsyncIterator<Buffer> } | undefined;
   private offset = 0;
   private wasAtEnd = false;
   private overlap = Buffer.alloc(0);
 
-  private constructor(file: FileHandle, identity: string, isPacked: boolean) {
+  private constructor(file: FileHandle, stats: Stats, compression: Compression | undefined) {
     this.file = file;
-    this.identity = identity;
-    if (!isPacked) return;
-    this.gunzip = createGunzip({ chunkSize: FILE_CHUNK_BYTES });
-    // A failure of either stream reaches the reader through the iterator.
-    this.unpacked = pipeline(file.createReadStream({ start: 0 }), this.gunzip, () => {})[Symbol.asyncIterator]();
+    this.stats = stats;
+    this.identity = identityOf(stats);
+    if (!compression) return;
+    const { name, command, decompress } = compression;
+    if (!decompress) {
+      throw unreadable(
+        `it is compressed with ${name}, which this spout cannot read. Decompress it first, or pipe "${command}" into a ` +
+          "stdin spout. Files in gzip, bzip2 and zstd format are read directly",
+      );
+    }
+    const stream = file.createReadStream({ start: 0 });
+    this.compressed = { name, stream, text: decompress(stream)[Symbol.asyncIterator]() };
   }
 
   static async open(path: string): Promise<FileSource> {
     const file = await open(path);
-    const { buffer } = await file.read(Buffer.alloc(GZIP_MAGIC.length), 0, GZIP_MAGIC.length, 0);
-    return new FileSource(file, identityOf(await file.stat()), buffer.equals(GZIP_MAGIC));
+    try {
+      const { buffer } = await file.read(Buffer.alloc(SIGNATURE_BYTES), 0, SIGNATURE_BYTES, 0);
+      return new FileSource(file, await file.stat(), compressionOf(buffer));
+    } catch (error) {
+      await file.close();
+      throw error;
+    }
   }
 
-  get isPacked(): boolean {
-    return this.gunzip !== undefined;
-  }
-
-  /** How far into the file on disk it has read. */
+  /** How many bytes of the file on disk have been read. */
   get doneBytes(): number {
-    return this.gunzip?.bytesWritten ?? this.offset;
+    return this.compressed?.stream.bytesRead ?? this.offset;
   }
 
-  read(): Promise<Buffer | null> {
-    return this.unpacked ? this.unpack(this.unpacked) : this.readPlain();
+  async read(): Promise<Buffer | null> {
+    if (!this.compressed) return this.readUncompressed();
+    try {
+      return (await this.compressed.text.next()).value ?? null;
+    } catch (error) {
+      const { syscall, message } = error as NodeJS.ErrnoException;
+      throw syscall ? error : unreadable(`its ${this.compressed.name} data is damaged (${message})`);
+    }
   }
 
   cancel(): void {}
 
   async close(): Promise<void> {
-    this.gunzip?.destroy();
+    this.compressed?.stream.destroy();
     await this.file.close();
   }
 
-  private async unpack(unpacked: AsyncIterator<Buffer>): Promise<Buffer | null> {
-    try {
-      return (await unpacked.next()).value ?? null;
-    } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      throw code?.startsWith("Z_") ? unreadable(`its gzip data is damaged (${message})`) : error;
-    }
-  }
-
-  private async readPlain(): Promise<Buffer | null> {
+  private async readUncompressed(): Promise<Buffer | null> {
     const { overlap, offset } = this;
-    const size = overlap.length + (this.wasAtEnd ? PROBE_BYTES : FILE_CHUNK_BYTES);
+    const size = overlap.length + Math.min(this.wasAtEnd ? POLL_BYTES : FILE_CHUNK_BYTES, this.endOffset - offset);
     const { buffer, bytesRead } = await this.file.read(Buffer.allocUnsafeSlow(size), 0, size, offset - overlap.length);
     const bytes = buffer.subarray(0, bytesRead);
     this.wasAtEnd = bytesRead < size;

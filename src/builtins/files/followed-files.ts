@@ -1,156 +1,234 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import type { BuiltinContext } from "../builtin.ts";
-import { type FileInput, FileInputs } from "./file-inputs.ts";
-import type { FilePattern } from "./file-pattern.ts";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { causeOf } from "../../cause-of.ts";
+import { COMPRESSED_EXTENSION } from "./compression.ts";
+import { type FileInput, FileInputs, STARTED_KEY } from "./file-inputs.ts";
+import { compareNames, realPathOf } from "./file-pattern.ts";
 import { identityOf } from "./file-source.ts";
 import { unreadable } from "./format.ts";
-import type { Reading } from "./input.ts";
-import type { Position } from "./position.ts";
+import type { StoredPosition } from "./position.ts";
+import { linkTargetsBetween, rotationsOf } from "./rotation.ts";
 
 const MAX_FILES = 1000;
 const GLOB_EVERY_MS = 1000;
-/** A writer goes on with a rotated file until it is told to reopen. */
+/** A rotated file is followed until it has not grown for this long, because its writer may not have reopened the log yet. */
 const ROTATED_GRACE_MS = 5000;
-/** What rotation adds to a name: ".1", ".2.gz", "-20260131". */
-const ROTATED_SUFFIX = /^[._-]\d[\d._T-]*(\.gz)?$/;
 
-interface Followed {
+/** The names that a log had before it was rotated. */
+interface Log {
+  /** The path that matched the spout's `path` option. */
+  readonly path: string;
+  /** The real path, if `path` leads through a symbolic link. */
+  readonly target: string | undefined;
+}
+
+type StoredLog = Log & StoredPosition;
+
+interface FollowedFile extends Log {
   readonly input: FileInput;
-  /** The pattern still leads to it. */
+  /** The spout's `path` option still leads to this file, so it has not been rotated or deleted. */
   isMatched: boolean;
+  /** When it last had new text, or stopped matching. */
   activeAt: number;
 }
 
-/** Files that keep growing, and are rotated or truncated. They are read by turns, oldest first. */
+/** Reads files that keep growing, and that may be rotated or truncated. It visits them in a cycle, oldest first. */
 export class FollowedFiles extends FileInputs {
-  private readonly forget: (key: string) => void;
-  private readonly followed: Followed[] = [];
-  private turn = 0;
-  private scanAt = 0;
-
-  /** `forget` takes a position out of state. */
-  constructor(pattern: FilePattern, reading: Reading, context: BuiltinContext, forget: (key: string) => void) {
-    super(pattern, reading, context);
-    this.forget = forget;
-  }
+  private readonly followed: FollowedFile[] = [];
+  /** The index in `followed` of the file that is being read. */
+  private index = 0;
+  private nextScanAt = 0;
 
   async open(): Promise<void> {
-    const origins = new Set<string>();
-    for (const [key, position] of this.savedPositions()) {
-      const path = join(this.pattern.base, key.replace(/ #\d+$/, ""));
-      if (await this.recover(key, position, path)) origins.add(path);
-      else this.forget(key);
-    }
-    for (const path of origins) await this.addRotatedSince(path);
+    const { context, pattern, followed } = this;
+    await this.resumeAll();
     await this.scan();
-    if (this.followed.length === 0) this.context.log("info", this.context.label, `waiting for ${this.pattern.path}`);
+    const startsAtEnd = context.options.start === "latest";
+    if (startsAtEnd && context.stored.size === 0) for (const { input } of followed) await this.skipExistingLines(input);
+    const state = new Map(followed.map(({ input }) => input.stateEntry));
+    if (startsAtEnd) state.set(STARTED_KEY, "true");
+    this.replaceState(state);
+    if (followed.length === 0) context.log("info", context.label, `waiting for ${pattern.path}`);
   }
 
   async advance(): Promise<"read" | "idle"> {
-    if (this.current?.isAtEnd) await this.drop(this.followed[this.turn]);
+    if (this.current?.isAtEnd) await this.remove(this.followed[this.index]);
     this.current = undefined;
-    await this.scan();
-    for (; this.turn < this.followed.length; this.turn++) {
-      const file = this.followed[this.turn];
+    for (const input of await this.scan()) this.events.store(input.stateEntry);
+    for (; this.index < this.followed.length; this.index++) {
+      const file = this.followed[this.index];
       this.name = file.input.name;
       if (await this.read(file)) {
-        this.current = this.followed[this.turn].input;
+        this.current = this.followed[this.index].input;
         return "read";
       }
     }
-    this.turn = 0;
+    this.index = 0;
     return "idle";
   }
 
-  /** Whether the file at this turn may have tuples now. */
-  private async read(file: Followed): Promise<boolean> {
+  /** Reads more of a file, and returns whether its parser may now have tuples. */
+  private async read(file: FollowedFile): Promise<boolean> {
     const { input } = file;
     if (await input.fill()) file.activeAt = performance.now();
     else if (input.source.isTruncated) await this.replaceTruncated(file);
-    else if (this.isOver(file)) input.end();
+    else if (this.isFinished(file)) input.end();
+    else if (performance.now() - file.activeAt >= input.flushAfterMs) input.parser.flush();
     else return false;
     return true;
   }
 
-  /** A rotated file's position stays until its successor has one, since a resumed run finds its way by it. */
-  private isOver({ isMatched, activeAt }: Followed): boolean {
+  /**
+   * Whether a rotated file can be closed and its position removed. The position must stay until the file that replaced it
+   * has been read from, because a resumed run uses it to tell which rotated files are new.
+   */
+  private isFinished({ path, isMatched, activeAt }: FollowedFile): boolean {
     if (isMatched || performance.now() - activeAt < ROTATED_GRACE_MS) return false;
-    return this.followed.some((other) => other.isMatched && other.input.parser.position.size > 0);
+    const matched = this.followed.filter((other) => other.isMatched);
+    const successor = matched.find((other) => other.path === path);
+    return (successor ? [successor] : matched).some(({ input }) => input.parser.position.size > 0);
   }
 
-  /** If it was copied first, the lines that were not read yet are in the copy. */
-  private async replaceTruncated(file: Followed): Promise<void> {
+  /** If the file was copied before it was truncated, the lines that have not been read yet are in the copy. */
+  private async replaceTruncated(file: FollowedFile): Promise<void> {
     const { input } = file;
     const { position } = input.parser;
-    const copy = position.size > 0 && (await this.locate(position, this.unclaimed(rotationsOf(input.name))));
-    this.scanAt = 0;
-    if (typeof copy !== "object") {
+    const copy = position.size > 0 && (await this.findByContent(position, this.notFollowed(rotatedPaths(file))));
+    this.nextScanAt = 0;
+    if (!copy) {
       this.context.log("info", this.context.label, `${input.name} was truncated; reading it from its start`);
       input.end();
       return;
     }
     copy.key = input.key;
-    this.followed[this.turn] = { input: copy, isMatched: false, activeAt: performance.now() };
+    copy.details = input.details;
+    copy.pathValue = input.pathValue;
+    this.followed[this.index] = { ...file, input: copy, isMatched: false, activeAt: performance.now() };
     await this.closeFile(input);
   }
 
-  /** Goes on from a saved position, under whichever name its file has now. */
-  private async recover(key: string, position: Position, path: string): Promise<boolean> {
+  /** Opens the files that have stored positions, and then those that were created and rotated while no run was following. */
+  private async resumeAll(): Promise<void> {
+    const logs: StoredLog[] = [];
     const matches = this.pattern.files();
-    const own = matches.includes(path) ? [path] : [];
-    const input = await this.locate(position, this.unclaimed([...own, ...rotationsOf(path), ...matches]));
-    if (typeof input === "object") this.add(input, key);
-    else {
-      const loss = `any lines after line ${position.lines} of the old file are missed`;
-      this.context.log("warn", this.context.label, `${path} was replaced and no rotated copy is beside it, so ${loss}`);
+    for (const [key, position] of this.storedPositions()) {
+      const log = { ...position, path: join(this.pattern.base, key.replace(/ #\d+$/, "")), target: position.target };
+      logs.push(position.size > 0 ? await this.resume(log, matches) : log);
     }
-    return typeof input === "object";
-  }
-
-  /** Adds the files that were begun and rotated while nothing was following. */
-  private async addRotatedSince(path: string): Promise<void> {
-    const rotations = rotationsOf(path);
-    const unclaimed = new Set(this.unclaimed(rotations));
-    const oldestKnown = rotations.findLastIndex((rotation) => !unclaimed.has(rotation));
-    for (const rotation of rotations.slice(0, Math.max(0, oldestKnown)).reverse()) {
-      if (unclaimed.has(rotation)) this.add(await this.openFile(rotation));
+    logs.sort((one, other) => compareNames(one.target ?? "", other.target ?? ""));
+    const newestTargets = new Map(logs.map(({ path, target }) => [path, target]));
+    for (const log of logs) {
+      await this.addRotatedSince(log);
+      await this.addEarlierLinkTargets(log, newestTargets.get(log.path) === log.target);
     }
   }
 
-  private async scan(): Promise<void> {
+  /** Continues from a stored position, under whichever name its file has now. Returns the log with its present target. */
+  private async resume(log: StoredLog, matches: readonly string[]): Promise<StoredLog> {
+    const { context } = this;
+    const stillMatches = matches.includes(log.path);
+    const ownNames = [...namesOf(log).slice(stillMatches ? 0 : 1), ...rotatedPaths(log)];
+    const input = await this.findByContent(log, this.notFollowed([...ownNames, ...matches]));
+    const found = input?.name === log.path ? { ...log, ...logAt(log.path) } : log;
+    const missed = `any lines after line ${log.lines} of the old file are missed`;
+    if (input) this.add(input, ownNames.includes(input.name) ? found : logAt(input.name));
+    else if (stillMatches)
+      this.events.lost(`found ${log.path} replaced, with no readable copy beside it, so ${missed}`);
+    else if (!log.finished) context.log("warn", context.label, `${log.path} was removed, so ${missed}`);
+    return found;
+  }
+
+  /** Adds the rotated files of a log that are newer than the ones that an earlier run has read. */
+  private async addRotatedSince(log: StoredLog): Promise<void> {
+    const { unreadSince = Number.POSITIVE_INFINITY } = log;
+    for (const name of namesOf(log)) {
+      let isNewer = false;
+      for (const { path, modifiedAt } of rotationsOf(name)) {
+        if (this.notFollowed([path]).length === 0) isNewer = true;
+        else if (isNewer || modifiedAt >= unreadSince) await this.addRotated(path, log);
+      }
+    }
+  }
+
+  /**
+   * Adds the unread files that a link no longer points to: the stored target if nothing of it was emitted, and the
+   * targets that came after the newest stored one.
+   */
+  private async addEarlierLinkTargets({ path, target, size }: StoredLog, isNewest: boolean): Promise<void> {
+    const present = realPathOf(path);
+    if (target === undefined || target === present) return;
+    const unread = [
+      ...(size === 0 ? [target] : []),
+      ...(isNewest && present ? linkTargetsBetween(target, present) : []),
+    ];
+    for (const earlier of this.notFollowed(unread)) await this.addRotated(earlier, { path, target: earlier });
+  }
+
+  private async addRotated(path: string, log: Log): Promise<void> {
+    const input = await this.openFile(path).catch((error) => {
+      this.events.lost(`missed the lines of the rotated file ${path}: ${causeOf(error)}`);
+    });
+    if (input) this.add(input, log);
+  }
+
+  /** Moves past the whole lines that a file had when it was opened. */
+  private async skipExistingLines(input: FileInput): Promise<void> {
+    const { source, parser } = input;
+    this.name = input.name;
+    source.endOffset = source.stats.size;
+    while (await input.fill()) parser.skipWholeLines();
+    source.endOffset = Number.POSITIVE_INFINITY;
+  }
+
+  /** Matches the pattern again. It notes which files no longer match, and opens and returns the new ones. */
+  private async scan(): Promise<FileInput[]> {
     const now = performance.now();
-    if (now < this.scanAt) return;
-    if (this.pattern.isGlob) this.scanAt = now + GLOB_EVERY_MS;
-    // An archive holds lines that were read under their earlier name.
-    const matches = this.pattern.files().filter((path) => !path.endsWith(".gz"));
-    for (const path of this.unclaimed(matches)) {
+    const added: FileInput[] = [];
+    if (now < this.nextScanAt) return added;
+    if (this.pattern.isGlob) this.nextScanAt = now + GLOB_EVERY_MS;
+    // A compressed file is a rotated log, whose lines were read under its earlier name.
+    const matches = this.pattern.files().filter((path) => !COMPRESSED_EXTENSION.test(path));
+    for (const path of this.notFollowed(matches)) {
+      const log = logAt(path);
       const input = await this.openFile(path).catch(ignoreMissing);
-      if (input) this.add(input);
+      if (input) added.push(this.add(input, log));
     }
     const identities = new Set(matches.map(identityAt));
     for (const file of this.followed) {
       if (file.isMatched && !identities.has(file.input.source.identity)) file.activeAt = now;
       file.isMatched = identities.has(file.input.source.identity);
     }
+    return added;
   }
 
-  private add(input: FileInput, key?: string): void {
+  private add(input: FileInput, { path, target }: Log): FileInput {
     const { followed } = this;
     if (followed.length >= MAX_FILES) throw unreadable(`a spout follows at most ${MAX_FILES} files; narrow its path`);
-    input.key = key ?? this.keyFor(input.name, (other) => followed.some((file) => file.input.key === other));
-    followed.push({ input, isMatched: true, activeAt: performance.now() });
-    this.turn = 0;
+    const { size, mtimeMs } = input.source.stats;
+    input.key = this.unusedKey(path);
+    input.details = { target, unreadSince: size > 0 ? mtimeMs : Date.now() };
+    input.pathValue = path;
+    followed.push({ input, path, target, isMatched: true, activeAt: performance.now() });
+    this.index = 0;
+    return input;
   }
 
-  private async drop({ input }: Followed): Promise<void> {
-    this.followed.splice(this.turn, 1);
-    this.forget(input.key as string);
+  private async remove({ input }: FollowedFile): Promise<void> {
+    this.followed.splice(this.index, 1);
+    this.events.store([input.key as string, null]);
     await this.closeFile(input);
   }
 
-  /** One path for each file that is not being followed. */
-  private unclaimed(paths: readonly string[]): string[] {
+  /** The state key for a file is its log's name. While rotated files of that log are also followed, a number is added. */
+  private unusedKey(path: string): string {
+    const name = this.pattern.nameOf(path);
+    let key = name;
+    for (let number = 2; this.followed.some(({ input }) => input.key === key); number++) key = `${name} #${number}`;
+    return key;
+  }
+
+  /** Of these paths, one for each existing file that is not being followed. */
+  private notFollowed(paths: readonly string[]): string[] {
     const seen = new Set<string | undefined>([undefined, ...this.followed.map(({ input }) => input.source.identity)]);
     return paths.filter((path) => {
       const identity = identityAt(path);
@@ -159,18 +237,26 @@ export class FollowedFiles extends FileInputs {
   }
 }
 
-/** What rotation has made of a file, newest first. */
-function rotationsOf(path: string): string[] {
-  const folder = dirname(path);
-  const name = basename(path);
-  return (existsSync(folder) ? readdirSync(folder) : [])
-    .filter((other) => other.startsWith(name) && ROTATED_SUFFIX.test(other.slice(name.length)))
-    .flatMap((other) => {
-      const stats = statSync(join(folder, other), { throwIfNoEntry: false });
-      return stats?.isFile() ? [{ path: join(folder, other), time: stats.mtimeMs }] : [];
-    })
-    .sort((one, other) => other.time - one.time)
-    .map((rotation) => rotation.path);
+function logAt(path: string): Log {
+  return { path, target: targetOf(path) };
+}
+
+function targetOf(path: string): string | undefined {
+  const real = realPathOf(path);
+  return real === path ? undefined : real;
+}
+
+function namesOf({ path, target }: Log): string[] {
+  return target === undefined ? [path] : [path, target];
+}
+
+/** The rotated files of a log, newest first. */
+function rotatedPaths(log: Log): string[] {
+  return namesOf(log).flatMap((name) =>
+    rotationsOf(name)
+      .map(({ path }) => path)
+      .reverse(),
+  );
 }
 
 function identityAt(path: string): string | undefined {

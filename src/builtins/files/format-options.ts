@@ -1,11 +1,13 @@
 import type { BuiltinOption, OptionProblem, Options } from "../builtin.ts";
+import { withoutCompressedExtension } from "./compression.ts";
 
 export const FORMATS = ["lines", "jsonl", "csv"] as const;
 export type FormatName = (typeof FORMATS)[number];
 
 export function formatByExtension(path: string): FormatName | undefined {
-  if (/\.(jsonl|ndjson)(\.gz)?$/i.test(path)) return "jsonl";
-  return /\.[ct]sv(\.gz)?$/i.test(path) ? "csv" : undefined;
+  const name = withoutCompressedExtension(path);
+  if (/\.(jsonl|ndjson)$/i.test(name)) return "jsonl";
+  return /\.[ct]sv$/i.test(name) ? "csv" : undefined;
 }
 
 export function formatOption(description: string): BuiltinOption {

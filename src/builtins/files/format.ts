@@ -1,35 +1,43 @@
 import type { Rows } from "../../values/rows.ts";
 
-/** Whole records of valid UTF-8. Record `i` is `text` from `bounds[2 * i]` to `bounds[2 * i + 1]`, without its ending. */
+/**
+ * Whole records of valid UTF-8. Record `i` is the part of `text` from `bounds[2 * i]` to `bounds[2 * i + 1]`, which
+ * leaves out its line ending.
+ */
 export interface Records {
   readonly text: Buffer;
   readonly bounds: readonly number[];
 }
 
-/** Takes what a format makes of records, in their order. */
+/** Receives what a format makes of records. `good` and `bad` are called in the order of the records. */
 export interface Results {
   good(rows: Rows): void;
-  /** `reason` reads on from "line 7 of book.txt". */
+  /** `reason` completes a sentence that begins like "line 7 of book.txt". */
   bad(index: number, reason: string): void;
+  /** The record gives no tuple and is no error, like a blank row or a comment. */
+  skipped?(index: number): void;
 }
 
-/** How the records of one file become tuples. */
+/** Converts the records of one file to tuples. */
 export interface Format {
-  /** It cannot read a record yet, since it needs the start of the file for that. */
+  /** The format has not found the file's header yet, so it cannot read any record. */
   readonly awaitsHeader?: boolean;
-  /** It must get one record at a time, since each may change how the next is cut. */
-  readonly isCautious?: boolean;
   /**
-   * For records that can span lines: the line feed that ends the one at `start`, or -1 if that has not come. With
-   * `isFinal`, no more text can be waited for.
+   * The format has not reached the first data record. Until then it must be given one record at a time, because each may
+   * be the header, which changes how the next record is split.
+   */
+  readonly isBeforeData?: boolean;
+  /**
+   * A format whose records can span lines has this method. It returns the index of the line feed that ends the record at
+   * `start`, or -1 if more text is needed to know. With `isFinal`, it must decide from the text that it has.
    */
   recordEnd?(text: Buffer, start: number, isFinal: boolean): number;
   convert(records: Records, results: Results): void;
-  /** Throws if the file cannot end here. */
+  /** Throws if it is an error for the file to end here. */
   end?(): void;
 }
 
-/** A fault of a whole file. `cause` reads on from "could not read book.txt: ". */
+/** An error that concerns a whole file. `cause` completes a sentence that begins like "could not read book.txt: ". */
 export function unreadable(cause: string): Error {
   return Object.assign(new Error(cause), { code: "UNREADABLE_INPUT" });
 }

@@ -1,41 +1,52 @@
+import type { Entries } from "../../engine/task.ts";
 import type { ByteSource } from "./byte-source.ts";
-import { EMPTY, extended, isSame } from "./content.ts";
+import { EMPTY, extended, isSame } from "./fingerprint.ts";
 import type { Format } from "./format.ts";
-import { advanced, type Position } from "./position.ts";
+import { type Position, type PositionDetails, positionText } from "./position.ts";
 import { RecordParser } from "./record-parser.ts";
+import type { SourceFields } from "./source-fields.ts";
 import { TextDecoding } from "./text-decoding.ts";
 
 const LF = 0x0a;
 const CR = 0x0d;
 
 /** How a spout reads each of its inputs. */
-export interface Reading {
+export interface ReadSettings {
   readonly encoding: string;
+  /** It is set if tuples carry the path or the line number. */
+  readonly sourceFields: SourceFields | undefined;
+  /** For records of several lines: how long to wait for a further line before the last record is emitted. */
+  readonly multilineTimeoutMs: number | undefined;
   formatFor(name: string): Format;
 }
 
-/** One open file or stream, from its bytes to its tuples. */
+/** One open file or stream, with the decoder and the parser that turn its bytes into tuples. */
 export class Input<Source extends ByteSource = ByteSource> {
-  /** The path, or "standard input". */
+  /** The path that was opened, or "standard input". */
   readonly name: string;
   readonly source: Source;
+  readonly settings: ReadSettings;
   readonly parser: RecordParser;
-  /** Its position's key in state, if it has one. */
+  /** The value of the field that `path_field` names. For a rotated log, it is the path from before the rotation. */
+  pathValue: string;
+  /** The key of its position in the spout's state. A stream has none. */
   key: string | undefined;
-  /** The parser has had all that it will get. */
+  details: PositionDetails = {};
+  /** The parser has been given all the text that it will get. */
   isAtEnd = false;
   private readonly decoding: TextDecoding;
-  /** Known from the first text of an input that is complete. */
+  /** Whether lines end in CR alone. For a file that no longer grows, the first chunk decides this. */
   private endsLinesInCr: boolean | undefined;
-  /** Text that was read while resuming and lies after the position. */
+  /** Text after the position that was read while resuming, and has not been given to the parser yet. */
   private ahead: Buffer | undefined;
   private textBytes = 0;
 
-  constructor(name: string, source: Source, reading: Reading, isComplete: boolean) {
-    this.name = name;
+  constructor(name: string, source: Source, settings: ReadSettings, isComplete: boolean) {
+    this.name = this.pathValue = name;
     this.source = source;
-    this.parser = new RecordParser(reading.formatFor(name));
-    this.decoding = new TextDecoding(reading.encoding);
+    this.settings = settings;
+    this.parser = new RecordParser(settings.formatFor(name), settings.sourceFields?.hasLineNumber);
+    this.decoding = new TextDecoding(settings.encoding);
     this.endsLinesInCr = isComplete ? undefined : false;
   }
 
@@ -52,7 +63,7 @@ export class Input<Source extends ByteSource = ByteSource> {
     this.parser.end();
   }
 
-  /** Reads up to a position. If the text is not what the position names, it says how it differs. */
+  /** Reads up to a position without emitting. If the text does not match the position, the result says how it differs. */
   async resumeAt(position: Position): Promise<string | undefined> {
     let found = EMPTY;
     let lastByte = LF;
@@ -63,31 +74,36 @@ export class Input<Source extends ByteSource = ByteSource> {
       if (before.length < text.length) this.ahead = text.subarray(before.length);
       lastByte = before.at(-1) ?? lastByte;
       found = extended(found, before);
-      this.parser.recall(before);
+      this.parser.readHeaderFrom(before);
     }
     if (!isSame(found, position)) return "has been changed or replaced since the checkpoint";
-    if (lastByte !== LF) this.parser.recall(Buffer.of(LF));
-    this.parser.resumeAt(position);
+    const lacksLineEnding = lastByte !== LF && position.lines > 0;
+    if (lacksLineEnding) this.parser.readHeaderFrom(Buffer.of(LF));
+    this.parser.resumeAt(position, lacksLineEnding);
     this.ahead ??= (await this.readText()) ?? undefined;
-    return lastByte === LF || !this.ahead ? undefined : this.passLineEnding(this.ahead);
+    return undefined;
   }
 
-  /** The share of what was read that has been emitted. */
+  /** The key and the value that store its position. */
+  get stateEntry(): [string, string] {
+    return [this.key as string, positionText({ ...this.parser.position, ...this.details })];
+  }
+
+  /** After how long without new text the parser should be flushed. It is infinite if no record is waiting for more lines. */
+  get flushAfterMs(): number {
+    const { multilineTimeoutMs } = this.settings;
+    return multilineTimeoutMs !== undefined && this.parser.holdsOnlyWholeLines
+      ? multilineTimeoutMs
+      : Number.POSITIVE_INFINITY;
+  }
+
+  /** The fraction of the text read so far that has been emitted. */
   get emittedShare(): number {
     return this.textBytes === 0 ? 0 : this.parser.position.size / this.textBytes;
   }
 
   get hasTextAhead(): boolean {
     return this.ahead !== undefined;
-  }
-
-  /** The last line was emitted without an ending, so only an ending may follow it. */
-  private passLineEnding(ahead: Buffer): string | undefined {
-    const ending = /^\r?\n/.exec(ahead.toString("latin1", 0, 2))?.[0];
-    if (!ending) return `has grown in line ${this.parser.position.lines}, which was already emitted`;
-    this.parser.resumeAt(advanced(this.parser.position, Buffer.from(ending), 0));
-    this.ahead = ahead.subarray(ending.length);
-    return undefined;
   }
 
   private async readText(): Promise<Buffer | null> {
@@ -104,17 +120,26 @@ export class Input<Source extends ByteSource = ByteSource> {
   }
 }
 
-/** What a spout reads: one input after another, or several by turns. */
+/** Everything that one spout reads: a stream, a list of files, or a changing set of followed files. */
 export interface Inputs {
+  /** The inputs have positions, so a later run can continue where this one stops. */
   readonly isDurable: boolean;
   /** The input whose parser may hold tuples. */
   readonly current: Input | undefined;
-  /** What is being read, for an error. */
+  /** The name of what is being read, for error messages. */
   readonly name: string;
   open(): Promise<void>;
-  /** Called after each group of emits. */
+  /** The spout calls this after each group of emits. */
   reportProgress?(): void;
-  /** Called when `current` holds no tuple: reads more, or moves on. */
+  /** The spout calls this when `current` holds no tuple. It reads more text, or moves on to another input. */
   advance(): Promise<"read" | "idle" | "done">;
   close(): Promise<void>;
+}
+
+/** What the inputs report to their spout. */
+export interface InputEvents {
+  /** Changes the spout's state. The host saves the change once all earlier tuples are safe. */
+  store(entries: Entries): void;
+  /** Reports input that may have been missed, which makes the run incomplete. The text follows the spout's name. */
+  lost(description: string): void;
 }

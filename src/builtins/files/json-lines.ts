@@ -6,7 +6,7 @@ import { byteSize, type Rows } from "../../values/rows.ts";
 
 const LF = 0x0a;
 
-/** One JSON object a line, keyed by `fields`. */
+/** Writes each tuple as a JSON object on its own line, with `fields` as the keys. */
 export function jsonLines(parts: readonly Rows[], fields: readonly string[]): Buffer {
   const keys = fields.map(keyText);
   const framing = keys.reduce((size, key) => size + key.length, "{}\n".length);

@@ -9,7 +9,7 @@ import type { Format, Records, Results } from "./format.ts";
 
 const ABSENT = -1;
 
-/** Each line is a JSON object. The values of the wanted keys are copied as they were written, so they stay exact. */
+/** Reads one JSON object from each line. The wanted values are copied as they were written, so that numbers stay exact. */
 export class JsonlFormat implements Format {
   private readonly fields: readonly string[];
   private readonly keys: readonly Buffer[];
@@ -30,7 +30,10 @@ export class JsonlFormat implements Format {
     for (let index = 0; index * 2 < bounds.length; index++) {
       const walker = new JsonWalker(text, bounds[index * 2 + 1]);
       const start = walker.space(bounds[index * 2]);
-      if (start < 0) continue;
+      if (start < 0) {
+        results.skipped?.(index);
+        continue;
+      }
       const fault = this.findValues(text, start, walker);
       if (fault === undefined) {
         this.copyValues(text, list);
@@ -45,7 +48,7 @@ export class JsonlFormat implements Format {
     this.deliver(list, indexes, results);
   }
 
-  /** Fills `spans`, or says why the line is bad. */
+  /** Fills `spans` for one line. If the line is bad, it returns the reason. */
   private findValues(text: Buffer, start: number, walker: JsonWalker): string | undefined {
     if (text[start] !== OPEN_MAP) return "is not a JSON object";
     this.spans.fill(ABSENT);
@@ -111,7 +114,7 @@ export class JsonlFormat implements Format {
     }
   }
 
-  /** The values pass the same check as those that a program emits. */
+  /** Reports the collected records. Their values are first checked against the value model, like those that a program emits. */
   private deliver(list: Output, indexes: readonly number[], results: Results): void {
     if (indexes.length === 0) return;
     list.ascii("]");

@@ -4,7 +4,7 @@ import { TEXT_HEADS, writeHead } from "../../values/msgpack/write.ts";
 import type { Format } from "./format.ts";
 
 const LONGEST_HEAD = 5;
-/** Up to this length, copying words is faster than a call into native code. */
+/** For a line up to this length, copying four bytes at a time is faster than a call into native code. */
 const SHORT_LINE = 256;
 const WORD = 4;
 
@@ -19,7 +19,7 @@ export const linesFormat: Format = {
   },
 };
 
-/** `out` has room for them all, and for one word more. */
+/** `out` must have room for all the lines and four more bytes, because a short line is copied in whole words. */
 function writeLines(text: Buffer, bounds: readonly number[], out: Output, offsets: Int32Array): void {
   const source = viewOf(text);
   const target = viewOf(out.bytes);

@@ -3,16 +3,16 @@ import { dirname, relative } from "node:path";
 import type { Entries } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { EndingError } from "../serial-task.ts";
-import { type Content, cannotResume, EMPTY, extended, isSame, readStateText, stateText } from "./content.ts";
 import { type Destination, writeAll } from "./destination.ts";
 import { identityOf } from "./file-source.ts";
-import { type Note, OutputRecord } from "./output-record.ts";
+import { cannotResume, EMPTY, extended, type Fingerprint, isSame, readStateText, stateText } from "./fingerprint.ts";
+import { type ExpectedContent, OutputRecord } from "./output-record.ts";
 
 const STATE_KEY = "written";
 const CHUNK_BYTES = 1 << 20;
 const LINE_FEED = Buffer.from("\n");
 
-/** The files that sinks have open, by device and inode. */
+/** The device and inode of each file that a sink has open. */
 const inUse = new Set<string>();
 
 /** Opens a regular file, keeping or replacing what it holds. It never destroys what this topology did not write. */
@@ -35,7 +35,7 @@ class OutputFile implements Destination {
   private record: OutputRecord | undefined;
   private content = EMPTY;
   private isShared = false;
-  private base: Content | undefined;
+  private base: Fingerprint | undefined;
   private syncedSize: number | undefined;
   private writing: Promise<void> | undefined;
 
@@ -48,34 +48,34 @@ class OutputFile implements Destination {
     const { stateDir, stored } = context;
     const stats = await this.file.stat();
     const { size } = stats;
-    this.claim(identityOf(stats));
-    // By a relative path, so that a project can be moved along with its state.
+    this.markInUse(identityOf(stats));
+    // The record is found by a relative path, so that a project can be moved along with its state.
     this.record = await OutputRecord.open(stateDir, relative(stateDir, this.path));
-    const found = await this.measure(size);
-    const note = await this.record.read();
-    const whole = note && (await this.wholeLines(found, note));
-    const own = whole && note;
+    const found = await this.fingerprintOfFirst(size);
+    const expected = await this.record.read();
+    const whole = expected && (await this.wholeLines(found, expected));
+    const own = whole && expected;
     this.isShared = size > 0 && (own?.isShared ?? true);
 
     const saved = stored.get(STATE_KEY);
     if (saved !== undefined) {
       this.base = own?.base;
-      this.content = await this.checkpointed(readStateText(saved, ["size", "crc"]), found, own !== undefined);
+      this.content = await this.contentAtCheckpoint(readStateText(saved, ["size", "crc"]), found, own !== undefined);
     } else {
-      this.content = this.kept(context, whole ?? found, own?.base);
+      this.content = this.contentToKeep(context, whole ?? found, own?.base);
       const { source } = context.component;
       if (!context.continuing && source.kind === "builtin" && source.hasFiniteInput) this.base = this.content;
     }
-    await this.note(this.content, found);
+    await this.recordExpected(this.content, found);
     if (this.content.size < size) await this.file.truncate(this.content.size);
-    await this.note(this.content, this.content);
+    await this.recordExpected(this.content, this.content);
     if (this.content.size > 0 && !(await this.read(this.content.size - 1, 1)).equals(LINE_FEED)) {
       await this.write(LINE_FEED);
     }
   }
 
   write(lines: Buffer): Promise<void> {
-    this.writing = this.noteAndWrite(lines);
+    this.writing = this.recordAndWrite(lines);
     return this.writing;
   }
 
@@ -93,7 +93,7 @@ class OutputFile implements Destination {
   async close(isInOrder: boolean): Promise<void> {
     await Promise.allSettled([this.writing]);
     if (isInOrder) this.base = undefined;
-    await this.note(this.content, this.content).finally(() => this.release());
+    await this.recordExpected(this.content, this.content).finally(() => this.release());
   }
 
   async release(): Promise<void> {
@@ -101,7 +101,7 @@ class OutputFile implements Destination {
     await Promise.all([this.record?.close(), this.file.close()]);
   }
 
-  private claim(identity: string): void {
+  private markInUse(identity: string): void {
     if (inUse.has(identity)) {
       throw new EndingError("fatal", `cannot share ${this.path} with another sink; give one sink several inputs`);
     }
@@ -109,25 +109,31 @@ class OutputFile implements Destination {
     this.identity = identity;
   }
 
-  /** The file without a torn write, if it is as the note says. */
-  private async wholeLines(found: Content, { shorter, longer }: Note): Promise<Content | undefined> {
+  /** The file's content without any partial last write. It is undefined if the file is not what the record expects. */
+  private async wholeLines(found: Fingerprint, { shorter, longer }: ExpectedContent): Promise<Fingerprint | undefined> {
     if (isSame(found, longer) || isSame(found, shorter)) return found;
-    const mayBeTorn = found.size > shorter.size && found.size < longer.size;
-    return mayBeTorn && isSame(await this.measure(shorter.size), shorter) ? shorter : undefined;
+    const mayBePartialWrite = found.size > shorter.size && found.size < longer.size;
+    return mayBePartialWrite && isSame(await this.fingerprintOfFirst(shorter.size), shorter) ? shorter : undefined;
   }
 
-  private async checkpointed(saved: Content, found: Content, isOwn: boolean): Promise<Content> {
+  /** Checks that the file can be truncated to its content at the checkpoint, and returns that content. */
+  private async contentAtCheckpoint(saved: Fingerprint, found: Fingerprint, isOwn: boolean): Promise<Fingerprint> {
     const refuse = (cause: string) =>
       cannotResume(`${this.path} ${cause}`, "Put it back as it was, or move it away and run with --fresh");
     if (isSame(found, saved)) return saved;
     if (found.size < saved.size) throw refuse(`has ${found.size} bytes, but had ${saved.size} at the checkpoint`);
-    if (!isSame(await this.measure(saved.size), saved)) throw refuse("has been changed since the checkpoint");
+    if (!isSame(await this.fingerprintOfFirst(saved.size), saved))
+      throw refuse("has been changed since the checkpoint");
     if (!isOwn) throw refuse(`has been changed by something else, after its first ${saved.size} bytes`);
     return saved;
   }
 
-  /** What a run with no checkpoint keeps of the file. */
-  private kept({ options, continuing }: BuiltinContext, whole: Content, base: Content | undefined): Content {
+  /** The part of the file that a run with no checkpoint keeps. It throws rather than remove content that others wrote. */
+  private contentToKeep(
+    { options, continuing }: BuiltinContext,
+    whole: Fingerprint,
+    base: Fingerprint | undefined,
+  ): Fingerprint {
     if (continuing) return whole;
     if (options.append === true) return base ?? whole;
     if (!this.isShared) return EMPTY;
@@ -136,18 +142,18 @@ class OutputFile implements Destination {
     throw new EndingError("fatal", `will not replace ${this.path}: ${cause}. ${remedy}`);
   }
 
-  private async noteAndWrite(lines: Buffer): Promise<void> {
+  private async recordAndWrite(lines: Buffer): Promise<void> {
     const longer = extended(this.content, lines);
-    await this.note(this.content, longer);
+    await this.recordExpected(this.content, longer);
     await writeAll(this.file.fd, lines);
     this.content = longer;
   }
 
-  private async note(shorter: Content, longer: Content): Promise<void> {
+  private async recordExpected(shorter: Fingerprint, longer: Fingerprint): Promise<void> {
     await this.record?.write({ shorter, longer, isShared: this.isShared, base: this.base });
   }
 
-  private async measure(size: number): Promise<Content> {
+  private async fingerprintOfFirst(size: number): Promise<Fingerprint> {
     let content = EMPTY;
     while (content.size < size) {
       const bytes = await this.read(content.size, Math.min(CHUNK_BYTES, size - content.size));

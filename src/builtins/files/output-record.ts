@@ -2,23 +2,32 @@ import { createHash } from "node:crypto";
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { join } from "node:path";
-import type { Content } from "./content.ts";
+import type { Fingerprint } from "./fingerprint.ts";
 
 const VERSION = 2;
-/** Every record is padded to this, so that one small write replaces the last and a kill cannot tear it. */
+/** The record is padded to this size, so that one small write replaces it and a kill cannot leave half of it. */
 const RECORD_BYTES = 256;
 
-/** The file holds `shorter`, `longer`, or something between them that a kill has torn. */
-export interface Note {
-  readonly shorter: Content;
-  readonly longer: Content;
-  /** It also holds other work, so no run may replace it. */
+/**
+ * What an output file holds before and after the change that is under way. If the host is killed during the change, the
+ * file holds `shorter`, `longer`, or a partial write that lies between the two.
+ */
+export interface ExpectedContent {
+  readonly shorter: Fingerprint;
+  readonly longer: Fingerprint;
+  /** The file also holds content that this topology did not write, so no run may replace it. */
   readonly isShared: boolean;
-  /** What it held before an unfinished run whose input a new run reads again. */
-  readonly base?: Content;
+  /**
+   * What the file held before a run over finite input that has not finished. A new run reads that input again, so it first
+   * truncates the file to this.
+   */
+  readonly base?: Fingerprint;
 }
 
-/** What this topology did to one file. It is noted ahead of each change, so that it holds wherever a run is killed. */
+/**
+ * A small file in the state folder that says what this topology wrote to one output file. It is updated before each change
+ * to that file, so it is true at whichever moment the host is killed.
+ */
 export class OutputRecord {
   private readonly handle: FileHandle;
 
@@ -33,15 +42,15 @@ export class OutputRecord {
     return new OutputRecord(await open(join(folder, name), constants.O_RDWR | constants.O_CREAT));
   }
 
-  async write(note: Note): Promise<void> {
-    await this.handle.write(JSON.stringify({ version: VERSION, ...note }).padEnd(RECORD_BYTES), 0);
+  async write(expected: ExpectedContent): Promise<void> {
+    await this.handle.write(JSON.stringify({ version: VERSION, ...expected }).padEnd(RECORD_BYTES), 0);
   }
 
-  async read(): Promise<Note | undefined> {
+  async read(): Promise<ExpectedContent | undefined> {
     const text = await this.handle.readFile("utf8");
     try {
-      const noted = JSON.parse(text);
-      return noted.version === VERSION ? noted : undefined;
+      const stored = JSON.parse(text);
+      return stored.version === VERSION ? stored : undefined;
     } catch {
       return undefined;
     }

@@ -1,20 +1,21 @@
 import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
-import type { Input, Inputs } from "./input.ts";
-import { positionText } from "./position.ts";
+import type { Input, InputEvents, Inputs } from "./input.ts";
 import type { Parsed } from "./record-parser.ts";
 
-/** A spout that reads files, a pipe or a terminal, one chunk at a time and only when it has nothing left to emit. */
+/** A spout that reads files, a pipe or a terminal. It reads the next chunk only when it has nothing left to emit. */
 export class ReadingSpout extends SerialTask {
   private readonly context: BuiltinContext;
-  private readonly makeInputs: () => Promise<Inputs>;
+  private readonly makeInputs: (events: InputEvents) => Promise<Inputs>;
   private inputs: Inputs | undefined;
   private opening: Promise<void> | undefined;
   private isThrottled = false;
   private isInterrupted = false;
+  /** Descriptions of missed input. They reach the engine with the next answer. */
+  private readonly losses: string[] = [];
 
-  constructor(context: BuiltinContext, events: TaskEvents, makeInputs: () => Promise<Inputs>) {
+  constructor(context: BuiltinContext, events: TaskEvents, makeInputs: (events: InputEvents) => Promise<Inputs>) {
     super(events);
     this.context = context;
     this.makeInputs = makeInputs;
@@ -45,7 +46,15 @@ export class ReadingSpout extends SerialTask {
   }
 
   protected async open(): Promise<void> {
-    this.inputs = await this.makeInputs();
+    this.inputs = await this.makeInputs({
+      store: (entries) => {
+        if (entries.length > 0 && !this.isEnding) this.events.state(entries);
+      },
+      lost: (description) => {
+        this.context.log("warn", this.context.label, description);
+        this.losses.push(description);
+      },
+    });
     if (this.isEnding) return;
     this.isDurable = this.inputs.isDurable;
     if (this.isDurable) this.events.state();
@@ -54,10 +63,9 @@ export class ReadingSpout extends SerialTask {
   }
 
   protected async handle(request: Request): Promise<Answer> {
-    if (request.command === "next") return this.next(request.count);
-    // A later run could not read these again.
-    if (request.command === "deactivate" && !this.isDurable) await this.emit(Number.POSITIVE_INFINITY);
-    return {};
+    const answer = request.command === "next" ? await this.next(request.count) : {};
+    if (request.command === "deactivate" && !this.isDurable) await this.emitRemaining();
+    return this.losses.length === 0 ? answer : { ...answer, loss: this.losses.splice(0).join("; and ") };
   }
 
   protected async release(): Promise<void> {
@@ -70,22 +78,30 @@ export class ReadingSpout extends SerialTask {
     this.isInterrupted = false;
     while (count > 0 && (await this.emit(count)) === 0) {
       const { current } = inputs;
-      const mayWait = current?.source.isQuiet && !current.isAtEnd;
-      if (mayWait && !this.mustGiveWay()) this.events.waiting();
-      if (this.isClosing || this.isEnding || (mayWait && this.mustGiveWay())) break;
+      const mayWait = current?.source.mayBlock && !current.isAtEnd;
+      if (mayWait && !this.mustEndTurn()) this.events.waiting();
+      if (this.isClosing || this.isEnding || (mayWait && this.mustEndTurn())) break;
       const outcome = await inputs.advance();
       if (outcome !== "read") return outcome === "done" ? { done: true } : {};
     }
     return {};
   }
 
-  private mustGiveWay(): boolean {
+  /** Emits all the records that have been read from a stream, because a later run could not read them again. */
+  private async emitRemaining(): Promise<void> {
+    const input = this.inputs?.current;
+    if (input?.settings.multilineTimeoutMs !== undefined) input.parser.flush();
+    await this.emit(Number.POSITIVE_INFINITY);
+  }
+
+  /** Whether the spout must answer `next` now, instead of waiting for more text. */
+  private mustEndTurn(): boolean {
     return (
       this.isInterrupted || this.isClosing || this.isEnding || this.queue.some(({ command }) => command !== "next")
     );
   }
 
-  /** Emits up to `count` of the tuples at hand, and says how many that was. */
+  /** Emits up to `count` tuples from the text that has been read, and returns how many it emitted. */
   private async emit(count: number): Promise<number> {
     const input = this.inputs?.current;
     let emitted = 0;
@@ -93,12 +109,15 @@ export class ReadingSpout extends SerialTask {
       while (this.isThrottled && !this.isClosing && !this.isEnding) await this.change();
       const group = this.isEnding ? undefined : input.parser.take(count - emitted);
       if (!group) break;
-      for (const { rows, fault } of group) {
-        this.events.emit({ stream: "default", rows, ...(fault && { refusal: this.refusal(input, fault) }) });
+      for (const { rows, lineNumbers, fault } of group) {
+        if (fault) this.events.emit({ stream: "default", rows, refusal: this.refusal(input, fault) });
+        else {
+          const complete = input.settings.sourceFields?.addTo(rows, input.pathValue, lineNumbers) ?? rows;
+          this.events.emit({ stream: "default", rows: complete });
+        }
         emitted += rows.count;
       }
-      if (input.key !== undefined && group.length > 0)
-        this.events.state([input.key, positionText(input.parser.position)]);
+      if (input.key !== undefined && group.length > 0) this.events.state(input.stateEntry);
       this.inputs?.reportProgress?.();
     }
     return emitted;

@@ -1,53 +1,71 @@
 import { isUtf8 } from "node:buffer";
 import { encodeRows } from "../../values/encode.ts";
 import type { Rows } from "../../values/rows.ts";
+import { compressionOf } from "./compression.ts";
 import { type Format, unreadable } from "./format.ts";
 import { advanced, type Position, START } from "./position.ts";
 
 const MAX_RECORD_MIB = 16;
 export const MAX_RECORD_BYTES = MAX_RECORD_MIB << 20;
 
+const NUL = 0x00;
 const LF = 0x0a;
 const CR = 0x0d;
 const NOTHING: Buffer = Buffer.alloc(0);
 
-/** Good tuples, or a single bad record as it was written. */
+/** Either good tuples, or a single bad record as it was written. */
 export interface Parsed {
   readonly rows: Rows;
-  /** `reason` reads on from "line 7 of book.txt". */
+  /** The number of each good tuple's first line, if the parser was asked for them. */
+  readonly lineNumbers?: readonly number[];
+  /** `reason` completes a sentence that begins like "line 7 of book.txt". */
   readonly fault?: { readonly line: number; readonly reason: string };
 }
 
-/** Cuts text into records for a format, and keeps the position. `push` and `end` come only when `take` has nothing. */
+/**
+ * Splits text into records, passes them to a format, and keeps track of the position. Call `push` and `end` only after
+ * `take` has returned undefined.
+ */
 export class RecordParser {
-  /** Just past the records that were taken. */
+  /** The position just after the records that have been taken. */
   position = START;
   private readonly format: Format;
-  /** Whole lines, of which those before `at` have been taken. */
+  private readonly numbersLines: boolean;
+  /** Whole lines. Those before the index `at` have been taken. */
   private text = NOTHING;
   private at = 0;
   private isAllUtf8 = true;
-  /** The start of a line whose end has not come. */
+  /** The beginning of a line whose ending has not arrived yet. */
   private tail: Buffer[] = [];
   private tailBytes = 0;
-  /** The start of a line that is too long to hold. The position passes over the rest as it comes. */
+  /** The beginning of a line that is too long to hold. The rest of that line is only counted into the position. */
   private overlong: Buffer | undefined;
   private ready: Parsed[] = [];
   private isAtEnd = false;
-  /** The last line feed of `text` is not in the file. */
+  private isFlushing = false;
+  /** The input's last line had no ending, so the parser added the last line feed of `text` itself. */
   private isPadded = false;
+  /** The line before the position was emitted without an ending, so the next text belongs to that line. */
+  private isInsideLine = false;
 
-  constructor(format: Format) {
+  constructor(format: Format, numbersLines = false) {
     this.format = format;
+    this.numbersLines = numbersLines;
   }
 
-  /** The bytes that were pushed but are in no tuple yet. */
+  /** Whether it holds lines that have not been taken, and no line has only partly arrived. */
+  get holdsOnlyWholeLines(): boolean {
+    return this.at < this.text.length && this.tailBytes === 0;
+  }
+
+  /** The number of bytes that have been pushed, but are not part of a tuple yet. */
   get heldBytes(): number {
     return this.text.length - this.at + this.tailBytes;
   }
 
   push(chunk: Buffer): void {
-    const rest = this.overlong ? this.passOverlong(chunk) : chunk;
+    this.isFlushing = false;
+    const rest = this.overlong ? this.skipOverlong(chunk) : this.skipLeadingNuls(chunk);
     const whole = rest.lastIndexOf(LF) + 1;
     if (whole > 0) this.load(rest.subarray(0, whole));
     if (whole === rest.length) return;
@@ -72,12 +90,18 @@ export class RecordParser {
     this.load(Buffer.of(LF));
   }
 
-  /** What the next records give, at most `count` tuples and perhaps none. Undefined when more text is needed. */
+  /** Makes the next `take` end the last record with the lines that have arrived, instead of waiting for more. */
+  flush(): void {
+    this.isFlushing = true;
+  }
+
+  /** Converts the next records to at most `count` tuples, and possibly none. Returns undefined if it needs more text. */
   take(count: number): Parsed[] | undefined {
     if (this.ready.length > 0) return this.ready.splice(0);
+    if (this.isInsideLine && this.at < this.text.length) return this.takeRestOfLine();
     const { text, format } = this;
     const first = this.at;
-    const most = format.isCautious ? 2 : count * 2;
+    const most = format.isBeforeData ? 2 : count * 2;
     const bounds: number[] = [];
     let fault: string | undefined;
     while (this.at < text.length && bounds.length < most && fault === undefined) {
@@ -96,21 +120,29 @@ export class RecordParser {
       return undefined;
     }
     const parsed = this.convert(bounds, fault);
-    const lines = format.recordEnd ? countLines(text, first, this.at) : bounds.length / 2;
-    const end = this.isPadded && this.at === text.length ? this.at - 1 : this.at;
-    this.position = advanced(this.position, text.subarray(first, end), lines);
+    this.advancePosition(first, format.recordEnd ? countLines(text, first, this.at) : bounds.length / 2);
     return parsed;
   }
 
-  /** Shows it text from before the position that it will resume at, for the sake of a header. */
-  recall(chunk: Buffer): void {
-    if (!this.format.isCautious) return;
+  /** Lets the format find its header in text from before the position at which the parser will resume. */
+  readHeaderFrom(chunk: Buffer): void {
+    if (!this.format.isBeforeData) return;
     this.push(chunk);
-    while (this.format.isCautious && this.take(1));
+    this.readHeader();
   }
 
-  resumeAt(position: Position): void {
-    this.position = position;
+  /** Moves the position past all whole lines without making tuples of them. The format still gets its header. */
+  skipWholeLines(): void {
+    this.readHeader();
+    const first = this.at;
+    this.at = this.text.length;
+    this.ready = [];
+    this.advancePosition(first, countLines(this.text, first, this.at));
+  }
+
+  resumeAt({ lines, size, crc }: Position, isInsideLine: boolean): void {
+    this.position = { lines, size, crc };
+    this.isInsideLine = isInsideLine;
     this.text = NOTHING;
     this.at = this.tailBytes = 0;
     this.tail = [];
@@ -119,7 +151,41 @@ export class RecordParser {
   }
 
   private get isFinal(): boolean {
-    return this.isAtEnd || this.heldBytes > MAX_RECORD_BYTES;
+    return this.isAtEnd || this.isFlushing || this.heldBytes > MAX_RECORD_BYTES;
+  }
+
+  private readHeader(): void {
+    while (this.format.isBeforeData && this.take(1));
+  }
+
+  /** Counts the text from `first` up to `at` into the position. */
+  private advancePosition(first: number, lines: number): void {
+    const end = this.isPadded && this.at === this.text.length ? this.at - 1 : this.at;
+    this.position = advanced(this.position, this.text.subarray(first, end), lines);
+  }
+
+  /**
+   * When a log is truncated, a writer that did not open it for appending continues at its old offset, so the file then
+   * begins with NUL bytes. A single NUL is kept, because it shows that the file is UTF-16.
+   */
+  private skipLeadingNuls(chunk: Buffer): Buffer {
+    if (chunk[0] !== NUL || this.position.lines > 0 || this.heldBytes > 0) return chunk;
+    let count = 1;
+    while (count < chunk.length && chunk[count] === NUL) count++;
+    if (count === 1 && this.position.size === 0) return chunk;
+    this.position = advanced(this.position, chunk.subarray(0, count), 0);
+    return chunk.subarray(count);
+  }
+
+  /** Takes what was appended to a line that has already been emitted. Anything but a line ending is a bad record. */
+  private takeRestOfLine(): Parsed[] {
+    const { text, at: start } = this;
+    const lineFeed = text.indexOf(LF, start);
+    const rest = text.subarray(start, text[lineFeed - 1] === CR ? lineFeed - 1 : lineFeed);
+    this.isInsideLine = false;
+    this.at = lineFeed + 1;
+    this.advancePosition(start, 0);
+    return rest.length === 0 ? [] : [this.refusal(rest, this.position.lines, GROWN)];
   }
 
   private load(lines: Buffer): void {
@@ -141,9 +207,22 @@ export class RecordParser {
       counted = start;
       parsed.push(this.refusal(text.subarray(start, bounds[index * 2 + 1]), line, reason));
     };
-    if (fault === undefined) this.format.convert({ text, bounds }, { good: (rows) => parsed.push({ rows }), bad });
-    else bad(0, fault);
-    return parsed;
+    const good = (rows: Rows) => parsed.push({ rows });
+    const skipped = new Set<number>();
+    if (fault !== undefined) bad(0, fault);
+    else this.format.convert({ text, bounds }, { good, bad, skipped: (index) => skipped.add(index) });
+    return this.numbersLines ? this.withLineNumbers(parsed, bounds, skipped) : parsed;
+  }
+
+  /** Every record that was not skipped has given exactly one row, good or bad, and the rows are in the same order. */
+  private withLineNumbers(parsed: Parsed[], bounds: readonly number[], skipped: ReadonlySet<number>): Parsed[] {
+    const numbers: number[] = [];
+    let line = this.position.lines + 1;
+    for (let at = 0; at < bounds.length; at += 2) {
+      if (!skipped.has(at / 2)) numbers.push(line);
+      line += this.format.recordEnd ? countLines(this.text, bounds[at], bounds[at + 1]) + 1 : 1;
+    }
+    return parsed.map((part) => ({ ...part, lineNumbers: numbers.splice(0, part.rows.count) }));
   }
 
   private refusal(record: Buffer, line: number, reason: string): Parsed {
@@ -158,8 +237,8 @@ export class RecordParser {
     return "is not valid UTF-8; set encoding, to windows-1252 for example";
   }
 
-  /** Returns what follows the long line. */
-  private passOverlong(chunk: Buffer): Buffer {
+  /** Skips more of the line that is too long, and returns the part of the chunk that follows that line. */
+  private skipOverlong(chunk: Buffer): Buffer {
     const end = chunk.indexOf(LF) + 1;
     if (end > 0) this.refuseOverlong(chunk.subarray(0, end));
     else this.position = advanced(this.position, chunk, 0);
@@ -167,13 +246,17 @@ export class RecordParser {
   }
 
   private refuseOverlong(lastPart: Buffer): void {
-    this.position = advanced(this.position, lastPart, 1);
+    this.position = advanced(this.position, lastPart, this.isInsideLine ? 0 : 1);
+    this.isInsideLine = false;
     this.ready.push(this.refusal(this.overlong as Buffer, this.position.lines, TOO_LONG));
     this.overlong = undefined;
   }
 }
 
 const TOO_LONG = `is longer than ${MAX_RECORD_MIB} MiB; only that much of it is kept`;
+const GROWN =
+  "was incomplete when an earlier run emitted it, and this text has been added to it since. " +
+  "Finish writing a file before it is read, or set follow: true";
 
 function countLines(text: Buffer, start: number, end: number): number {
   let lines = 0;
@@ -181,12 +264,14 @@ function countLines(text: Buffer, start: number, end: number): number {
   return lines;
 }
 
-/** Parts of a UTF-16 file are valid UTF-8, and would pass as lines full of NULs. */
+/** Refuses input that is not text in the expected encoding. Parts of it would be valid UTF-8, and be emitted as lines. */
 function refuseOtherFormats(text: Buffer): void {
   const start = text.toString("hex", 0, 4);
   if (/^((?!00)..00(?!00)..00|00(?!00)..00(?!00))/.test(start)) {
     throw unreadable(`it is UTF-16 text without a BOM; set encoding: utf-16${start.startsWith("00") ? "be" : "le"}`);
   }
-  if (start.startsWith("1f8b")) throw unreadable("it is compressed with gzip; pipe it through gunzip");
+  const compression = compressionOf(text);
+  if (compression)
+    throw unreadable(`it is compressed with ${compression.name}; pipe it through ${compression.command}`);
   if (start === "504b0304") throw unreadable("it is a zip archive or a workbook; unpack it, or save it as CSV");
 }

@@ -1,7 +1,7 @@
 import type { Builtin } from "../builtin.ts";
 import { STDIN_PATH } from "./byte-source.ts";
 import { formatOption } from "./format-options.ts";
-import { checkReading, READING_OPTIONS, readFields, readingOf } from "./reading.ts";
+import { checkReadOptions, READ_OPTIONS, readFields, readSettingsOf } from "./read-options.ts";
 import { ReadingSpout } from "./reading-spout.ts";
 import { StreamInput } from "./stream-input.ts";
 
@@ -12,10 +12,10 @@ export const stdinSpout: Builtin = {
   guarantee:
     "Every record is processed or becomes a dead letter while the host lives. It has no position, so a run that is " +
     "killed loses what it had read and not yet processed.",
-  options: { format: { ...formatOption("How to read it."), default: "lines" }, ...READING_OPTIONS },
+  options: { format: { ...formatOption("How to read it."), default: "lines" }, ...READ_OPTIONS },
   fields: readFields,
   maxParallelism: 1,
-  check: checkReading,
+  check: (options, use) => checkReadOptions(options, use?.outputs),
   start: (context, events) =>
-    new ReadingSpout(context, events, async () => new StreamInput(STDIN_PATH, await readingOf(context), context)),
+    new ReadingSpout(context, events, async () => new StreamInput(STDIN_PATH, await readSettingsOf(context), context)),
 };

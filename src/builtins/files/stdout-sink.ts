@@ -1,7 +1,7 @@
 import type { Builtin } from "../builtin.ts";
 import { standardOutput } from "./destination.ts";
 import { checkDelimiter, formatOption } from "./format-options.ts";
-import { WRITING_OPTIONS } from "./writing.ts";
+import { WRITE_OPTIONS } from "./write-options.ts";
 import { WritingSink } from "./writing-sink.ts";
 
 export const stdoutSink: Builtin = {
@@ -11,7 +11,7 @@ export const stdoutSink: Builtin = {
   guarantee:
     "In a topology that uses `state`, each result is printed once whichever task fails; otherwise at least once. " +
     "What was printed just before the host was killed may be printed again.",
-  options: { format: { ...formatOption("How to print it."), default: "jsonl" }, ...WRITING_OPTIONS },
+  options: { format: { ...formatOption("How to print it."), default: "jsonl" }, ...WRITE_OPTIONS },
   fields: [],
   maxParallelism: 1,
   check: checkDelimiter,

@@ -10,14 +10,14 @@ export function bomOf(bytes: Buffer): (typeof BOMS)[number] | undefined {
   return BOMS.find((bom) => bytes.subarray(0, bom.bytes.length).equals(bom.bytes));
 }
 
-/** Turns chunks into UTF-8 without a BOM. UTF-8 passes unchecked, so that a bad byte spoils only its own line. */
+/** Converts chunks to UTF-8 without a BOM. UTF-8 input is not validated here, so that a bad byte fails only its own line. */
 export class TextDecoding {
   private readonly encoding: string;
-  /** The first bytes, while they are too few to tell whether there is a BOM. */
+  /** The first bytes of the input. They are held here while there are too few to tell whether they are a BOM. */
   private start: Buffer | undefined = Buffer.alloc(0);
   private decoder: InstanceType<typeof TextDecoder> | undefined;
 
-  /** A BOM overrules `encoding`. */
+  /** `encoding` is used only if the input has no BOM. */
   constructor(encoding: string) {
     this.encoding = encoding;
   }

@@ -1,9 +1,9 @@
 import { displayRows } from "../../values/display.ts";
 import type { Rows } from "../../values/rows.ts";
 
-/** Text that a spreadsheet would run. A plain number with a sign is harmless. */
+/** Matches text that a spreadsheet would run as a formula. A plain number with a sign is harmless, and does not match. */
 const FORMULA = /^(?![+-](?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?$)(?:\s*[=+\-@]|[\t\r])/;
-/** Other delimiters are quoted too, since a spreadsheet may split at them and find a formula there. */
+/** A cell with any usual delimiter is quoted, because a spreadsheet may split the cell there and find a formula. */
 const NEEDS_QUOTES = /[",;\t\r\n]|^ | $/;
 const TERMINAL_CONTROLS = /[^\P{Cc}\t\n]/u;
 
@@ -13,7 +13,7 @@ export interface TextStyle {
   readonly isForTerminal: boolean;
 }
 
-/** One line a tuple, with tabs between its values. Text that would break that shape is written as JSON. */
+/** Writes one line for each tuple, with tabs between its values. Text that would add a line or a column is written as JSON. */
 export function plainLines(parts: readonly Rows[], { isForTerminal }: TextStyle): Buffer {
   const breaksShape = parts[0].width > 1 ? /[\t\r\n]/ : /[\r\n]/;
   return linesOf(parts, "\t", (json) => {
@@ -26,7 +26,7 @@ export function plainLines(parts: readonly Rows[], { isForTerminal }: TextStyle)
 
 export function csvLines(parts: readonly Rows[], style: TextStyle): Buffer {
   const { delimiter, allowsFormulas, isForTerminal } = style;
-  // Alone in its row, an empty cell would pass for a blank line.
+  // An empty cell that is alone in its row is quoted, because readers would take it for a blank line.
   const empty = parts[0].width === 1 ? '""' : "";
   return linesOf(parts, delimiter, (json) => {
     const text = textOf(json);

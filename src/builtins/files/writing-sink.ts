@@ -2,10 +2,10 @@ import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
 import type { Options } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
 import type { Destination } from "./destination.ts";
-import { type Writer, writerFor } from "./writing.ts";
+import { type Writer, writerFor } from "./write-options.ts";
 
-/** Gives undefined if it stopped waiting because `isUnwanted` said so. */
-type Opener = (isUnwanted: () => boolean) => Promise<Destination | undefined>;
+/** Opens the destination. If that takes waiting, it gives up and returns undefined once `isCancelled` returns true. */
+type Opener = (isCancelled: () => boolean) => Promise<Destination | undefined>;
 
 /** A sink that writes each request's tuples as lines, and acks them once they are written. */
 export class WritingSink extends SerialTask {
@@ -29,7 +29,7 @@ export class WritingSink extends SerialTask {
   protected async open(): Promise<void> {
     this.opening = this.opener(() => this.isClosing || this.isEnding);
     this.isDurable = (await this.opening)?.checkpoint !== undefined;
-    // The first checkpoint must hold the length, even if nothing has been written by then.
+    // The first checkpoint must hold the file's length, even if nothing has been written by then.
     await this.reportState();
   }
 

@@ -1,23 +1,25 @@
 import { crc32 } from "node:zlib";
 import { EndingError } from "../serial-task.ts";
 
-/** The first `size` bytes of a file, known by their checksum. */
-export interface Content {
+/** Identifies the first `size` bytes of a file by their checksum. */
+export interface Fingerprint {
   readonly size: number;
   readonly crc: number;
 }
 
-export const EMPTY: Content = { size: 0, crc: 0 };
+export const EMPTY: Fingerprint = { size: 0, crc: 0 };
 
-export function extended(content: Content, bytes: Buffer): Content {
-  return bytes.length === 0 ? content : { size: content.size + bytes.length, crc: crc32(bytes, content.crc) };
+/** The fingerprint of the same bytes with `bytes` appended. */
+export function extended(fingerprint: Fingerprint, bytes: Buffer): Fingerprint {
+  if (bytes.length === 0) return fingerprint;
+  return { size: fingerprint.size + bytes.length, crc: crc32(bytes, fingerprint.crc) };
 }
 
-export function isSame(one: Content, other: Content): boolean {
+export function isSame(one: Fingerprint, other: Fingerprint): boolean {
   return one.size === other.size && one.crc === other.crc;
 }
 
-/** Numbers as a value of state that people can read: "v1 size=120 crc=7". */
+/** Formats numbers as a state value that people can read, such as "v1 size=120 crc=7". */
 export function stateText(numbers: Readonly<Record<string, number>>): string {
   return ["v1", ...Object.entries(numbers).map(([name, number]) => `${name}=${number}`)].join(" ");
 }

@@ -10,8 +10,8 @@ import { csvLines, plainLines, type TextStyle } from "./text-rows.ts";
 const MAX_HEADER_BYTES = 1 << 20;
 const SHOWN_CHARACTERS = 200;
 
-/** What the `file` and `stdout` sinks share, besides `format`. */
-export const WRITING_OPTIONS: Builtin["options"] = {
+/** The options that the `file` and `stdout` sinks share, besides `format`. */
+export const WRITE_OPTIONS: Builtin["options"] = {
   delimiter: { type: "string", description: "CSV: the character between cells. By default a comma; in .tsv, a tab." },
   formulas: {
     type: "boolean",
@@ -20,7 +20,7 @@ export const WRITING_OPTIONS: Builtin["options"] = {
   },
 };
 
-/** Gives the lines to write for a request. */
+/** Formats a request's tuples as the lines to write. */
 export type Writer = (request: TuplesRequest) => Buffer;
 
 export async function writerFor(options: Options, name: string, destination: Destination): Promise<Writer> {
@@ -36,7 +36,7 @@ export async function writerFor(options: Options, name: string, destination: Des
   return csvWriter(style, name, held === "" ? undefined : held.split(/\r?\n/, 1)[0]);
 }
 
-/** `existing` is the header that the file has already. */
+/** Writes a header before the first row, unless the file already has one, which is given as `existing`. */
 function csvWriter(style: TextStyle, name: string, existing: string | undefined): Writer {
   let header = existing;
   return ({ parts, origin }) => {

@@ -1,0 +1,39 @@
+import type { Stats } from "node:fs";
+
+/** Some file systems keep times only to the nearest two seconds. */
+const TIME_RESOLUTION_MS = 2000;
+
+/** The metadata of a file at one moment. It lets a later run recognize the file without reading it. */
+export interface FileVersion {
+  readonly inode: number;
+  readonly bytes: number;
+  /** The times of creation, of the last write, and of the last change of any kind, in milliseconds since 1970. */
+  readonly birthtime: number;
+  readonly mtime: number;
+  /** It is left out if it was very recent, because a further change might then have been given the same time. */
+  readonly ctime?: number | undefined;
+}
+
+export function versionOf({ ino, size, birthtimeMs, mtimeMs, ctimeMs }: Stats): FileVersion {
+  const ctime = Date.now() - ctimeMs > TIME_RESOLUTION_MS ? ctimeMs : undefined;
+  return { inode: ino, bytes: size, birthtime: birthtimeMs, mtime: mtimeMs, ctime };
+}
+
+/** Whether the content is certainly the same. Programs can set a file's `mtime` back, but not its `ctime`. */
+export function isUnchanged(before: FileVersion, now: FileVersion): boolean {
+  return (
+    before.ctime !== undefined &&
+    before.ctime === now.ctime &&
+    before.mtime === now.mtime &&
+    before.inode === now.inode &&
+    before.bytes === now.bytes
+  );
+}
+
+/**
+ * Whether `now` may be the same file under another name. A rename keeps the inode, and a move to another disk keeps the
+ * `mtime`. The inode alone proves nothing, because a new file often gets the inode of one that was just deleted.
+ */
+export function mayBeSameFile(before: FileVersion, now: FileVersion): boolean {
+  return (before.inode === now.inode && before.birthtime === now.birthtime) || before.mtime === now.mtime;
+}
