@@ -6,6 +6,7 @@ import { writeBatch } from "../../src/builtins/kafka/batch-writer.ts";
 import { kafkaSpout } from "../../src/builtins/kafka/kafka-spout.ts";
 import { OffsetTracker } from "../../src/builtins/kafka/offset-tracker.ts";
 import { murmur2 } from "../../src/builtins/kafka/partitioners.ts";
+import { Positions } from "../../src/builtins/kafka/positions.ts";
 import { RecordCursor } from "../../src/builtins/kafka/record-cursor.ts";
 
 const holds = (t, property) => t.doesNotThrow(() => fc.assert(property, { seed: 7, numRuns: 300 }));
@@ -81,6 +82,21 @@ t.test("a cut batch waits for the next fetch, and a damaged one is refused", asy
   t.match(cursor, { hasRecord: false, fetchOffset: 0 });
   records[records.length - 2]++;
   t.throws(() => cursor.append({ records, aborted: [] }), /of t\/0: its checksum is wrong/);
+});
+
+t.test("a checkpoint and commits from before commits named their topic are resumed", async (t) => {
+  const topicId = "c85c7cc6-d479-4b62-8141-7deb57be1113";
+  const stored = new Map(Object.entries({ "state id": "v1 id=mine", t: `v1 id=${topicId}`, "t/0": "v1 offset=5" }));
+  const context = { stored, options: {}, usesState: () => true };
+  const positions = new Positions(context, { id: "cluster", topics: new Map([["t", { id: topicId }]]) }, "group", true);
+  t.strictSame(positions.initialEntries(), ["state id", "v1 id=mine", "t", `v1 id=${topicId}`]);
+  const startAfter = (offset, state) => {
+    const commit = { offset, metadata: `polybolt v1 state=${state} host=old.example` };
+    return positions.startingPositions(["t/0"], new Map([["t/0", commit]])).get("t/0");
+  };
+  t.strictSame(startAfter(3, "mine"), { topicId, offset: 5, recordsEnd: 5 });
+  t.throws(() => startAfter(6, "mine"), /has been moved to offset 6/);
+  t.throws(() => startAfter(5, "other"), /a host on old.example has counted t\/0 up to offset 5/);
 });
 
 t.test("options that cannot work are named", async (t) => {

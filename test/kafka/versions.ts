@@ -2,7 +2,7 @@ import { exited, project } from "../support/project.ts";
 import { startProxy } from "./proxy.ts";
 import { consume, numbered, printing, produce, range, sinkOf, spoutOf, stop, untilCommitted } from "./support.ts";
 
-/** The highest versions in Redpanda 23.3, from the handlers in its source. It has fewer than Kafka 2.8. */
+/** The highest versions that Redpanda had at the end of 2023, from the handlers in its source. Kafka 2.8 has them all. */
 const REDPANDA = {
   Produce: 7,
   Fetch: 11,

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
-import { murmur2 } from "@platformatic/kafka";
+import { crc32c, murmur2 } from "@platformatic/kafka";
+import { AT } from "../../src/builtins/kafka/batch-format.ts";
 import { exited, project } from "../support/project.ts";
 import { startProxy } from "./proxy.ts";
 import { consume, range, sinkOf } from "./support.ts";
@@ -141,6 +142,28 @@ export function testWriting(t, broker) {
     t.strictSame(
       (await consume(broker, "resent")).map(({ key }) => Number(key)),
       range(0, 20),
+    );
+  });
+
+  t.test("if the broker rejects a sequence number, the sink goes on under a new producer id", async (t) => {
+    await broker.createTopic("gap", 1);
+    const producerIds = [];
+    const onRequest = ({ api, frame }) => {
+      if (api !== "Produce") return;
+      // After the topic's name come the number of partitions, the partition and the size of its batch.
+      const batch = frame.subarray(frame.indexOf("gap") + "gap".length + 12);
+      if (producerIds.push(batch.readBigInt64BE(AT.producerId)) !== 2) return;
+      batch.writeInt32BE(1000, AT.firstSequence);
+      batch.writeUInt32BE(crc32c(batch.subarray(AT.attributes)), AT.checksum);
+    };
+    const brokers = await startProxy(t, broker.address(), { onRequest });
+    const lines = range(0, 12).map((n) => `{"n":${n},"pad":"${"x".repeat(100_000)}"}`);
+    const sink = sinkOf(broker, "gap", "source", { brokers, key: "n" });
+    exited(t, await project(t, fromLines(lines, ["n", "pad"], { sink })).run(), 0);
+    t.equal(new Set(producerIds).size, 2);
+    t.strictSame(
+      (await consume(broker, "gap")).map(({ key }) => Number(key)),
+      range(0, 12),
     );
   });
 

@@ -10,13 +10,13 @@ import { execa } from "execa";
 import { reservePorts } from "./ports.ts";
 import { installKafka, KAFKA } from "./tools.ts";
 
-/** The quick compiler and the simple collector halve what a short-lived broker costs. */
+/** With only the quick JIT compiler and the serial garbage collector, a short-lived broker needs half the CPU time. */
 const JAVA = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m", "-cp", join(KAFKA, "libs/*")];
 const LOGGING = ["defaultLogLevel=error", "log.kafka.server.KafkaRaftServer=info"].map(
   (setting) => `-Dorg.slf4j.simpleLogger.${setting}`,
 );
 /** Kills the command when its standard input closes, so that it cannot outlive this process. */
-const TETHER = 'exec 3<&0; (read _ <&3; kill -9 $$) >/dev/null 2>&1 & exec "$@"';
+const KILL_ON_STDIN_CLOSE = 'exec 3<&0; (read _ <&3; kill -9 $$) >/dev/null 2>&1 & exec "$@"';
 
 const SETTINGS = {
   "node.id": 1,
@@ -37,24 +37,24 @@ const SETTINGS = {
   "broker.session.timeout.ms": 6000,
 };
 
-/** A loaded machine answers slowly. */
+/** Options for the library's clients. They allow long waits, because a broker on a busy machine answers slowly. */
 export function patientClient(brokers: string) {
   return { clientId: "polybolt-setup", bootstrapBrokers: brokers.split(","), retries: 50, timeout: 60_000 };
 }
 
 /**
- * Stores each record once. While a new topic's partitions come up one by one, the library repeats whole requests, also for
- * the partitions that took them.
+ * Returns an idempotent producer. While a new topic's partitions come up one by one, the library repeats whole requests.
+ * Without idempotence, the partitions that were already up would store their records twice.
  */
 export function exactProducer(brokers: string, transactionalId?: string): Producer {
   return new Producer({ ...patientClient(brokers), idempotent: true, transactionalId });
 }
 
 export interface BrokerOptions {
-  /** Listeners beside PLAINTEXT, named for their protocol, such as SASL_SSL. */
+  /** The listeners to open in addition to PLAINTEXT. Each is named after its protocol, such as SASL_SSL. */
   readonly listeners?: readonly string[];
   readonly settings?: Readonly<Record<string, string>>;
-  /** For the tool that formats its storage. */
+  /** Extra arguments for the tool that formats the broker's storage. */
   readonly formatFlags?: readonly string[];
 }
 
@@ -91,12 +91,12 @@ export class KafkaBroker {
     const configs = Object.entries(settings).map(([name, value]) => ({ name, value }));
     await this.admin(async (admin) => {
       await admin.createTopics({ topics: [name], partitions, replicas: 1, configs });
-      // The controller answers before the broker has heard of it.
+      // The controller answers before the broker knows of the new topic.
       while (!(await admin.listTopics()).includes(name)) await setTimeout(20);
     });
   }
 
-  /** By SIGKILL. */
+  /** Ends the broker with SIGKILL. Its data is kept for `restart`. */
   async kill(): Promise<void> {
     const { process } = this;
     if (!process || process.exitCode !== null || process.signalCode !== null) return;
@@ -106,7 +106,7 @@ export class KafkaBroker {
 
   async restart(): Promise<void> {
     await this.kill();
-    const process = spawn("sh", ["-c", TETHER, "sh", ...JAVA, ...LOGGING, "kafka.Kafka", this.config], {
+    const process = spawn("sh", ["-c", KILL_ON_STDIN_CLOSE, "sh", ...JAVA, ...LOGGING, "kafka.Kafka", this.config], {
       stdio: ["pipe", "ignore", "pipe"],
       detached: true,
     });
