@@ -304,3 +304,22 @@ def test_output_that_is_sent_early_holds_nothing_of_an_input_that_raises(start):
     """).feed("a", "bad", "b")
     assert (output.values, output.anchors) == (["a"] * 40_000 + ["b"] * 40_000, [[1]] * 40_000 + [[3]] * 40_000)
     assert (output.acked, output.failed) == ([1, 3], [2])
+
+
+@pytest.mark.parametrize("fields", [["x"], ["x", "y"]])
+def test_a_tuple_reads_like_a_dict(start, protocol, fields):
+    script = """
+        class It(Bolt):
+            def process(self, tup):
+                self.emit([[dict(tup), {**tup}, tup.keys(), tup.get("x"), tup.get("z"), tup.get("z", 0)]])
+    """
+    named = dict(zip(fields, [1, 2]))
+    output = start(script, protocol, fields=fields).feed(*named.values(), width=len(fields))
+    assert output.values == [[named, named, fields, 1, None, 0]]
+
+
+def test_emit_takes_a_dict_with_exactly_the_fields(start, protocol):
+    host = start("class It(Bolt):\n def process(self, tup): self.emit(tup['x'], stream='pair')", protocol)
+    output = host.feed({"right": 2, "left": 1}, {"left": 1}, {"left": 1, "right": 2, "other": 3})
+    assert (output.rows, output.failed) == ([[1, 2]], [2, 3])
+    assert "the keys ['left'] for the fields ['left', 'right']" in output.errors[0]

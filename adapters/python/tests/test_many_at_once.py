@@ -78,3 +78,50 @@ def test_the_profile_has_running_totals(start):
     host = start("class It(Bolt):\n    def process(self, tup): time.sleep(0.01)", offer={"profile": True})
     profile = host.feed("a", "b").last["profile"]
     assert profile["user"] >= 0.02 and profile["codec"] > host.prepared.last["profile"]["codec"]
+
+
+@pytest.mark.parametrize("offer", [{}, {"concurrency": 2}])
+def test_async_initialize_and_close_share_the_loop_and_thread_of_process(start, offer):
+    script = """
+        import asyncio
+        def place():
+            return asyncio.get_running_loop(), threading.get_ident()
+        class It(Bolt):
+            async def initialize(self, conf, context):
+                await asyncio.sleep(0)
+                self.place = place()
+                self.emit(["ready"])
+            async def process(self, tup):
+                self.emit([place() == self.place])
+            async def close(self):
+                await asyncio.sleep(0)
+                sys.exit(7 if place() == self.place else 1)
+    """
+    host = start(script, offer=offer)
+    assert host.prepared.values == ["ready"]
+    assert host.feed("a").values + host.ask("flush").values == [True]
+    assert host.end_input() == 7
+
+
+@pytest.mark.parametrize("offer", [{}, {"concurrency": 2}])
+def test_an_exception_in_async_initialize_is_reported(start, offer):
+    host = start("class It(Bolt):\n    async def initialize(self, *_): raise OSError('no database')", offer=offer)
+    assert "OSError: no database" in host.prepared.last["error"]
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_a_script_that_ends_in_a_bare_run_can_use_a_process_pool(start, method):
+    script = f"""
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+        def square(n):
+            return n * n
+        class It(Bolt):
+            def initialize(self, conf, context):
+                self.pool = ProcessPoolExecutor(1, get_context({method!r}))
+            def process(self, tup):
+                self.emit([self.pool.submit(square, tup["x"]).result()])
+    """
+    host = start(script)
+    assert host.feed(3, 4).values == [9, 16]
+    assert (host.end_input(), host.stderr()) == (0, "")

@@ -74,6 +74,21 @@ def test_logs_and_metrics(start, protocol):
     assert output.of("metrics") == [{"command": "metrics", "name": "seen", "params": 2}]
 
 
+@pytest.mark.parametrize("early", ["import logging", ""], ids=["imported first", "imported in initialize"])
+def test_info_of_other_loggers_is_shown(start, early):
+    script = f"""
+        {early}
+        class It(Bolt):
+            def initialize(self, conf, context):
+                import logging
+                self.library = logging.getLogger("library")
+            def process(self, tup):
+                self.library.debug("hidden")
+                self.library.info("shown")
+    """
+    assert start(script).feed("a").of("log") == [{"command": "log", "msg": "shown", "level": 2}]
+
+
 def test_the_msgpack_serializer_speaks_msgpack_from_the_first_byte(tmp_path):
     script = "from polybolt import Bolt\nclass It(Bolt):\n def process(self, tup): self.emit(tup.values)\n"
     handshake = {"conf": {}, "pidDir": str(tmp_path), "context": {"taskid": 1, "task->component": {1: "it"}}}

@@ -44,6 +44,7 @@ class BatchBoltDriver(BoltDriver):
         self._alarm = SilenceAlarm(channel, self._notice_alarm)
         self._may_reuse = hasattr(sys, "getrefcount") and not bolt._polybolt_holds_inputs
         self._unacked = 0
+        self._checks_each_call = False
 
     def traits(self) -> dict[str, Any]:
         return {"role": "bolt", "hooks": self._hooks}
@@ -134,7 +135,7 @@ class BatchBoltDriver(BoltDriver):
     def _process_many(self, request: dict[str, Any]) -> None:
         batch = self.batch_of(request)
         self._group = ids = batch._ids
-        error = attempt(self.process, batch)
+        error = self.attempt_hook(self.process, batch)
         with self._verdict_lock:
             if error is None and self.bolt.auto_ack and not self.verdicts:
                 self.commit_emits()
@@ -159,7 +160,36 @@ class BatchBoltDriver(BoltDriver):
             if self.input is not None:
                 self.outbox.ack_range(self._unacked, max(self._unacked, self.input.id))
             raise
-        self.outbox.ack_range(self._unacked, request["id"] + len(batch))
+        end = request["id"] + len(batch)
+        self._fail_on_bad_key(end)
+        self.outbox.ack_range(self._unacked, end)
+
+    def _fail_on_bad_key(self, end: int) -> bool:
+        """Call it before the inputs below `end` are settled. Returns True if one of them stored a bad key.
+
+        They then fail together, which costs none of them an attempt. The replay finds the one that is at fault.
+        """
+        error = attempt(self.check_keys) if self.uses_state else None
+        if error is None:
+            return False
+        self.conclude(range(self._unacked, end), error, auto_ack=False)
+        self._unacked = end
+        self.check_keys_after_each_call()
+        return True
+
+    def check_keys_after_each_call(self) -> None:
+        if self._checks_each_call:
+            return
+        self._checks_each_call = True
+        process = self.process
+
+        def process_and_check(tup: Tuple) -> None:
+            try:
+                process(tup)
+            finally:
+                self.check_keys()
+
+        self.process = process_and_check
 
     def _sweep(self, batch: Batch) -> int:
         """The hot loop: one cursor stands for each input in turn. It stops if the bolt keeps that. Returns the count.
@@ -195,13 +225,17 @@ class BatchBoltDriver(BoltDriver):
     def _end_call(self, tup_id: int, error: str | None) -> None:
         self.unusual = False
         auto_ack = self.bolt.auto_ack and not self.bolt._polybolt_holds_inputs
-        if error is not None or not auto_ack or self.verdicts:
+        settles_alone = error is not None or not auto_ack or self.verdicts
+        # The alarm rings on another thread, so it is read only once.
+        reports_progress = self._alarm.rang
+        has_failed = (settles_alone or reports_progress) and self._fail_on_bad_key(tup_id + 1)
+        if settles_alone and not has_failed:
             self.outbox.ack_range(self._unacked, tup_id)
             self._unacked = tup_id + 1
             self.conclude([tup_id], error, auto_ack=auto_ack)
         elif self.lane or self.staged:
             self.commit_emits(tup_id if self.bolt.auto_anchor else [])
-        if self._alarm.rang:
+        if reports_progress:
             self.outbox.ack_range(self._unacked, tup_id + 1)
             self._unacked = tup_id + 1
             self.outbox.send_progress()

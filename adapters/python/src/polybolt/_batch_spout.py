@@ -17,11 +17,12 @@ from .exceptions import StateError, WaitAbandoned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterator
     from contextlib import AbstractContextManager
     from typing import Any
 
     from ._channel import Channel
+    from ._values import Values
     from .spout import Spout
 
     # What the tuples of one frame share: stream, direct task, who replays, whether outcomes are wanted, and width.
@@ -101,9 +102,9 @@ class BatchSpoutDriver(SpoutDriver):
 
     def _call(self, hook: Callable[..., object], *arguments: object) -> str | None:
         try:
-            return attempt(hook, *arguments)
+            return self.attempt_hook(hook, *arguments)
         except WaitAbandoned:
-            return None
+            return attempt(self.check_keys)
 
     def _ask(self, count: int) -> None:
         next_tuple, lane, width = self.spout.next_tuple, self.lane, self.lane_width
@@ -135,7 +136,7 @@ class BatchSpoutDriver(SpoutDriver):
         return first_error
 
     def emit(
-        self, values: Sequence[Any], tup_id: Any, stream: str, task: int | None, need_task_ids: bool, tracked: bool
+        self, values: Values, tup_id: Any, stream: str, task: int | None, need_task_ids: bool, tracked: bool
     ) -> list[int] | None:
         row = self.row(values, stream, task)
         hears = tracked and tup_id is not None and self.hears_outcomes
@@ -186,7 +187,11 @@ class BatchSpoutDriver(SpoutDriver):
             super().send(message)
 
     def waiting(self) -> AbstractContextManager[None]:
-        return Wait(self) if get_ident() == self.owner else nullcontext()
+        if get_ident() != self.owner:
+            return nullcontext()
+        # Entering the block saves the state.
+        self.check_keys()
+        return Wait(self)
 
     def send_gathered(self, last: dict[str, Any] | None = None) -> None:
         if self.lane:

@@ -9,7 +9,7 @@ import threading
 from threading import get_ident
 from time import monotonic
 
-from ._driver import PROGRESS_SECONDS, Driver, attempt, is_async
+from ._driver import PROGRESS_SECONDS, Driver, is_async
 from ._tuple import Origin, Tuple, is_tick
 
 TYPE_CHECKING = False
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ._channel import Channel
     from ._outbox import Outbox
     from ._timer_service import TimerService
+    from ._values import Values
     from .bolt import Bolt
 
 # Stands for the anchor of whatever the running hook was called for.
@@ -103,10 +104,8 @@ class BoltDriver(Driver):
         hook: Any = self.bolt.process_many if self.takes_batches else self.bolt.process
         self.process = hook
         if is_async(hook):
-            import asyncio
-
-            loop = asyncio.new_event_loop()
-            self.process = lambda tup: loop.run_until_complete(hook(tup))
+            wait_for = self.event_loop.wait_for
+            self.process = lambda tup: wait_for(hook(tup))
 
     def in_hook(self) -> bool:
         return get_ident() == self.owner
@@ -133,7 +132,7 @@ class BoltDriver(Driver):
             self.outbox.send(last)
 
     def emit(
-        self, values: Sequence[Any], stream: str, anchors: Iterable[Any] | None, task: int | None, need_task_ids: bool
+        self, values: Values, stream: str, anchors: Iterable[Any] | None, task: int | None, need_task_ids: bool
     ) -> list[int] | None:
         row = self.row(values, stream, task)
         in_hook = self.in_hook()
@@ -191,7 +190,7 @@ class BoltDriver(Driver):
 
     def call(self, hook: Callable[..., object], *arguments: object) -> str | None:
         """Runs a hook that has no input, and returns the traceback if it raised."""
-        error = attempt(hook, *arguments)
+        error = self.attempt_hook(hook, *arguments)
         self.conclude([], error, auto_ack=False)
         return error
 
@@ -205,7 +204,7 @@ class BoltDriver(Driver):
         self._release_verdicts(lost_emits=False)
         outer = self._group
         self._group = ids = [tup.id for tup in tups]
-        self.conclude(ids, attempt(hook, *arguments), auto_ack=self.bolt.auto_ack)
+        self.conclude(ids, self.attempt_hook(hook, *arguments), auto_ack=self.bolt.auto_ack)
         self._group = outer
         if monotonic() >= self.channel.last_write + PROGRESS_SECONDS:
             self.outbox.send()

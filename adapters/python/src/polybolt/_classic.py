@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from ._channel import Channel
     from ._driver import Driver
+    from ._values import Values
     from .bolt import Bolt
     from .spout import Spout
 
@@ -159,7 +160,7 @@ class ClassicSpoutDriver(SpoutDriver):
                 )
 
     def emit(
-        self, values: Sequence[Any], tup_id: Any, stream: str, task: int | None, need_task_ids: bool, tracked: bool
+        self, values: Values, tup_id: Any, stream: str, task: int | None, need_task_ids: bool, tracked: bool
     ) -> list[int] | None:
         message = _emit_message(stream, task, self.row(values, stream, task))
         if tracked:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from queue import SimpleQueue
 
 from ._batch_bolt import BatchBoltDriver
@@ -17,12 +18,15 @@ from .exceptions import StormWentAwayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from asyncio import Task
     from collections.abc import Iterable, Iterator, Sequence
     from typing import Any, NoReturn
 
     from ._channel import Channel
+    from ._event_loop import EventLoop
     from ._outbox import Outbox
     from ._tuple import Tuple
+    from ._values import Values
     from .bolt import Bolt
 
 _current: ContextVar[_Call | None] = ContextVar("polybolt_call", default=None)
@@ -76,15 +80,16 @@ class ConcurrentBoltDriver(BatchBoltDriver):
             self._refuse("`process_many`" if self.takes_batches else "a BatchingBolt")
         super().initialize()
 
-    def choose_process(self) -> None:
-        self._loop = None
-        if is_async(self.bolt.process):
-            import asyncio
+    @cached_property
+    def event_loop(self) -> EventLoop:
+        from ._event_loop import BackgroundEventLoop
 
-            self._loop = asyncio.new_event_loop()
-            # The loop holds its tasks only weakly.
-            self._tasks: set[asyncio.Task[None]] = set()
-            threading.Thread(target=self._loop.run_forever, name="polybolt-loop", daemon=True).start()
+        return BackgroundEventLoop()
+
+    def choose_process(self) -> None:
+        self._loop = self.event_loop.loop if is_async(self.bolt.process) else None
+        # The loop holds its tasks only weakly.
+        self._tasks: set[Task[None]] = set()
 
     def serve(self) -> None:
         try:
@@ -106,7 +111,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
         super().handle(request)
 
     def emit(
-        self, values: Sequence[Any], stream: str, anchors: Iterable[Any] | None, task: int | None, need_task_ids: bool
+        self, values: Values, stream: str, anchors: Iterable[Any] | None, task: int | None, need_task_ids: bool
     ) -> list[int] | None:
         return BoltDriver.emit(_current.get() or self, values, stream, anchors, task, need_task_ids)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 import threading
+from collections.abc import Mapping
 from functools import cached_property
 
 from ._reports import describe
@@ -15,8 +17,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._channel import Channel
+    from ._event_loop import EventLoop
     from ._profile import Profile
     from ._store import Store
+    from ._values import Values
     from .component import Component
 
 # The longest that gathered output waits while the component is working.
@@ -26,8 +30,9 @@ _ASYNC = 0x80
 _YIELDS = 0x20 | 0x200
 _HOOKS = (
     *("initialize", "process", "process_many", "process_tick", "process_batch", "on_timer", "flush", "finish"),
-    *("next_tuple", "ack", "fail"),
+    *("next_tuple", "ack", "fail", "activate", "deactivate", "close"),
 )
+_MAY_BE_ASYNC = ("initialize", "process", "close")
 
 
 class Driver:
@@ -36,6 +41,7 @@ class Driver:
 
     batch = False
     initialized = False
+    _logging_is_connected = False
 
     def __init__(self, component: Component, channel: Channel, offer: dict[str, Any] | None = None) -> None:
         self.component = component
@@ -84,8 +90,18 @@ class Driver:
         if self.profile is not None:
             self.profile.resume()
         self.handle(request)
+        if not self._logging_is_connected:
+            self.connect_logging()
         if self._bare_state is None and self.initialized and self.component._polybolt_read_state:
             self._bare_state = self.component._polybolt_bare_state()
+
+    def connect_logging(self) -> None:
+        """Sends `logging` to the host, if the component has imported it. Importing it here would slow every start."""
+        if "logging" in sys.modules:
+            from . import _logging
+
+            _logging.connect(self.component)
+            self._logging_is_connected = True
 
     @cached_property
     def store(self) -> Store:
@@ -111,9 +127,27 @@ class Driver:
 
         return self.store.tables[USER]
 
-    def save(self) -> list[dict[str, Any]]:
+    def check_keys(self) -> None:
+        """Raises if `state` has been given a key that cannot be saved, and removes that key.
+
+        Checking at each store would make every store a Python call, so drivers check before they report an outcome.
+        """
+        if self.uses_state and self.durable:
+            self._take_assignment()
+            self.store.check_keys()
+
+    def attempt_hook(self, hook: Callable[..., object], *arguments: object) -> str | None:
+        """Calls a hook. Returns a traceback if it raised, or stored a key that cannot be saved."""
+        error = attempt(hook, *arguments)
+        key_error = attempt(self.check_keys) if self.uses_state else None
+        return error or key_error
+
+    def _take_assignment(self) -> None:
         if self._bare_state is not None:
             self.component._polybolt_take_assignment(self._bare_state)
+
+    def save(self) -> list[dict[str, Any]]:
+        self._take_assignment()
         return self.store.save()
 
     def restore(self, entries: list[Any]) -> None:
@@ -125,10 +159,10 @@ class Driver:
         component = self.component
         for name in _HOOKS:
             hook = getattr(component, name, None)
-            if _flags(hook) & _YIELDS or (is_async(hook) and name != "process"):
+            if _flags(hook) & _YIELDS or (is_async(hook) and name not in _MAY_BE_ASYNC):
                 raise TypeError(
                     f"{type(component).__name__}.{name} uses async or yield, so calling it would do nothing: "
-                    "make it a plain method that calls self.emit"
+                    f"make it a plain method that calls self.emit. Only {', '.join(_MAY_BE_ASYNC)} may be async"
                 )
         early_state = component._polybolt_early_state
         if early_state is not None:
@@ -137,6 +171,20 @@ class Driver:
                 self.store.adopt(early_state)
         component._polybolt_initialize()
         self.initialized = True
+
+    def close(self) -> None:
+        self.wait_if_async(self.component.close())
+
+    def wait_if_async(self, result: Any) -> None:
+        """Takes what a hook returned. If the hook is async, this runs it to its end."""
+        if hasattr(result, "__await__"):
+            self.event_loop.wait_for(result)
+
+    @cached_property
+    def event_loop(self) -> EventLoop:
+        from ._event_loop import EventLoop
+
+        return EventLoop()
 
     def send(self, message: dict[str, Any]) -> None:
         self.channel.send(message)
@@ -155,14 +203,30 @@ class Driver:
             answer["profile"] = self.profile.pause()
         return answer
 
-    def row(self, values: Sequence[Any], stream: str, task: int | None) -> list[Any]:
+    def row(self, values: Values, stream: str, task: int | None) -> list[Any]:
         """Checks an emit, and copies its values as they are now."""
         if not isinstance(values, (list, tuple)):
-            raise TypeError(f"{self._emitter(stream)} a {type(values).__name__}: pass a list, with one value per field")
+            values = self._in_field_order(values, stream)
         fields = self.fields(stream, len(values), task)
         if self.batch and SCALARS.issuperset(map(type, values)):
             return list(values)
         return [self.checked(value, field, stream) for field, value in zip(fields, values)]
+
+    def _in_field_order(self, named: object, stream: str) -> list[Any]:
+        if not isinstance(named, Mapping):
+            raise TypeError(
+                f"{self._emitter(stream)} a {type(named).__name__}: "
+                "pass a list with one value per field, or a dict by field name"
+            )
+        fields = self._declared_fields(stream)
+        if fields is None:
+            raise TypeError(f"{self._emitter(stream)} a dict, but this host does not name the fields: pass a list")
+        if named.keys() != set(fields):
+            raise ValueError(
+                f"{self._emitter(stream)} a dict with the keys {list(named)!r:.200} for the fields {fields}: "
+                "give exactly those keys. To send the dict as one value, put it in a list"
+            )
+        return [named[field] for field in fields]
 
     def rows(self, columns: Sequence[Any], stream: str, task: int | None) -> list[Any]:
         """The same for columns. Returns their values, row after row."""
@@ -187,20 +251,26 @@ class Driver:
         """Checks where an emit goes, and returns that stream's fields."""
         if task is not None and type(task) is not int:
             raise TypeError(f"{self._emitter(stream)} with direct_task={task!r}: pass a task's number")
-        if self.outputs is None:
+        fields = self._declared_fields(stream)
+        if fields is None:
             return range(width)
-        if stream not in self.outputs:
-            raise ValueError(
-                f"{self._emitter(stream)} a tuple, but its streams are {list(self.outputs)}: "
-                "declare this one in its outputs"
-            )
-        fields = self.outputs[stream]
         if width != len(fields):
             raise ValueError(
                 f"{self._emitter(stream)} {width} value{'' if width == 1 else 's'} for the fields "
                 f"{fields}: emit one value per field, or change its outputs"
             )
         return fields
+
+    def _declared_fields(self, stream: str) -> list[str] | None:
+        """Returns None on old versions of Storm, which do not say what was declared."""
+        if self.outputs is None:
+            return None
+        if stream not in self.outputs:
+            raise ValueError(
+                f"{self._emitter(stream)} a tuple, but its streams are {list(self.outputs)}: "
+                "declare this one in its outputs"
+            )
+        return self.outputs[stream]
 
     def checked(self, value: object, field: str | int, stream: str | None = None) -> object:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from binascii import a2b_base64, b2a_base64
+from itertools import chain
 
 from .exceptions import StateError
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 _PICKLE_PROTOCOL = 4
 _SMALL = 1 << 64
+_ALWAYS_KEYS = frozenset({str, int, bool, bytes, type(None)})
 _to_json = json.JSONEncoder(separators=(",", ":"), default=lambda data: {"bytes": data.hex()}).encode
 
 
@@ -33,6 +35,21 @@ def encode_value(key: object, value: object) -> str:
     if type(value) is str and _is_unicode(value):
         return "s" + value
     return f"f{value!r}" if type(value) is float else "p" + _pickled(value)
+
+
+def are_simple_keys(keys: list[Any]) -> bool:
+    """A quick test that all of them can be stored. It says False for the rarer kinds of key."""
+    kinds = set(map(type, keys))
+    if tuple in kinds:
+        kinds.remove(tuple)
+        kinds.update(map(type, chain.from_iterable(key for key in keys if type(key) is tuple)))
+    return kinds <= _ALWAYS_KEYS
+
+
+def check_key(key: object) -> None:
+    """Raises if the key cannot be stored."""
+    if type(key) not in _ALWAYS_KEYS:
+        encode_value(key, 0)
 
 
 def is_scalar(value_text: str) -> bool:
@@ -62,7 +79,33 @@ def _plain(key: object) -> object:
         return float(key)
     if key is None or type(key) is bytes:
         return key
-    raise TypeError(f"{key!r:.80} cannot be a key of state, a timer or a window: use text, a number or a tuple of them")
+    return _plain_time(key)
+
+
+def _plain_time(key: object) -> dict[str, str]:
+    """Describes a date or a time. No key is read back from this, since its entry's value holds the key itself."""
+    from datetime import date, datetime, time, timedelta, timezone
+
+    # The missing time of pandas is a datetime that is not equal to itself.
+    if not isinstance(key, (date, time, timedelta)) or key != key:
+        raise TypeError(
+            f"{key!r:.80} cannot be a key of state, a timer or a window: "
+            "use text, a number, a date, a time or a tuple of them"
+        )
+    if isinstance(key, timedelta):
+        return {"timedelta": str(key // timedelta(microseconds=1))}
+    if isinstance(key, time):
+        offset = key.utcoffset()
+        since_midnight = datetime.combine(date.min, key, None) - datetime.min - (offset or timedelta())
+        return {"time" if offset is None else "utc time": str(since_midnight)}
+    if not isinstance(key, datetime):
+        return {"date": key.isoformat()}
+    if key.utcoffset() is None:
+        return {"datetime": key.isoformat()}
+    if key.replace(fold=0).utcoffset() != key.replace(fold=1).utcoffset():
+        # In the hour in which clocks change, Python compares times by the wall clock, and only within one zone.
+        return {"datetime": key.replace(tzinfo=None).isoformat(), "zone": str(key.tzinfo)}
+    return {"datetime": key.astimezone(timezone.utc).isoformat()}
 
 
 def _from_json(parsed: Any) -> object:

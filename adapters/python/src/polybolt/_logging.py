@@ -46,6 +46,9 @@ def private_logger(component: Component) -> logging.Logger:
 def connect(component: Component) -> None:
     logger_for(component).setLevel(_threshold(component))
     root = logging.getLogger()
+    # Other loggers take their level from the root, whose default would hide their `info`.
+    if not root.handlers and root.level == logging.WARNING:
+        root.setLevel(_threshold(component))
     if not any(map(_reaches_host, root.handlers)):
         root.addHandler(_HostHandler(component))
 

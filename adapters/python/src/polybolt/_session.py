@@ -55,6 +55,13 @@ class Transport:
         return Channel(self._reader or stdin, self._writer or stdout, codec)
 
 
+def is_starting_worker() -> bool:
+    """Whether this is a new process of `multiprocessing` that is importing its parent's script."""
+    process = sys.modules.get("multiprocessing.process")
+    # This is the flag by which `multiprocessing` itself detects a script without a main guard.
+    return process is not None and getattr(process.current_process(), "_inheriting", False)
+
+
 def run_component(component: Component) -> NoReturn:
     transport = component._polybolt_transport
     if transport.is_terminal():
@@ -70,7 +77,7 @@ def run_component(component: Component) -> NoReturn:
     try:
         _while_host_is_there(component._polybolt.serve)
         with component._polybolt.turn:
-            _while_host_is_there(component.close)
+            _while_host_is_there(component._polybolt.close)
     except SystemExit as request:
         _exit(request.code)
     except Exception as error:
@@ -119,10 +126,7 @@ def _shake_hands(component: Component, channel: Channel) -> None:
             codec = driver.profile = Profile(codec)
         channel.codec = codec
     component._polybolt = driver
-    if "logging" in sys.modules:
-        from . import _logging
-
-        _logging.connect(component)
+    driver.connect_logging()
 
 
 def learn_place(component: Component, conf: dict[str, Any], context: dict[str, Any]) -> None:

@@ -8,11 +8,11 @@ from ._driver import Driver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from contextlib import AbstractContextManager
     from typing import Any
 
     from ._channel import Channel
+    from ._values import Values
     from .spout import Spout
 
 
@@ -32,7 +32,7 @@ class SpoutDriver(Driver):
         return self.said_done and not self.may_replay
 
     def emit(
-        self, values: Sequence[Any], tup_id: Any, stream: str, task: int | None, need_task_ids: bool, tracked: bool
+        self, values: Values, tup_id: Any, stream: str, task: int | None, need_task_ids: bool, tracked: bool
     ) -> list[int] | None:
         raise NotImplementedError
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import ItemsView, KeysView, Mapping, ValuesView
 from itertools import islice
 
-from ._entries import decode, decode_key, encode_key, encode_value, is_scalar
+from ._entries import are_simple_keys, check_key, decode, decode_key, encode_key, encode_value, is_scalar
 from ._in_place import graft, is_shared, refiller, remember
 from ._values import SCALARS
 from .exceptions import StateError
@@ -30,9 +30,13 @@ _SPREAD_FROM = 256
 
 
 class _Layout(_Dict):
-    __slots__ = ("_added", "_deleted", "_kept", "_loaded", "_saved", "_sorted", "_touched_value")
+    __slots__ = ("_added", "_checked", "_deleted", "_kept", "_last", "_loaded", "_saved", "_sorted", "_touched_value")
 
     _saved: dict[str, str]
+    # A store runs in C and checks nothing. The dict's first `_checked` keys are known to be storable.
+    _checked: int
+    # In a spread state, the last of those keys.
+    _last: Any
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self.copy(),)
@@ -50,6 +54,15 @@ class _Spread(_Layout):
         state._start_afresh(present)
         state._deleted = {text for text in self._saved if decode(text) not in present}
         return state  # type: ignore[no-any-return]
+
+    def _check_new_keys(self) -> None:
+        new = len(self) - self._checked
+        tail = list(islice(reversed(self), max(0, new + 1)))
+        # After a deletion the new keys cannot be told from the old ones, so all of them are checked.
+        if tail and tail.pop() is self._last and are_simple_keys(tail):
+            self._checked, self._last = len(self), next(reversed(self))
+        else:
+            self._gather()._check_new_keys()
 
     def _save(self) -> dict[str, str | None]:
         return self._gather()._save()
@@ -85,7 +98,24 @@ class State(_Layout):
         self._deleted: set[str] = set()
         # The keys that are not in `_saved`. It is right for the first `_sorted` touched keys.
         self._added: dict[Any, None] = {}
-        self._sorted = 1
+        self._sorted = self._checked = 1
+
+    def _check_new_keys(self) -> None:
+        """Removes the keys that were stored since the last call and cannot be saved. Raises if there were any."""
+        new = dict.__len__(self) - self._checked
+        if not new:
+            return
+        keys = list(islice(dict.__reversed__(self), new))
+        refusal = None
+        for key in () if are_simple_keys(keys) else keys:
+            try:
+                check_key(key)
+            except Exception as error:
+                dict.__delitem__(self, key)
+                refusal = error
+        self._checked = dict.__len__(self)
+        if refusal is not None:
+            raise refusal
 
     def _sort_new_keys(self) -> None:
         unsorted = dict.__len__(self) - self._sorted
@@ -136,6 +166,7 @@ class State(_Layout):
         self._sort_new_keys()
         if dict.pop(self, key, ABSENT) is not ABSENT:
             self._sorted -= 1
+            self._checked = max(1, self._checked - 1)
         if self._added.pop(key, ABSENT) is ABSENT:
             self._deleted.add(encode_key(key))
 
@@ -203,6 +234,7 @@ class State(_Layout):
             dict.clear(self)
             self.__class__ = _Spread  # type: ignore[assignment]
             self.update(zip(map(decode, saved), map(decode, saved.values())))
+            self._checked, self._last = len(self), next(reversed(self))
 
     def _save(self) -> dict[str, str | None]:
         """Makes the present the state that `_restore` returns to. Returns the changes; None is a deletion."""

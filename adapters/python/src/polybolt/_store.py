@@ -32,6 +32,11 @@ class Store:
         state._adopt(self.tables[USER])
         self.tables[USER] = state
 
+    def check_keys(self) -> None:
+        """Raises if the component has stored a key that cannot be saved, and removes that key."""
+        if USER in self.tables:
+            self.tables[USER]._check_new_keys()
+
     def restore(self, entries: list[Any]) -> None:
         by_table: dict[str, dict[str, str | None]] = {letter: {} for letter in TABLES}
         for key, text in zip(entries[::2], entries[1::2]):

@@ -84,6 +84,14 @@ class Tuple(_Received):
     def __contains__(self, field: str) -> bool:
         return field in self._origin.positions
 
+    def get(self, field: str, default: Any = None) -> Any:
+        """A field's value, or `default` if the stream has no such field."""
+        return self[field] if field in self._origin.positions else default
+
+    def keys(self) -> tuple[str, ...]:
+        """The names of the fields. With this method, `dict(tup)` and `**tup` work."""
+        return self._origin.fields
+
     @property
     def values(self) -> Any:
         """A named tuple of the values."""

@@ -6,7 +6,11 @@ from binascii import a2b_base64, b2a_base64
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Mapping, Sequence
+    from typing import Any, Union
+
+    # What `emit` takes: the values in the order of the fields, or by field name.
+    Values = Union[Sequence[Any], Mapping[str, Any]]
 
 MARKER = "$polybolt"
 MAX_DEPTH = 100

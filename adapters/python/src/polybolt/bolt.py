@@ -16,12 +16,13 @@ from .exceptions import StormWentAwayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable
     from typing import Any
 
     from ._bolt_driver import BoltDriver
     from ._channel import Channel
     from ._timer_service import TimerService
+    from ._values import Values
 
 __all__ = ["BatchingBolt", "Bolt", "TicklessBatchingBolt", "Tuple"]
 
@@ -50,8 +51,8 @@ class Bolt(Component):
     _polybolt_has_windows = False
     _polybolt_holds_inputs = False
 
-    def process(self, tup: Tuple) -> None:
-        """Hook: handles one input. If it raises, its emits are dropped and the input fails."""
+    def process(self, tup: Tuple) -> Any:
+        """Hook: handles one input. If it raises, its emits are dropped and the input fails. It may be async."""
         raise NotImplementedError(f"{type(self).__name__} must define process(self, tup)")
 
     def process_many(self, batch: Batch) -> None:
@@ -76,14 +77,15 @@ class Bolt(Component):
 
     def emit(
         self,
-        tup: Sequence[Any],
+        tup: Values,
         stream: str | None = None,
         anchors: Iterable[Any] | None = None,
         direct_task: int | None = None,
         need_task_ids: bool = False,
     ) -> list[int] | None:
-        """Emits a list of values, one per field. `anchors` holds Tuples or their ids; `[]` means untracked.
+        """Emits a list with one value per field, or a dict by field name.
 
+        `anchors` holds Tuples or their ids; `[]` means untracked.
         Returns the receiving tasks if `need_task_ids` is set, which costs a round trip to the host.
         """
         driver = self._polybolt

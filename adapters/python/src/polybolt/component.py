@@ -9,14 +9,14 @@ from operator import attrgetter
 
 from ._driver import DETACHED, Driver
 from ._reports import describe, sendable
-from ._session import Transport, run_component
+from ._session import Transport, is_starting_worker, run_component
 from ._tuple import Tuple
 from .exceptions import StateError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from logging import Logger
-    from typing import IO, Any, NoReturn
+    from typing import IO, Any
 
     from typing_extensions import Self
 
@@ -63,6 +63,8 @@ def _assign_state(component: Component, contents: object) -> None:
         )
     if component._polybolt.initialized:
         state.clear()
+        state.update(contents)
+        return
     # During set-up these are only starting values, or a run that resumes would lose what it had.
     for key, value in contents.items():
         state.setdefault(key, value)
@@ -109,15 +111,19 @@ class Component:
         """Takes pystorm's arguments. `serializer` is the handshake's codec; `rdb_signal` is ignored."""
         self._polybolt_transport = Transport(input_stream, output_stream, serializer)
 
-    def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
-        """Hook: runs once, before any other."""
+    def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> Any:
+        """Hook: runs once, before any other. It may be async."""
 
-    def close(self) -> None:
-        """Hook: runs once, when the host has closed the pipe."""
+    def close(self) -> Any:
+        """Hook: runs once, when the host has closed the pipe. It may be async."""
 
-    def run(self) -> NoReturn:
-        """Serves the host until it closes the pipe, then exits the process."""
-        run_component(self)
+    def run(self) -> None:
+        """Serves the host until it closes the pipe, then exits the process.
+
+        It does nothing while a worker of `multiprocessing` imports the script to find the functions in it.
+        """
+        if not is_starting_worker():
+            run_component(self)
 
     @cached_property
     def logger(self) -> Logger:
@@ -155,7 +161,7 @@ class Component:
         return tup.task == -1 and tup.stream == "__heartbeat"
 
     def _polybolt_initialize(self) -> None:
-        self.initialize(self.storm_conf, self.context)
+        self._polybolt.wait_if_async(self.initialize(self.storm_conf, self.context))
 
     def _polybolt_bare_state(self) -> dict[Any, Any]:
         """Makes `state` a plain attribute, which is much quicker to read. An assignment is then seen only later."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from ._channel import Channel
     from ._spout_driver import SpoutDriver
+    from ._values import Values
 
 __all__ = ["ReliableSpout", "Spout"]
 
@@ -52,15 +53,16 @@ class Spout(Component):
 
     def emit(
         self,
-        tup: Sequence[Any],
+        tup: Values,
         tup_id: Any = None,
         stream: str | None = None,
         direct_task: int | None = None,
         need_task_ids: bool = False,
         tracked: bool = True,
     ) -> list[int] | None:
-        """Emits a list of values, one per field. `tup_id` is any object, and comes back in `ack` or `fail`.
+        """Emits a list with one value per field, or a dict by field name.
 
+        `tup_id` is any object, and comes back in `ack` or `fail`.
         Returns the receiving tasks if `need_task_ids` is set, which costs a round trip to the host.
         """
         driver = self._polybolt
@@ -134,7 +136,7 @@ class ReliableSpout(Spout):
 
     def emit(
         self,
-        tup: Sequence[Any],
+        tup: Values,
         tup_id: Any = None,
         stream: str | None = None,
         direct_task: int | None = None,

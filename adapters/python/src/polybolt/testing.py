@@ -57,7 +57,7 @@ class _Harness:
         return [emit.values for emit in self.emits if emit.stream == stream]
 
     def close(self) -> None:
-        self._component.close()
+        self._driver.close()
         self._collect()
 
     def _ask(self, command: str, **keys: Any) -> dict[str, Any]:
@@ -109,6 +109,7 @@ class BoltHarness(_Harness):
         self._next_id = 1
         self._driver.wall_time = lambda: self.now
         self._run("prepare")
+        self._driver.check_keys_after_each_call()
 
     def feed(
         self, *rows: Sequence[Any] | Mapping[str, Any], stream: str = "default", source: str = "input"

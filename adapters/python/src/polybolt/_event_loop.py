@@ -1,0 +1,42 @@
+"""The one event loop on which a component's async hooks run. It is loaded only for components that have some."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Awaitable
+
+
+class EventLoop:
+    """Runs on the caller's thread, and only while a hook is awaited."""
+
+    def __init__(self) -> None:
+        self.loop = asyncio.new_event_loop()
+
+    def wait_for(self, call: Awaitable[object]) -> None:
+        self.loop.run_until_complete(call)
+
+
+class BackgroundEventLoop(EventLoop):
+    """Runs all the time on a thread of its own, so that calls can overlap while the driver reads from the host."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        threading.Thread(target=self.loop.run_forever, name="polybolt-loop", daemon=True).start()
+
+    def wait_for(self, call: Awaitable[object]) -> None:
+        raised = asyncio.run_coroutine_threadsafe(_catching(call), self.loop).result()
+        if raised is not None:
+            raise raised
+
+
+async def _catching(call: Awaitable[object]) -> BaseException | None:
+    """Returns what the call raises. A SystemExit would otherwise stop the loop, and leave the caller waiting."""
+    try:
+        await call
+    except BaseException as raised:
+        return raised
+    return None
