@@ -1,14 +1,18 @@
 # frozen_string_literal: true
 
+require "date"
 require "set"
 require_relative "host"
+require_relative "../lib/polybolt/errors"
 require_relative "../lib/polybolt/framing"
 require_relative "../lib/polybolt/report"
 require_relative "../lib/polybolt/state/vault"
 
 class StateMapTest < Minitest::Test
   Point = Struct.new(:x, :tags)
-  KEYS = ["a", "é", "#t", "1", 1, 1.0, 2**70, :a, nil, false, "\xFF".b, "é".encode("ISO-8859-1"), ["a", [1]], []].freeze
+  KEYS = ["a", "é", "#t", "1", 1, 1.0, 2**70, :a, nil, false, "\xFF".b, "é".encode("ISO-8859-1"), ["a", [1]], [],
+          Date.new(2026, 3, 1), ["a", Date.new(2026, 3, 1)], DateTime.new(2026, 3, 1, 0, 0, 1.5r, "+02:00"),
+          Time.at(1.5, in: "+02:00"), Time.at(1.5, in: "UTC")].freeze
 
   def setup
     @owner = Object.new
@@ -52,6 +56,26 @@ class StateMapTest < Minitest::Test
         assert_equal model, @state.to_h
       end
     end
+  end
+
+  def test_dates_and_times_come_back_as_they_were_and_can_be_removed_by_a_restore
+    keys = [Date.new(2026, 3, 1), Date.new(1500, 1, 1, Date::GREGORIAN), DateTime.new(2026, 3, 1, 0, 0, 1.5r, "+02:00"),
+            ["shop", Time.at(1, 5, :nsec, in: "+02:00")], Time.at(0.1).utc]
+    keys.each { |key| @state[key] = 1 }
+    entries = checkpoint
+
+    assert_equal keys.inspect, reloaded.keys.inspect
+    @vault.restore(entries.each_slice(2).flat_map { |key, _| [key, nil] }, [])
+
+    assert_empty @state
+  end
+
+  def test_a_tuple_is_saved_without_its_batch
+    delivery = Polybolt::Delivery.new(Polybolt::Source.new("up", "default", %w[word]), 2, 7, 1)
+    @state["last"] = Polybolt::Tuple.new(["x" * 1000, "kept"], 1, delivery)
+
+    assert_operator checkpoint.last.size, :<, 200
+    assert_equal(["kept", "up", 8], reloaded["last"].then { |tup| [tup[:word], tup.component, tup.id] })
   end
 
   def test_the_other_methods_of_a_hash

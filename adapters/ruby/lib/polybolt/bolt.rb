@@ -35,7 +35,8 @@ module Polybolt
     # Hook: runs at every `tick` of the topology.
     def process_tick; end
 
-    # Sends a tuple. `anchors` is a list of inputs, and empty for an untracked tuple.
+    # Sends a tuple, given as an Array or as a Hash by field name.
+    # `anchors` is a list of inputs, and empty for an untracked tuple.
     # Returns the ids of the receiving tasks if `need_task_ids` is set.
     def emit(values, stream: nil, anchors: nil, direct_task: nil, need_task_ids: false)
       return if !(stream || anchors || direct_task || need_task_ids) && @polybolt_lane&.push(values)

@@ -2,6 +2,7 @@
 
 require "json"
 require_relative "escape"
+require_relative "indifferent_hash"
 require_relative "snapshot"
 
 module Polybolt
@@ -17,11 +18,12 @@ module Polybolt
       JSON.parse(bytes.force_encoding(Encoding::UTF_8), max_nesting: false, allow_nan: true)
     end
 
-    # Decodes a batch frame with the block. Its values need a walk only if the marker is among its bytes.
+    # Decodes a batch frame with the block. Its values hold escapes only if the marker is among its bytes.
     def self.decode_batch(bytes)
       escaped = bytes.include?(Escape::MARKER)
       message = yield
       message["values"] = Escape.resolve(message["values"]) if escaped
+      IndifferentHash.wrap(message["values"])
       message
     end
 

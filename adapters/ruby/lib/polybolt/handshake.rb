@@ -60,6 +60,6 @@ module Polybolt
       driver
     end
 
-    def surroundings(setup) = [setup["conf"] || {}, setup["context"] || {}]
+    def surroundings(setup) = IndifferentHash.wrap([setup["conf"] || {}, setup["context"] || {}])
   end
 end

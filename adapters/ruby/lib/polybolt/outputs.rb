@@ -23,6 +23,7 @@ module Polybolt
 
     def check(values, stream, direct_task, need_task_ids)
       stream = stream ? -stream.to_s : DEFAULT_STREAM
+      values = in_field_order(values, stream) if values.is_a?(Hash)
       check_shape(values, stream)
       unless direct_task.nil? || (direct_task.is_a?(Integer) && direct_task.positive?)
         refuse(stream, "direct_task is #{direct_task.inspect}; give a task id from context[\"task->component\"]")
@@ -54,14 +55,29 @@ module Polybolt
     private
 
     def check_shape(values, stream)
-      refuse(stream, "emit takes an Array of values, not #{values.class}; use emit([value])") unless values.is_a?(Array)
+      refuse(stream, "emit takes an Array or a Hash, not #{values.class}; use emit([value])") unless values.is_a?(Array)
       return unless @declared
 
-      fields = @declared[stream]
-      refuse(stream, "it is not declared; add it to `outputs`, which has #{@declared.keys.inspect}") unless fields
+      fields = fields_of(stream)
       return if values.size == fields.size
 
       refuse(stream, "got #{values.size} values for the #{fields.size} declared fields #{fields.inspect}")
+    end
+
+    def in_field_order(named, stream)
+      refuse(stream, "this host does not name the fields, so emit takes an Array") unless @declared
+      fields = fields_of(stream)
+      by_text = named.transform_keys(&:to_s)
+      return by_text.values_at(*fields) if named.size == fields.size && fields.all? { |field| by_text.key?(field) }
+
+      refuse(stream, "got a Hash with the keys #{named.keys.inspect[0, 200]} for the fields #{fields.inspect}; " \
+                     "give exactly those keys, or put the Hash in an Array to send it as one value")
+    end
+
+    def fields_of(stream)
+      @declared.fetch(stream) do
+        refuse(stream, "it is not declared; add it to `outputs`, which has #{@declared.keys.inspect}")
+      end
     end
 
     def refuse(stream, reason)

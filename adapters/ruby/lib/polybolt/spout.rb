@@ -22,7 +22,8 @@ module Polybolt
     # Hook: `next_tuple` is not called again before `activate`.
     def deactivate; end
 
-    # Sends a tuple. `id` is any object, which comes back in `ack` or `fail`.
+    # Sends a tuple, given as an Array or as a Hash by field name.
+    # `id` is any object, which comes back in `ack` or `fail`.
     # Returns the ids of the receiving tasks if `need_task_ids` is set.
     def emit(values, id: nil, tracked: true, stream: nil, direct_task: nil, need_task_ids: false)
       driver = @polybolt_driver || polybolt_driver

@@ -91,7 +91,10 @@ module Polybolt
     # Takes one stored entry as saved, and returns its key. A `roll_back` must follow.
     def load(key_text, value_text)
       key = Coding.key_from(key_text.delete_prefix(@prefix))
-      value_text ? @saved[key] = Coding.packed_from(value_text) : @saved.delete(key)
+      return key.tap { @saved.delete(key) } unless value_text
+
+      key, packed = Coding.entry_from(key, value_text)
+      @saved[key] = packed
       key
     end
 
@@ -146,7 +149,7 @@ module Polybolt
       return if packed == @saved[key]
 
       @saved[key] = packed
-      entries.push(entry_key(key), Coding.packed_text(packed))
+      entries.push(entry_key(key), Coding.entry_text(key, packed))
     rescue StandardError => e
       raise Error, "cannot save the value of state key #{Report.brief(key)}: #{e.message}; " \
                    "keep only what Marshal can dump", cause: nil

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "indifferent_hash"
+
 module Polybolt
   # Where tuples come from: a component's stream, and the names of its fields.
   class Source
@@ -62,13 +64,23 @@ module Polybolt
       @flat[@offset + @delivery.positions[field]]
     end
 
+    def key?(field) = @delivery.positions.key?(field)
+    def dig(field, *rest) = rest.empty? ? self[field] : self[field]&.dig(*rest)
+
+    # Like `[]`, but gives the fallback or the block's value if there is no such field.
+    def fetch(field, *fallback)
+      return self[field] if key?(field) || (fallback.empty? && !block_given?)
+
+      block_given? ? yield(field) : fallback.first
+    end
+
     def values = @flat[@offset, @delivery.width] || []
     def fields = @delivery.source.fields
     def component = @delivery.source.component
     def stream = @delivery.source.stream
     def task = @delivery.task
     def id = @delivery.id_at(@offset)
-    def to_h = fields.zip(values).to_h
+    def to_h = IndifferentHash[fields.zip(values)]
 
     alias to_a values
     alias deconstruct values
@@ -78,5 +90,12 @@ module Polybolt
     def inspect = "#<#{self.class} #{component}/#{stream} #{values.inspect}>"
 
     alias to_s inspect
+
+    # A tuple that is kept in `state` is saved without the rest of its batch.
+    def marshal_dump = [component, stream, fields, task, id, values]
+
+    def marshal_load((component, stream, fields, task, id, values))
+      initialize(values, 0, Delivery.new(Source.new(component, stream, fields), task, id, values.size))
+    end
   end
 end

@@ -74,7 +74,7 @@ module Polybolt
       def process(id, message)
         values = message["tuple"]
         delivery = Delivery.new(source_of(message), message["task"], id, values.size)
-        tuples = Tuples.new(Escape.resolve(values), 1, delivery)
+        tuples = Tuples.new(IndifferentHash.wrap(Escape.resolve(values)), 1, delivery)
         @many ? @component.process_many(tuples) : @component.process(tuples[0])
         settle("ack", id) if @auto_ack
       rescue Recoverable => e

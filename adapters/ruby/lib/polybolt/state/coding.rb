@@ -15,8 +15,10 @@ module Polybolt
           when Array then key.map { |part| checked_key(part) }.freeze
           else
             return key if key.is_a?(Float) && !key.nan?
+            return key.dup if time?(key)
 
-            raise Error, "#{Report.brief(key)} cannot be a key; use text, a number, a Symbol or an Array of them"
+            raise Error, "#{Report.brief(key)} cannot be a key; use text, an Integer, a Float, a Symbol, a Date, " \
+                         "a Time or an Array of them"
           end
         end
 
@@ -27,7 +29,8 @@ module Polybolt
           when Float then "d#{key}"
           when Symbol then ":#{string_text(key.name)}"
           when Array then "a#{JSON.generate(key.map { |part| key_text(part) })}"
-          else CONSTANTS.key(key)
+          when nil, true, false then CONSTANTS.key(key)
+          else key.is_a?(Time) ? "T#{key.to_r}" : "T#{key.ajd} #{key.start}"
           end
         end
 
@@ -37,11 +40,26 @@ module Polybolt
           when "s" then body.freeze
           when "e" then encoded_string(*body.split(" ", 2))
           when "i" then Integer(body, 10)
-          when "d" then Escape::NON_FINITE.fetch(body) { Float(body) }
+          when "d" then float_from(body)
           when ":" then key_from(body).to_sym
           when "a" then JSON.parse(body).map { |part| key_from(part) }.freeze
+          when "T" then time_from(*body.split)
           else CONSTANTS.fetch(text) { unreadable(text) }
           end
+        end
+
+        # Equal times have one text whatever their class and zone, so such a key is also stored whole before its value.
+        def entry_text(key, packed)
+          text = packed.is_a?(Integer) ? "i#{packed}" : packed
+          time?(key) ? "k#{pack(key)} #{text}" : text
+        end
+
+        # Returns the key as it was given, and the value at rest.
+        def entry_from(key, text)
+          return [key, packed_from(text)] unless text.start_with?("k")
+
+          whole_key, value = text[1..].split(" ", 2)
+          [checked_key(unpack(whole_key)), packed_from(value)]
         end
 
         # A value at rest is an Integer as it is, or else its text.
@@ -52,7 +70,12 @@ module Polybolt
           packed.is_a?(Integer) ? packed : Marshal.load(packed[1..].unpack1("m0")) # rubocop:disable Security/MarshalLoad
         end
 
-        def packed_text(packed) = packed.is_a?(Integer) ? "i#{packed}" : packed
+        def unreadable(text)
+          raise Error, "the stored state holds #{Report.brief(text)}, which this version of the Ruby adapter did not " \
+                       "write; run the component that saved it, or start over with --fresh"
+        end
+
+        private
 
         def packed_from(text)
           return Integer(text[1..], 10) if text.start_with?("i")
@@ -60,12 +83,24 @@ module Polybolt
           text.start_with?("r") ? text : unreadable(text)
         end
 
-        def unreadable(text)
-          raise Error, "the stored state holds #{Report.brief(text)}, which this version of the Ruby adapter did not " \
-                       "write; run the component that saved it, or start over with --fresh"
+        # Whether the key is a date or a time, or holds one.
+        def time?(key)
+          case key
+          when String, Integer then false
+          when Array then key.any? { |part| time?(part) }
+          else key.is_a?(Time) || (defined?(::Date) && key.is_a?(::Date))
+          end
         end
 
-        private
+        # A Time is written as its seconds. A Date is its astronomical Julian day, and the start of its calendar.
+        def time_from(number, start = nil)
+          return Time.at(Rational(number)) unless start
+
+          require "date"
+          DateTime.jd(0, 12, 0, 0, 0, float_from(start)) + Rational(number)
+        end
+
+        def float_from(text) = Escape::NON_FINITE.fetch(text) { Float(text) }
 
         def encoded_string(encoding, base64) = base64.unpack1("m0").force_encoding(encoding).freeze
 

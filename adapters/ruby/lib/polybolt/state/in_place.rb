@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../tuple"
+
 module Polybolt
   class State
     # Makes objects equal to their saved copies without replacing them, so that references to them and to their parts
@@ -37,7 +39,8 @@ module Polybolt
 
       # A class that marshals itself keeps its contents out of sight, but knows how to copy them.
       def revert_object(object, saved)
-        return false if object.is_a?(Module)
+        # A tuple shares its variables with the rest of its batch, so they must not be overwritten.
+        return false if object.is_a?(Module) || object.is_a?(Tuple)
         return true unless object.respond_to?(:marshal_dump, true) || object.respond_to?(:_dump, true)
 
         object.__send__(:initialize_copy, saved)
