@@ -84,7 +84,7 @@ abstract class Bolt extends Component
     }
 
     /**
-     * @param list<mixed> $values One for each field of the stream.
+     * @param array<array-key, mixed> $values One for each field of the stream: a list, or an array by field name.
      * @param array<Tuple>|null $anchors The inputs whose trees the tuple joins; `[]` leaves it untracked.
      * @return list<int>|null The receiving tasks, if `$needTaskIds` is set.
      * @throws EmitError

@@ -53,7 +53,7 @@ abstract class Spout extends Component
     }
 
     /**
-     * @param list<mixed> $values One for each field of the stream.
+     * @param array<array-key, mixed> $values One for each field of the stream: a list, or an array by field name.
      * @param mixed $id Handed back to `ack` or `fail`. It never leaves the process.
      * @return list<int>|null The receiving tasks, if `$needTaskIds` is set.
      * @throws EmitError

@@ -32,6 +32,12 @@ final class Tuple implements \ArrayAccess
         return $this->inputs->columns[$offset][$this->index] ?? $this->inputs->column($offset)[$this->index];
     }
 
+    /** @return array<string, mixed> The values by field name. */
+    public function toArray(): array
+    {
+        return array_combine($this->inputs->fields, $this->__get('values'));
+    }
+
     public function offsetExists(mixed $offset): bool
     {
         return $this->inputs->position($offset) !== null && $this[$offset] !== null;
@@ -66,6 +72,20 @@ final class Tuple implements \ArrayAccess
     public function __isset(string $name): bool
     {
         return \in_array($name, self::PROPERTIES, true);
+    }
+
+    /** @return list<mixed> A tuple that is kept in `state` is saved without the rest of its batch. */
+    public function __serialize(): array
+    {
+        return [$this->values, $this->id, $this->component, $this->stream, $this->task, $this->fields];
+    }
+
+    /** @param array<array-key, mixed> $data */
+    public function __unserialize(array $data): void
+    {
+        // Stored state may also hold a tuple as its two properties, which is how PHP saves an object by default.
+        $this->inputs = $data['inputs'] ?? new Inputs($data[0], 1, ...\array_slice($data, 1), autoAck: true);
+        $this->index = $data['index'] ?? 0;
     }
 
     /** @return array<string, mixed> */

@@ -18,6 +18,17 @@ use Polybolt\Tuple;
 
 final class HarnessTest extends TestCase
 {
+    public function testEmitTakesAnArrayWithExactlyTheFields()
+    {
+        $bolt = new Scripted();
+        $bolt->does(fn ($state, $bolt) => $bolt->emit(['time' => null, 'key' => 'a']));
+        $this->assertSame([['a', null]], $bolt->run->emitted());
+        foreach ([['key' => 1], ['key' => 1, 'tim' => 2], ['key' => 1, 'time' => 2, 'other' => 3]] as $named) {
+            $error = $bolt->does(fn ($state, $bolt) => $bolt->emit($named));
+            $this->assertStringContainsString('] for the fields [key, time]', $error);
+        }
+    }
+
     public function testValuesTravelAsInARealRun()
     {
         $bolt = new class extends Bolt {

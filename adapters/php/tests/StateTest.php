@@ -6,8 +6,10 @@ namespace Polybolt\Tests;
 
 use PHPUnit\Framework\TestCase;
 use Polybolt\Bytes;
+use Polybolt\Internal\Inputs;
 use Polybolt\LogLevel;
 use Polybolt\Testing\HookError;
+use Polybolt\Tuple;
 
 final class StateTest extends TestCase
 {
@@ -27,6 +29,46 @@ final class StateTest extends TestCase
         $this->assertSame(array_map(null, $keys, array_pad([2, 3], count($keys), 1)), $bolt->saved());
         $this->assertStringContainsString('Polybolt\Bytes', $bolt->does(fn ($state) => $state["\xFF"] = 1));
         $this->assertStringContainsString('needs a key', $bolt->does(fn ($state) => $state[] = 1));
+    }
+
+    public function testDatesAreKeysOfStateAndTimers()
+    {
+        $noon = new \DateTimeImmutable('2026-03-01 12:00:00.25 Europe/Berlin');
+        $keys = [$noon, ['shop', $noon], new \DateTime('1969-12-31 23:59:58.5 -05:00'), $noon->format('c')];
+        $bolt = new Scripted();
+        $bolt->does(function ($state) use ($keys) {
+            foreach ([...$keys, ...unserialize(serialize($keys))] as $key) {
+                $state[$key]++;
+            }
+            $state[new \DateTimeImmutable('2026-03-01T00:00:00Z')]++;
+            $state[new \DateTimeImmutable('2026-03-01T00:00:00+00:00')]++;
+        });
+        $expected = array_map(fn ($key) => [$key, 2], [...$keys, new \DateTimeImmutable('2026-03-01 UTC')]);
+        $this->assertSame(var_export($expected, true), var_export($bolt->saved(), true));
+
+        $timed = new class extends Scripted {
+            public function onTimer(mixed $key, int|float $time)
+            {
+                $this->kept = $key;
+            }
+        };
+        $timed->does(fn ($state, $bolt) => $bolt->setTimer(['shop', $noon], after: 1));
+        $timed->run->advance(1);
+        $this->assertSame(var_export(['shop', $noon], true), var_export($timed->kept, true));
+    }
+
+    public function testATupleIsSavedWithoutItsBatch()
+    {
+        $tup = new Tuple(new Inputs([str_repeat('x', 1000), 'kept'], 2, 7, 'up', 'default', 2, ['word'], true), 1);
+        $bolt = new Scripted();
+        $bolt->does(fn ($state) => $state['last'] = $tup);
+        $bolt->doesThenThrows(fn ($state) => $state['last']);
+        [[, $saved]] = $bolt->saved();
+        $this->assertSame([['word' => 'kept'], 'up', 8], [$saved->toArray(), $saved->component, $saved->id]);
+        $this->assertLessThan(200, strlen(serialize($tup)));
+
+        $properties = 's:6:"inputs";' . serialize($tup->inputs) . 's:5:"index";i:1;';
+        $this->assertSame('kept', unserialize('O:14:"Polybolt\Tuple":2:{' . $properties . '}')['word']);
     }
 
     public function testChangesInPlaceAreSavedAndReadsAddNothing()

@@ -105,7 +105,7 @@ final class ValuesTest extends TestCase
             $loop = [];
             $loop[] = &$loop;
             $emits = [
-                [[1, 2]], [[1], "typo"], [["out" => 1]], [[[new DateTime()]]], [[1, ["\xFF"]], "pairs"], [[$loop]],
+                [[1, 2]], [[1], "typo"], [[3 => 1]], [[[new DateTime()]]], [[1, ["\xFF"]], "pairs"], [[$loop]],
             ];
             foreach ($emits as $arguments) {
                 try { $this->emit(...$arguments); } catch (Polybolt\EmitError $e) { $this->log($e->getMessage()); }

@@ -38,6 +38,9 @@ final class Outputs
      */
     public function row(string $stream, array $values): array
     {
+        if (!\array_is_list($values)) {
+            $values = $this->inFieldOrder($stream, $values);
+        }
         $problem = $this->problem($stream, $values);
         if ($problem !== null) {
             throw $this->error($stream, $problem);
@@ -86,6 +89,27 @@ final class Outputs
             $field = $this->fields[$stream][$position] ?? $position;
             throw $this->error($stream, "field \"$field\" holds {$bad->getMessage()}");
         }
+    }
+
+    /**
+     * @param array<array-key, mixed> $named
+     * @return array<array-key, mixed> A list, unless the fields are unknown or the keys are not names.
+     */
+    private function inFieldOrder(string $stream, array $named): array
+    {
+        $fields = $this->fields[$stream] ?? null;
+        if ($fields === null || array_filter(array_keys($named), is_string(...)) === []) {
+            return $named;
+        }
+        if (\count($named) !== \count($fields) || array_diff_key(array_flip($fields), $named) !== []) {
+            throw $this->error($stream, sprintf(
+                'it got the keys [%.200s] for the fields [%s]; give exactly those keys, or put the array in a list to'
+                    . ' send it as one value',
+                implode(', ', array_keys($named)),
+                implode(', ', $fields),
+            ));
+        }
+        return array_map(static fn (string $field): mixed => $named[$field], $fields);
     }
 
     /** @param array<array-key, mixed> $values */

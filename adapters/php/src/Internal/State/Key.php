@@ -14,6 +14,7 @@ use Polybolt\Internal\Floats;
 final class Key
 {
     private const NOT_A_STRING = "\xFF";
+    private const NAMES_OF_UTC = ['Z', '+00:00', 'GMT', 'Etc/UTC'];
     private const JSON = JSON_UNESCAPED_SLASHES | JSON_UNESCAPED_UNICODE | JSON_THROW_ON_ERROR;
 
     public static function slot(mixed $key): string
@@ -66,16 +67,29 @@ final class Key
             \is_float($key) && is_finite($key) => abs($key) < PHP_INT_MAX && floor($key) === $key ? (int) $key : $key,
             \is_array($key) && \array_is_list($key) => array_map(self::plain(...), $key),
             $key instanceof Bytes => ['bytes' => base64_encode($key->data)],
+            $key instanceof \DateTimeInterface => self::plainTime($key),
             default => throw new \InvalidArgumentException(
-                'A key must be text, a finite number or a list of those, not this ' . get_debug_type($key) . '.'
+                'A key must be text, a finite number, a date or a list of those, not this '
+                    . get_debug_type($key) . '.'
             ),
         };
+    }
+
+    /** @return array{time: string, zone: string, class: string} */
+    private static function plainTime(\DateTimeInterface $time): array
+    {
+        $zone = $time->format('e');
+        $zone = \in_array($zone, self::NAMES_OF_UTC, true) ? 'UTC' : $zone;
+        return ['time' => $time->format('U.u'), 'zone' => $zone, 'class' => $time::class];
     }
 
     private static function revive(mixed $plain): mixed
     {
         return match (true) {
             \is_array($plain) => array_map(self::revive(...), $plain),
+            isset($plain->time) => $plain->class::createFromInterface(
+                \DateTimeImmutable::createFromFormat('U.u', $plain->time)->setTimezone(new \DateTimeZone($plain->zone))
+            ),
             \is_object($plain) => new Bytes(base64_decode($plain->bytes)),
             default => $plain,
         };
