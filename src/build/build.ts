@@ -14,6 +14,7 @@ const ADAPTER = {
 const LOADER = {
   register: "adapters/typescript/src/loader/register.ts",
   hooks: "adapters/typescript/src/loader/hooks.ts",
+  "loader-compile": "adapters/typescript/src/loader/compile.ts",
 };
 const TYPES = {
   [HOST.index]: join(DIST, "index.d.ts"),

@@ -73,7 +73,8 @@ export class BoltRunner extends Runner {
     return this.timerService;
   }
 
-  emit(values: readonly unknown[], options: BoltEmitOptions | undefined, needTaskIds: boolean): void {
+  emit(row: unknown, options: BoltEmitOptions | undefined, needTaskIds: boolean): void {
+    const values = Array.isArray(row) ? row : this.outputs.inFieldOrder(row, options);
     const route = this.route(values, options, needTaskIds);
     const draft = this.#currentDraft();
     const anchor = options?.anchors === undefined ? (draft ? draft.anchor : null) : this.#anchorOf(options.anchors);

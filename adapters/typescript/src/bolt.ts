@@ -1,5 +1,5 @@
 import type { BoltRunner } from "./bolt-runner.ts";
-import { Component, type EmitOptions, runnerOf } from "./component.ts";
+import { Component, type EmitOptions, type Row, runnerOf } from "./component.ts";
 import { runSession } from "./session.ts";
 import type { Key } from "./state/keys.ts";
 import type { Time } from "./time/seconds.ts";
@@ -40,12 +40,12 @@ export abstract class Bolt<Fields = Record<string, Value>> extends Component<Bol
   /** The input has ended. */
   finish?(): unknown;
 
-  emit(values: readonly Emittable[], options?: BoltEmitOptions): void {
+  emit(values: Row, options?: BoltEmitOptions): void {
     runnerOf(this).emit(values, options, false);
   }
 
   /** Emits at once, and resolves to the tasks that the tuple went to. */
-  emitForTaskIds(values: readonly Emittable[], options?: BoltEmitOptions): Promise<number[]> {
+  emitForTaskIds(values: Row, options?: BoltEmitOptions): Promise<number[]> {
     const runner = runnerOf(this);
     runner.emit(values, options, true);
     return runner.taskIds(options);

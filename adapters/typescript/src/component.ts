@@ -6,6 +6,9 @@ import type { Emittable } from "./values/value.ts";
 export const LOG_LEVELS = ["trace", "debug", "info", "warn", "error"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
+/** What `emit` takes: the values in the order of the fields, or by field name. */
+export type Row = readonly Emittable[] | { readonly [field: string]: Emittable };
+
 export interface EmitOptions {
   /** One of the component's `outputs`. The default is `default`. */
   readonly stream?: string;
@@ -30,7 +33,7 @@ export abstract class Component<Running extends Runner = Runner> {
   /** Serves the host until it closes the pipe, then ends the process. */
   abstract run(): void;
 
-  /** This task's own data, which the host saves and rolls back. Keys are text, numbers or arrays of them. */
+  /** This task's own data, which the host saves and rolls back. Keys are text, numbers, dates or arrays of them. */
   // biome-ignore lint/suspicious/noExplicitAny: the keys and values are the user's, who can narrow them in a subclass.
   get state(): Map<any, any> {
     const runner = runnerOf(this);

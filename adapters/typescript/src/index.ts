@@ -1,7 +1,7 @@
 import { guardStdio } from "./io/stdio-guard.ts";
 
 export { Bolt, type BoltEmitOptions, type TimerOptions } from "./bolt.ts";
-export type { EmitOptions, LogLevel } from "./component.ts";
+export type { EmitOptions, LogLevel, Row } from "./component.ts";
 export type { Conf, Context } from "./link.ts";
 export { Spout, type SpoutEmitOptions } from "./spout.ts";
 export type { Key } from "./state/keys.ts";

@@ -24,7 +24,6 @@ export class Outputs {
 
   route(values: readonly unknown[], options: EmitOptions | undefined): Route {
     const stream = options?.stream ?? "default";
-    if (!Array.isArray(values)) throw this.#misuse(stream, "emit takes an array of values, as in emit([word])");
     const route =
       (stream === "default" ? this.#defaultRoute : this.#routes.get(stream)) ?? this.#undeclared(stream, values.length);
     if (values.length !== route.width) throw this.#wrongWidth(stream, values.length);
@@ -32,6 +31,27 @@ export class Outputs {
     if (task === undefined) return route;
     if (!Number.isInteger(task) || task < 1) throw this.#misuse(stream, `directTask must be a task id, not ${task}`);
     return { ...route, task };
+  }
+
+  /** The values of an emit that gives them by field name. */
+  inFieldOrder(named: unknown, options: EmitOptions | undefined): unknown[] {
+    const stream = options?.stream ?? "default";
+    if (typeof named !== "object" || named === null) {
+      throw this.#misuse(
+        stream,
+        "emit takes an array of values, as in emit([word]), or an object, as in emit({ word })",
+      );
+    }
+    if (!this.#fields) throw this.#misuse(stream, "this host does not name the fields, so emit takes an array");
+    const fields = this.#fields.get(stream);
+    if (fields === undefined) throw this.#notDeclared(stream);
+    const keys = Object.keys(named);
+    if (keys.length === fields.length && fields.every((field) => Object.hasOwn(named, field))) {
+      return fields.map((field) => Reflect.get(named, field));
+    }
+    const advice = "Give exactly those keys, or put the object in an array to send it as one value";
+    const given = keys.join(", ").slice(0, 200);
+    throw this.#misuse(stream, `got the keys [${given}] for the fields [${fields.join(", ")}]. ${advice}`);
   }
 
   /** Copies a tuple's values into `target`, from `start`. */
@@ -46,8 +66,15 @@ export class Outputs {
 
   #undeclared(stream: string, width: number): Route {
     if (!this.#fields) return { stream, width, task: undefined, needTaskIds: false };
-    const declared = [...this.#fields.keys()].join(", ") || "none";
-    throw this.#misuse(stream, `the stream is not declared (declared: ${declared}). Add it to the component's outputs`);
+    throw this.#notDeclared(stream);
+  }
+
+  #notDeclared(stream: string): Error {
+    const declared = [...(this.#fields?.keys() ?? [])].join(", ") || "none";
+    return this.#misuse(
+      stream,
+      `the stream is not declared (declared: ${declared}). Add it to the component's outputs`,
+    );
   }
 
   #wrongWidth(stream: string, count: number): Error {

@@ -55,7 +55,8 @@ export class SpoutRunner extends Runner {
     this.#done = true;
   }
 
-  emit(values: readonly unknown[], options: SpoutEmitOptions | undefined, needTaskIds: boolean): void {
+  emit(row: unknown, options: SpoutEmitOptions | undefined, needTaskIds: boolean): void {
+    const values = Array.isArray(row) ? row : this.outputs.inFieldOrder(row, options);
     const route = this.route(values, options, needTaskIds);
     if (this.usesState && this.session.stateIsSaved) this.#checkHeldEmit(needTaskIds);
     this.outputs.copy(route, values, this.#row, 0);

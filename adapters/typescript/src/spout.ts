@@ -1,7 +1,6 @@
-import { Component, type EmitOptions, runnerOf } from "./component.ts";
+import { Component, type EmitOptions, type Row, runnerOf } from "./component.ts";
 import { runSession } from "./session.ts";
 import type { SpoutRunner } from "./spout-runner.ts";
-import type { Emittable } from "./values/value.ts";
 
 export interface SpoutEmitOptions<Id = unknown> extends EmitOptions {
   /** Handed back to `ack` or `fail`. It never leaves this process, so it can be anything. */
@@ -21,12 +20,12 @@ export abstract class Spout<Id = unknown> extends Component<SpoutRunner> {
   activate?(): unknown;
   deactivate?(): unknown;
 
-  emit(values: readonly Emittable[], options?: SpoutEmitOptions<Id>): void {
+  emit(values: Row, options?: SpoutEmitOptions<Id>): void {
     runnerOf(this).emit(values, options, false);
   }
 
   /** Emits at once, and resolves to the tasks that the tuple went to. */
-  emitForTaskIds(values: readonly Emittable[], options?: SpoutEmitOptions<Id>): Promise<number[]> {
+  emitForTaskIds(values: Row, options?: SpoutEmitOptions<Id>): Promise<number[]> {
     const runner = runnerOf(this);
     runner.emit(values, options, true);
     return runner.taskIds(options);

@@ -10,6 +10,8 @@ export interface Tuple<Fields = Record<string, Value>> {
   readonly stream: string;
   readonly task: number;
   get<Name extends keyof Fields & string>(field: Name): Fields[Name];
+  /** The values by field name. Unlike the tuple, it can be kept in `state`. */
+  toObject(): Fields;
 }
 
 /** Tuples from one sender, as a flat list of their values. */
@@ -80,6 +82,10 @@ export class Input implements Tuple {
 
   get(field: string): Value {
     return this.#rows.values[this.#start + this.#rows.columnOf(field)];
+  }
+
+  toObject(): Record<string, Value> {
+    return Object.fromEntries(this.fields.map((field) => [field, this.get(field)]));
   }
 
   isIn(rows: Rows): boolean {

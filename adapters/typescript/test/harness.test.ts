@@ -66,3 +66,16 @@ t.test("a spout is asked for tuples and told their outcomes", async (t) => {
   await spout.ack(spout.emits[1]);
   t.equal(spout.state.get("acked"), "b");
 });
+
+t.test("emit takes an object with exactly the fields", async (t) => {
+  class Relay extends Bolt {
+    process = (tuple) => this.emit(tuple.get("right") ?? tuple.toObject());
+  }
+  const bolt = await testBolt(new Relay(), { inputs: ["right", "left"], outputs: ["left", "right"] });
+  await bolt.feed([null, 1], [{ left: 1 }, 0], [{ left: 1, right: 2, other: 3 }, 0]);
+  t.strictSame(bolt.emitted(), [[1, null]]);
+  t.match(bolt.failed, [
+    { error: /keys \[left\] for the fields \[left, right\]/ },
+    { error: /other\] for the fields/ },
+  ]);
+});

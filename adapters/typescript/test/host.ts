@@ -21,6 +21,7 @@ buildSync({
     "adapter-testing": here("../src/testing/index.ts"),
     register: here("../src/loader/register.ts"),
     hooks: here("../src/loader/hooks.ts"),
+    "loader-compile": here("../src/loader/compile.ts"),
   },
   outdir: dist,
   bundle: true,

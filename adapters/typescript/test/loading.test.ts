@@ -38,6 +38,13 @@ async function printed(t, files, env) {
   return host.stderr;
 }
 
+t.test("loading prints no warning", async (t) => {
+  t.equal(
+    await printed(t, { "a.ts": 'import "polybolt/adapter"; console.log(await ("loaded" as string));' }),
+    "loaded\n",
+  );
+});
+
 const own = { "own.ts": 'import { Bolt } from "polybolt/adapter"; export const name: string = Bolt.name;' };
 for (const [kind, files] of Object.entries({
   "a top-level await": { "a.ts": 'import { name } from "./own.ts"; console.log(await name);' },

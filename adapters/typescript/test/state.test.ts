@@ -31,6 +31,19 @@ t.test("keys and values come back with their type", async (t) => {
   t.doesNotThrow(() => deepStrictEqual([...restarted(entries).map], expected));
 });
 
+t.test("dates and bytes are keys by their contents, and changing one does not change the entry", async (t) => {
+  const store = newStore();
+  const keys = () => [new Date(5), 5, ["shop", new Date(5)], Uint8Array.of(5)];
+  const given = keys();
+  for (const key of [...given, ...keys()]) store.map.set(key, (store.map.get(key) ?? 0) + 1);
+  given[0].setTime(6);
+  [...store.map.keys()][2][1].setTime(6);
+  const { map } = restarted(store.checkpoint());
+  t.doesNotThrow(() => deepStrictEqual([...map.keys()], keys()));
+  t.strictSame([...map.values(), map.get(Buffer.of(5))], [2, 2, 2, 2, 2]);
+  t.throws(() => map.set(new Date("never"), 1), /invalid Date/);
+});
+
 t.test("what would come back changed is refused, and nothing is then saved", async (t) => {
   const store = newStore();
   store.map.set("fine", 1).set(["bad", 1], [new (class Stranger {})()]);

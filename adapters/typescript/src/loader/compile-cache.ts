@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import sucrase from "sucrase/package.json" with { type: "json" };
 import { CodeSlot } from "../../../../src/user-cache.ts";
 import type { Compiled } from "./compile.ts";
@@ -10,17 +11,33 @@ const FORMAT = `1 sucrase ${sucrase.version}`;
 const SLOTS = 4096;
 const MAX_SOURCE_LENGTH = 1 << 18;
 
-/** Loading the compiler costs more than starting Node, so its results are kept. */
+type Compiler = typeof import("./compile.ts");
+
 export async function compileFile(path: string): Promise<Compiled> {
+  const { cached, compileWith } = lookUp(path);
+  return cached ?? compileWith(await import("./compile.ts"));
+}
+
+export function compileFileSync(path: string): Compiled {
+  const { cached, compileWith } = lookUp(path);
+  // The build gives `compile.ts` this name.
+  return cached ?? compileWith(createRequire(import.meta.url)("./loader-compile.js"));
+}
+
+/** Loading the compiler costs more than starting Node, so its results are kept. */
+function lookUp(path: string): { cached: Compiled | undefined; compileWith: (compiler: Compiler) => Compiled } {
   const source = readFileSync(path, "utf8");
   const key = `${FORMAT} ${isTypeScript(path) ? "ts" : "js"}\n${source}`;
   const slot = source.length <= MAX_SOURCE_LENGTH ? slotFor(key) : undefined;
   const entry = slot?.read((bytes) => JSON.parse(bytes.toString()));
-  if (entry?.key === key) return entry.compiled;
-
-  const compiled = (await import("./compile.ts")).compile(source, path);
-  slot?.write(() => JSON.stringify({ key, compiled }));
-  return compiled;
+  return {
+    cached: entry?.key === key ? entry.compiled : undefined,
+    compileWith({ compile }) {
+      const compiled = compile(source, path);
+      slot?.write(() => JSON.stringify({ key, compiled }));
+      return compiled;
+    },
+  };
 }
 
 function slotFor(key: string): CodeSlot {

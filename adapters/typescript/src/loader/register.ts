@@ -1,18 +1,23 @@
 // Preloaded with `node --import`, so that a component needs neither a build step nor anything installed.
-// Node runs loader hooks on a thread that costs as much to start as Node itself, so simple programs go without.
+// Before version 26, Node runs loader hooks on a thread that costs as much to start as Node itself, so
+// simple programs go without.
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import Module from "node:module";
 import { fileURLToPath } from "node:url";
 import { isMainThread } from "node:worker_threads";
+import { synchronousHooks } from "./hooks.ts";
 import { linkAhead } from "./link-ahead.ts";
 import { bundledModule, isTypeScript, notFound } from "./specifiers.ts";
 
-/** The parts of the `require` loader for which Node 20 has no public hook. */
+/** The parts of the `require` loader for which Node 20 has no public hook, and `registerHooks`, which it lacks. */
 const loader = Module as unknown as {
   new (path: string): { _compile(code: string, path: string, format?: string): unknown };
   prototype: InstanceType<typeof loader>;
   _resolveFilename(request: string, ...rest: unknown[]): string;
+  registerHooks(hooks: typeof synchronousHooks): void;
 };
+
+const NODE_VERSION = Number.parseInt(process.versions.node, 10);
 
 letRequireFindAdapter();
 const script = plainlyStartedScript();
@@ -26,7 +31,9 @@ if (script !== undefined && importsNothing(script)) {
 }
 
 function registerHooks(): void {
-  Module.register("./hooks.js", import.meta.url);
+  // Node 26 deprecates `register`. Its successor needs no thread, but is missing or incomplete in Node 20 and 22.
+  if (NODE_VERSION >= 26) loader.registerHooks(synchronousHooks);
+  else Module.register("./hooks.js", import.meta.url);
 }
 
 function letRequireFindAdapter(): void {
@@ -45,7 +52,7 @@ function letRequireFindAdapter(): void {
 /** The script, unless Node has options that may change how it loads, or is a version that this is not known to suit. */
 function plainlyStartedScript(): string | undefined {
   const isPlain = isMainThread && process.execArgv.length === 2 && !process.env.NODE_OPTIONS;
-  const suits = process.features.require_module && Number.parseInt(process.versions.node, 10) <= 24;
+  const suits = process.features.require_module && NODE_VERSION <= 24;
   const path = process.argv[1] ?? "";
   return isPlain && suits && /\.[cm]?[jt]s$/.test(path) && existsSync(path) ? realpathSync(path) : undefined;
 }

@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { checkedKey, type Key } from "./keys.ts";
+import { checkedKey, isObjectKey, type Key, sharedKey } from "./keys.ts";
 import { overwrite } from "./overwrite.ts";
 import type { StoredText } from "./stored-text.ts";
 
@@ -7,7 +7,7 @@ import type { StoredText } from "./stored-text.ts";
 const UNREAD = Symbol("unread");
 const ABSENT = Symbol("absent");
 
-/** One key. Its `slot` finds it in the table: the key itself, or for an array key the cell. */
+/** One key. Its `slot` finds it in the table: the key itself, or for a key that is an object the cell. */
 class Cell {
   readonly key: Key;
   readonly slot: unknown;
@@ -18,7 +18,7 @@ class Cell {
 
   constructor(key: Key) {
     this.key = key;
-    this.slot = Array.isArray(key) ? this : key;
+    this.slot = isObjectKey(key) ? this : key;
   }
 }
 
@@ -35,7 +35,7 @@ export class Table<Value = unknown> {
   /** Where nothing is ever saved, nothing is tracked. */
   readonly #tracking: boolean;
   readonly #cells = new Map<unknown, Cell>();
-  readonly #arrayCells = new Map<string, Cell>();
+  readonly #objectCells = new Map<string, Cell>();
   /** Deleted keys that are still saved, by their text. */
   readonly #deleted = new Map<string, Cell>();
   /** The objects that the component may have kept a reference to. */
@@ -92,11 +92,11 @@ export class Table<Value = unknown> {
   }
 
   *keys(): Generator<Key, undefined> {
-    for (const cell of this.#cells.values()) yield cell.key;
+    for (const cell of this.#cells.values()) yield sharedKey(cell.key);
   }
 
   *entries(): Generator<[Key, Value], undefined> {
-    for (const cell of this.#cells.values()) yield [cell.key, this.#handOut(cell)];
+    for (const cell of this.#cells.values()) yield [sharedKey(cell.key), this.#handOut(cell)];
   }
 
   /** Treats as lent the touched values that are among these. */
@@ -138,7 +138,7 @@ export class Table<Value = unknown> {
   #find(key: unknown): Cell | undefined {
     if (typeof key !== "object") return this.#cells.get(key);
     const checked = checkedKey(key);
-    return Array.isArray(checked) ? this.#arrayCells.get(this.#text.encode(checked)) : this.#cells.get(checked);
+    return isObjectKey(checked) ? this.#objectCells.get(this.#text.encode(checked)) : this.#cells.get(checked);
   }
 
   #add(key: unknown): Cell {
@@ -150,12 +150,12 @@ export class Table<Value = unknown> {
 
   #insert(cell: Cell): void {
     this.#cells.set(cell.slot, cell);
-    if (cell.slot === cell) this.#arrayCells.set(this.#text.encode(cell.key), cell);
+    if (cell.slot === cell) this.#objectCells.set(this.#text.encode(cell.key), cell);
   }
 
   #remove(cell: Cell): void {
     this.#cells.delete(cell.slot);
-    if (cell.slot === cell) this.#arrayCells.delete(this.#text.encode(cell.key));
+    if (cell.slot === cell) this.#objectCells.delete(this.#text.encode(cell.key));
     cell.value = ABSENT;
     this.#recent = undefined;
   }
@@ -200,7 +200,7 @@ export class Table<Value = unknown> {
     if (cell.value === ABSENT) this.#insert(cell);
     cell.value = UNREAD;
     if (this.#lent.has(cell)) cell.value = overwrite(this.#lent.get(cell), this.#read(cell));
-    this.onRestore?.(cell.key);
+    this.onRestore?.(sharedKey(cell.key));
   }
 
   #encodeValue({ key, value }: Cell): string | null {
