@@ -10,6 +10,7 @@ import { ProtocolFault } from "../wire/fault.ts";
 import { type Identity, openingFor } from "../wire/handshake.ts";
 import type { WireObserver } from "../wire/observer.ts";
 import { Child, type Exit } from "./child.ts";
+import { interpreterFamily } from "./command.ts";
 import { describeEnding } from "./ending.ts";
 import { resolveLaunch } from "./launch.ts";
 import { EarlyLines, LineSplitter, Tail } from "./output-log.ts";
@@ -136,6 +137,7 @@ class ProgramTask implements Task {
 
   #pipe(child: Child): Pipe {
     return {
+      interpreter: interpreterFamily(this.#argv[0]),
       write: (pieces) => child.write(pieces),
       log: (level, message) => this.#options.log(level, this.#options.label, message),
       metric: this.#options.onMetric,

@@ -28,6 +28,14 @@ const NOTHING: Buffer = Buffer.alloc(0);
 const SNIFFED_BYTES = 4096;
 const SLOW_HANDSHAKE_MS = 10_000;
 
+/** By interpreter, the end of a sentence that names the msgpack library. */
+const MSGPACK_ADVICE = new Map([
+  ["python3", ": run `pip install msgpack`"],
+  ["ruby", ": run `gem install msgpack`, or `bundle add msgpack` if there is a Gemfile"],
+  ["php", ": install the extension, as with `pecl install msgpack`"],
+  ["node", ": install polybolt with its optional dependencies, which include the native part of msgpackr"],
+]);
+
 const toldOfMsgpack = new WeakSet<Component>();
 
 export type WireEvents = Omit<TaskEvents, "ended">;
@@ -135,10 +143,8 @@ export class Connection {
     const component = this.#component;
     if (accepted?.codec === "json" && !wanted && !toldOfMsgpack.has(component)) {
       toldOfMsgpack.add(component);
-      this.#pipe.log(
-        "info",
-        "speaks JSON, and is faster with its language's msgpack library, as from `pip install msgpack`",
-      );
+      const howToInstall = MSGPACK_ADVICE.get(this.#pipe.interpreter ?? "") ?? "";
+      this.#pipe.log("info", `speaks JSON, and is faster with its language's msgpack library${howToInstall}`);
     }
     checkFeatures(component, accepted);
     const codec = accepted?.codec ?? this.#codec;

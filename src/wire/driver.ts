@@ -18,6 +18,8 @@ export type Cancel = () => void;
 
 /** The wire's view of a child process. */
 export interface Pipe {
+  /** The usual name of the program that was started, such as `python3` or `ruby`. */
+  readonly interpreter?: string;
   write(pieces: Pieces): void;
   log(level: LogLevel, message: string): void;
   /** Takes a metric whose value is a number. Without it, metrics go to the log. */

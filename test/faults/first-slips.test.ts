@@ -36,3 +36,20 @@ t.test("a component that lacks msgpack is told so once", async (t) => {
   exited(t, run, 0);
   t.equal(entries(run, "python").filter((entry) => entry.includes("msgpack library")).length, 1);
 });
+
+t.test("the advice to install msgpack suits the component's language", async (t) => {
+  const run = await project(t, {
+    "topology.yaml": {
+      spouts: { py: { run: "a.py", outputs: ["n"] }, rb: { run: "a.rb", outputs: ["n"] } },
+      bolts: { print: { use: "stdout", inputs: [{ from: "py" }, { from: "rb" }] } },
+    },
+    "a.py": "from polybolt import Spout\nclass A(Spout):\n  def next_tuple(self): self.done()\nA().run()",
+    "msgpack.py": "raise ImportError",
+    "a.rb":
+      'require "polybolt"\n$LOAD_PATH.unshift(__dir__)\nClass.new(Polybolt::Spout) { def next_tuple = done }.new.run',
+    "msgpack.rb": "raise LoadError",
+  }).run();
+  exited(t, run, 0);
+  t.match(run.stderr, /py\[\d+\]: speaks JSON.*`pip install msgpack`/);
+  t.match(run.stderr, /rb\[\d+\]: speaks JSON.*`gem install msgpack`/);
+});
