@@ -101,6 +101,7 @@ trait RunsSteps
     {
         match ($name) {
             'emit' => $args[0] === 'default' ? $this->emit($args[1]) : $this->emit($args[1], stream: $args[0]),
+            'emit-named' => $this->emit($args[1], stream: $args[0]),
             'direct' => $this->emit($args[1], stream: $args[0], directTask: $args[2]),
             'task-ids' => $this->emit([$this->emit($args, needTaskIds: true)]),
             'describe' => $this->emit([describe($args[0])]),
@@ -124,7 +125,16 @@ trait RunsSteps
             'get' => $this->emit([$this->state[$args[0]] ?? null]),
             'append' => $this->state[$args[0]][] = $args[1],
             'size' => $this->emit([count($this->state)]),
+            'count-day' => $this->state[['day', new DateTimeImmutable("$args[0] UTC")]]++,
+            'days' => $this->emitDays(),
         };
+    }
+
+    private function emitDays(): void
+    {
+        $days = array_map(fn (array $key) => [$key[1]->format('Y-m-d'), $this->state[$key]], $this->state->keys());
+        sort($days);
+        $this->emit([$days]);
     }
 
     private function emitNumbers(int $count): void

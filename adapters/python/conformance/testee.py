@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +81,9 @@ class Scripted(Component):
     def step_emit(self, stream: str, values: list[Any]) -> None:
         self.emit(values, stream=None if stream == "default" else stream)
 
+    def step_emit_named(self, stream: str, named: dict[str, Any]) -> None:
+        self.emit(named, stream=stream)
+
     def step_direct(self, stream: str, values: list[Any], task: int) -> None:
         self.emit(values, stream=stream, direct_task=task)
 
@@ -148,6 +152,13 @@ class Scripted(Component):
 
     def step_append(self, key: Any, value: object) -> None:
         self.state.setdefault(as_key(key), []).append(value)
+
+    def step_count_day(self, day: str) -> None:
+        key = "day", date.fromisoformat(day)
+        self.state[key] = self.state.get(key, 0) + 1
+
+    def step_days(self) -> None:
+        self.emit([sorted([day.isoformat(), count] for (_, day), count in self.state.items())])
 
     def step_size(self) -> None:
         self.emit([len(self.state)])

@@ -2,6 +2,7 @@
 
 # The testee of `polybolt conform`, as protocol/testee.md describes it.
 
+require "date"
 require_relative "../lib/polybolt"
 
 # Values as lists of ASCII text.
@@ -57,6 +58,7 @@ module Steps
   end
 
   def step_emit(stream, values) = emit(values, stream: (stream unless stream == "default"))
+  def step_emit_named(stream, named) = emit(named, stream: stream)
   def step_direct(stream, values, task) = emit(values, stream: stream, direct_task: task)
   def step_task_ids(value) = emit([emit([value], need_task_ids: true)])
   def step_describe(value) = emit([Description.of(value)])
@@ -80,6 +82,12 @@ module Steps
   def step_get(key) = emit([state[key]])
   def step_append(key, value) = (state[key] ||= []).push(value)
   def step_size = emit([state.size])
+  def step_days = emit([state.map { |(_, day), count| [day.iso8601, count] }.sort])
+
+  def step_count_day(day)
+    key = ["day", Date.iso8601(day)]
+    state[key] = state.fetch(key, 0) + 1
+  end
 
   def step_mutate
     list = ["before"]

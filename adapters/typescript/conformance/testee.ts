@@ -13,6 +13,7 @@ const LOG_LEVELS: LogLevel[] = ["trace", "debug", "info", "warn", "error"];
 function commonActions(self: Bolt | Spout): Actions {
   return {
     emit: (stream: string, values: Value[]) => self.emit(values, { stream }),
+    "emit-named": (stream: string, named: Record<string, Value>) => self.emit(named, { stream }),
     direct: (stream: string, values: Value[], directTask: number) => self.emit(values, { stream, directTask }),
     "task-ids": async (value: Value) => self.emit([await self.emitForTaskIds([value])]),
     describe: (value: Value) => self.emit([describe(value)]),
@@ -43,6 +44,11 @@ function commonActions(self: Bolt | Spout): Actions {
     delete: (key: Key) => self.state.delete(key),
     get: (key: Key) => self.emit([self.state.get(key) ?? null]),
     append: (key: Key, value: Value) => self.state.get(key).push(value),
+    "count-day": (day: string) => {
+      const key = ["day", new Date(day)];
+      self.state.set(key, (self.state.get(key) ?? 0) + 1);
+    },
+    days: () => self.emit([[...self.state].map(([[, day], count]) => [day.toISOString().slice(0, 10), count]).sort()]),
     size: () => self.emit([self.state.size]),
   };
 }

@@ -13,6 +13,15 @@ cases:
       - expect:
           emits: [{ stream: pair, values: [a, 1] }, { stream: default, values: [b] }, { stream: pair, values: [c, 2] }]
 
+  - name: by-field-name
+    rule: V14
+    levels: [batch, msgpack]
+    script:
+      - tuples: [[[emit-named, pair, { right: 2, left: 1 }]]]
+      - expect: { either: [{ emits: [{ stream: pair, values: [1, 2] }] }, { emits: [], failed: [1] }] }
+      - tuples: [[[emit-named, pair, { left: 1, other: 2 }]], [[emit-named, pair, { left: 1, right: 2, other: 3 }]]]
+      - expect: { emits: [], failed: [2, 3] }
+
   - name: order-on-a-stream
     rule: B15
     levels: [batch, msgpack]

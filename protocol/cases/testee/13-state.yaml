@@ -83,6 +83,46 @@ cases:
       - tuples: [[[get, [x, y]], [size]]]
       - expect: { emits: [[new], [11]] }
 
+  - name: key-that-cannot-be-saved
+    rule: S13
+    script:
+      - tuples: [[[set, a, 1]], [[set, .nan, 1]], [[set, [b, .nan], 1]], [[set, { c: 1 }, 1]]]
+      - expect: {}
+      - send: checkpoint
+      - expect: { syncs: [{ error: null }] }
+      - restart: now
+      - tuples: [[[get, a]]]
+      - expect: { emits: [[1]] }
+
+  - name: timer-key-that-cannot-be-saved
+    rule: S13
+    script:
+      - tuples: [[[timer-after, .nan, 600]], [[timer-after, { c: 1 }, 600]]]
+      - expect: {}
+      - send: checkpoint
+      - expect: { syncs: [{ error: null }] }
+
+  - name: spout-key-that-cannot-be-saved
+    rule: S13
+    testee: spout
+    conf: { testee.prepare: [[get, a]], testee.next: [[[set, a, 1], [set, .nan, 1]]] }
+    script:
+      - send: activate
+      - next: 1
+      - expect: { emits: [[null]] }
+      - restart: now
+      - expect: { emits: [[1]] }
+
+  - name: dates-as-keys
+    rule: S14
+    script:
+      - tuples: [[[count-day, "2026-03-01"], [count-day, "1969-12-31"], [count-day, "2026-03-01"]]]
+      - send: checkpoint
+      - expect: { failed: [] }
+      - restart: now
+      - tuples: [[[count-day, "1969-12-31"], [days]]]
+      - expect: { emits: [[[["1969-12-31", 2], ["2026-03-01", 2]]]] }
+
   - name: changed-in-place
     rule: S4
     script:
