@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _MICROS = 1_000_000
 # Every adapter has this limit on event times. Up to it, a time in microseconds fits a 64-bit integer.
-_MAX_SECONDS = 4_000_000_000_000
+_MAX_SECONDS = 4e12
 
 
 def to_micros(seconds: float) -> int:
@@ -57,9 +57,8 @@ def to_duration(value: Any, name: str) -> float:
 
 def to_event_time(value: Any) -> float:
     """Reads the result of the hook `event_time`."""
-    is_number = type(value) is int or type(value) is float
-    if is_number and -_MAX_SECONDS < value < _MAX_SECONDS:
-        return value  # type: ignore[no-any-return]
+    if (type(value) is int or type(value) is float) and abs(value) < _MAX_SECONDS:
+        return value
     seconds = to_seconds(value, "the result of event_time")
     if abs(seconds) >= _MAX_SECONDS:
         raise ValueError(
