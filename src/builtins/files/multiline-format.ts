@@ -30,7 +30,10 @@ export class MultilineFormat implements Format {
   convert({ text, bounds }: Records, results: Results): void {
     const tuples: string[][] = [];
     for (let at = 0; at < bounds.length; at += 2) {
-      tuples.push([text.toString("utf8", bounds[at], bounds[at + 1]).replaceAll("\r\n", "\n")]);
+      const record = text.toString("utf8", bounds[at], bounds[at + 1]).replaceAll("\r\n", "\n");
+      // Blank lines after the record's last text only separate it from the next record, so they are left out.
+      const blankLinesAt = record.indexOf("\n", record.trimEnd().length);
+      tuples.push([blankLinesAt < 0 ? record : record.slice(0, blankLinesAt)]);
     }
     results.good(encodeRows(tuples, "msgpack"));
   }
