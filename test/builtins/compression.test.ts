@@ -40,6 +40,16 @@ t.test("a file that is cut short fails the run", async (t) => {
   }
 });
 
+t.test("a changed byte fails the run", async (t) => {
+  const { spout, write } = folder(t);
+  // The zstd sample is too small to be compressed, so only its checksum shows that its "1" has become "0".
+  const changedAt = { bz2: 25, zst: SAMPLES.zst.first.indexOf("1\n") };
+  for (const [extension, at] of Object.entries(changedAt)) {
+    write({ changed: SAMPLES[extension].first.map((byte, index) => (index === at ? byte ^ 1 : byte)) });
+    t.match(await spout("changed").readAll(), { kind: "fatal", description: /data is damaged/ }, extension);
+  }
+});
+
 t.test("a format that cannot be read is refused by name, and text that begins like one is read", async (t) => {
   const { at, spout, write } = folder(t);
   write({ archive: XZ, text: "BZh9 is a code\n" });

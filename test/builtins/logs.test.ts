@@ -168,16 +168,19 @@ const TRACE = "2026 ERROR failed\njava.io.IOException: é\n\tat Main.run\n\nCaus
 const MULTILINE = { multiline_start: "^\\d{4} " };
 const NEVER = 3_600_000;
 
-t.test("records of several lines do not depend on line endings, on blank lines after them, or on where chunks end", async (t) => {
-  const { spout, write } = folder(t);
-  const records = ["\tat Cut.off", ...Array.from({ length: 40_000 }, (_, n) => (n % 2 ? TRACE : `2026 INFO ${n}`))];
-  write({ "lf.log": `${records.join("\n")}\n\n  \n`, "crlf.log": records.join("\n").replaceAll("\n", "\r\n") });
-  for (const name of ["lf.log", "crlf.log"]) {
-    const reader = spout(name, [], MULTILINE);
-    await reader.readAll();
-    t.ok(JSON.stringify(reader.values) === JSON.stringify(records), name);
-  }
-});
+t.test(
+  "records of several lines do not depend on line endings, on blank lines after them, or on where chunks end",
+  async (t) => {
+    const { spout, write } = folder(t);
+    const records = ["\tat Cut.off", ...Array.from({ length: 40_000 }, (_, n) => (n % 2 ? TRACE : `2026 INFO ${n}`))];
+    write({ "lf.log": `${records.join("\n")}\n\n  \n`, "crlf.log": records.join("\n").replaceAll("\n", "\r\n") });
+    for (const name of ["lf.log", "crlf.log"]) {
+      const reader = spout(name, [], MULTILINE);
+      await reader.readAll();
+      t.ok(JSON.stringify(reader.values) === JSON.stringify(records), name);
+    }
+  },
+);
 
 t.test("a followed record waits for its further lines, across a stop, until its timeout", async (t) => {
   const { at, spout, write } = folder(t);

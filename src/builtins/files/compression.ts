@@ -6,8 +6,9 @@ import { FILE_CHUNK_BYTES } from "./byte-source.ts";
 export const SIGNATURE_BYTES = 10;
 /** The extension that compression adds to a file's name. */
 export const COMPRESSED_EXTENSION = /\.(gz|bz2|zst|xz|lz4)$/i;
-/** The bzip2 and zstd libraries cannot be paused, so all their output for one piece of input is held in memory. */
-const MAX_OUTPUT_MIB = 256;
+/** The bzip2 library cannot be paused, so all its output for up to 1 MB of input is held in memory. */
+const MAX_BZIP2_OUTPUT_MIB = 256;
+const MIN_ZSTD_FRAME_BYTES = 8;
 
 export interface Compression {
   readonly name: string;
@@ -32,14 +33,14 @@ const COMPRESSIONS: readonly Compression[] = [
     // Ordinary text can begin with "BZh9", so the marker of the first block, or of the end, must follow.
     signature: /^425a683[1-9](314159265359|177245385090)/,
     command: "bzip2 -dc",
-    decompress: (compressed) => decodeAll(compressed, bzip2Decoder),
+    decompress: decompressBzip2,
   },
   {
     name: "zstd",
     // The second form is a skippable frame, with which `pzstd` begins its files.
     signature: /^(28b52ffd|5.2a4d18)/,
     command: "zstd -dc",
-    decompress: (compressed) => decodeAll(compressed, zstdDecoder),
+    decompress: decompressZstd,
   },
   { name: "xz", signature: /^fd377a585a00/, command: "xz -dc" },
   { name: "lz4", signature: /^04224d18/, command: "lz4 -dc" },
@@ -54,35 +55,17 @@ export function withoutCompressedExtension(path: string): string {
   return path.replace(COMPRESSED_EXTENSION, "");
 }
 
-/** Both methods hand over their output before they return, and throw if the input is damaged. */
-interface Decoder {
-  write(chunk: Buffer): void;
-  end(): void;
-}
-
-type OnOutput = (bytes: Uint8Array) => void;
-
-async function bzip2Decoder(onOutput: OnOutput): Promise<Decoder> {
+async function* decompressBzip2(compressed: Readable): AsyncGenerator<Buffer> {
   const { default: unbzip2 } = await import("unbzip2-stream");
-  return unbzip2().on("data", onOutput);
-}
-
-async function zstdDecoder(onOutput: OnOutput): Promise<Decoder> {
-  const { Decompress } = await import("fzstd");
-  const decoder = new Decompress(onOutput);
-  return { write: (chunk) => decoder.push(chunk), end: () => decoder.push(Buffer.alloc(0), true) };
-}
-
-async function* decodeAll(
-  compressed: Readable,
-  createDecoder: (onOutput: OnOutput) => Promise<Decoder>,
-): AsyncGenerator<Buffer> {
   const output: Buffer[] = [];
   let outputBytes = 0;
-  const decoder = await createDecoder((bytes) => {
+  // The decoder emits its output, and throws its errors, before `write` or `end` returns.
+  const decoder = unbzip2().on("data", (bytes: Buffer) => {
+    output.push(bytes);
     outputBytes += bytes.length;
-    if (outputBytes > MAX_OUTPUT_MIB << 20) throw new Error(`a small part expands to over ${MAX_OUTPUT_MIB} MiB`);
-    if (bytes.length > 0) output.push(Buffer.from(bytes));
+    if (outputBytes > MAX_BZIP2_OUTPUT_MIB << 20) {
+      throw new Error(`a small part expands to over ${MAX_BZIP2_OUTPUT_MIB} MiB`);
+    }
   });
   for await (const chunk of compressed) {
     decoder.write(chunk);
@@ -91,4 +74,36 @@ async function* decodeAll(
   }
   decoder.end();
   yield* output;
+}
+
+/** This uses zstddec because it verifies checksums. The fzstd library does not, and so misreads a damaged file. */
+async function* decompressZstd(compressed: Readable): AsyncGenerator<Buffer> {
+  const decoder = new (await import("zstddec/stream")).ZSTDDecoder();
+  await decoder.init();
+  const chunks = compressed[Symbol.asyncIterator]();
+  // The decoder takes its input synchronously, at most one chunk in each step, so one chunk is always read ahead.
+  let ahead: Buffer | undefined = (await chunks.next()).value;
+  let emptyStepsLeft = 0;
+  function* input(): Generator<Buffer> {
+    while (ahead) {
+      const chunk = ahead;
+      ahead = undefined;
+      emptyStepsLeft = chunk.length / MIN_ZSTD_FRAME_BYTES + 2;
+      yield chunk;
+    }
+  }
+  const steps = decoder.decodeStreaming(input());
+  // zstddec does not throw on damaged data, but gives empty output for ever. Valid data gives it at most once for a frame.
+  const isStuck = (output: Uint8Array) => output.length === 0 && --emptyStepsLeft < 0;
+  try {
+    for (let step = steps.next(); !step.done; step = steps.next()) {
+      if (isStuck(step.value)) throw new Error("it cannot be decoded, or its checksum is wrong");
+      if (step.value.length > 0) yield Buffer.from(step.value.buffer);
+      ahead ??= (await chunks.next()).value;
+    }
+  } finally {
+    // If the file is closed early, the decoder frees its memory only when it reaches the end of its input.
+    ahead = undefined;
+    for (const output of steps) if (isStuck(output)) break;
+  }
 }

@@ -74,6 +74,8 @@ export class FileSource implements ByteSource {
   cancel(): void {}
 
   async close(): Promise<void> {
+    // A decoder that is stopped early may complain that its input is incomplete, which no longer matters.
+    await this.compressed?.text.return?.().catch(() => {});
     this.compressed?.stream.destroy();
     await this.file.close();
   }
