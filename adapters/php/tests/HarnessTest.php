@@ -14,7 +14,10 @@ use Polybolt\Spout;
 use Polybolt\Testing\BoltHarness;
 use Polybolt\Testing\HookError;
 use Polybolt\Testing\SpoutHarness;
+use Polybolt\Tumbling;
 use Polybolt\Tuple;
+use Polybolt\Window;
+use Polybolt\WindowBolt;
 
 final class HarnessTest extends TestCase
 {
@@ -27,6 +30,38 @@ final class HarnessTest extends TestCase
             $error = $bolt->does(fn ($state, $bolt) => $bolt->emit($named));
             $this->assertStringContainsString('] for the fields [key, time]', $error);
         }
+    }
+
+    public function testADateIsTheKeyOfAWindow()
+    {
+        $bolt = new class extends WindowBolt {
+            public function prepare(array $conf, array $context)
+            {
+                $this->window = new Tumbling(10);
+            }
+
+            public function key(Tuple $tup)
+            {
+                return new \DateTimeImmutable($tup['day']);
+            }
+
+            public function start()
+            {
+                return 0;
+            }
+
+            public function fold(mixed $acc, Tuple $tup)
+            {
+                return $acc + 1;
+            }
+
+            public function result(Window $window, mixed $acc)
+            {
+                $this->emit([$window->key->format('j'), $acc]);
+            }
+        };
+        $run = new BoltHarness($bolt, ['day'], ['day', 'count']);
+        $this->assertSame([['7', 2]], $run->feed(['2026-03-07'], ['2026-03-07'])->finish()->emitted());
     }
 
     public function testValuesTravelAsInARealRun()

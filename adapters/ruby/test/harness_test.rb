@@ -26,6 +26,21 @@ class HarnessTest < HarnessCase
     assert_equal [[6]], bolt.restart(bolt.component.class.new).feed(["c"])
   end
 
+  def test_times_are_keys_of_timers_and_windows_across_a_restart
+    bolt = harness(Polybolt::WindowBolt) do
+      def window = Polybolt::WindowBolt::Tumbling.new(10)
+      def key(tup) = Time.at(tup[0], in: "+02:00").tap { |time| set_timer(["shop", time], after: 1) }
+      def start = 0
+      def fold(count, _tup) = count + 1
+      def on_timer((_, time), _due) = emit([time.hour])
+      def result(window, count) = emit([[window.key.hour, count]])
+    end
+    bolt.feed([0])
+    bolt.restart(bolt.component.class.new).feed([0])
+
+    assert_equal [[2], [[2, 2]]], bolt.advance(10)
+  end
+
   def test_a_batch_is_retried_to_find_the_culprit
     [true, false].each do |stateful|
       bolt = harness do

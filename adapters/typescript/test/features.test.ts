@@ -26,7 +26,7 @@ t.test("windows resume in another process, unless they have changed", async (t) 
   const { entries } = (await first.ask({ command: "checkpoint" })).messages[0];
   const second = await start(t, "json", "WindowBolt", body(1e10), saved, entries);
   t.strictSame((await second.ask({ command: "finish" })).values, [2]);
-  t.match((await start(t, "json", "WindowBolt", body(5), saved, entries)).prepared.sync.error, /saved windows differ/);
+  t.match((await start(t, "json", "WindowBolt", body(5), saved, entries)).prepared.sync.error, /cannot be mixed/);
 });
 
 t.test("a spout's emits wait for a point where its state agrees", async (t) => {

@@ -1,5 +1,5 @@
 import t from "tap";
-import { Bolt, Float, Spout } from "../src/index.ts";
+import { Bolt, Float, Spout, Tumbling, WindowBolt } from "../src/index.ts";
 import { testBolt, testSpout } from "../src/testing/index.ts";
 
 t.test("an exception drops the input's emits, fails it and rolls state back", async (t) => {
@@ -78,4 +78,23 @@ t.test("emit takes an object with exactly the fields", async (t) => {
     { error: /keys \[left\] for the fields \[left, right\]/ },
     { error: /other\] for the fields/ },
   ]);
+});
+
+t.test("dates are keys of timers and windows, even if a hook changes the one that it is given", async (t) => {
+  class Days extends WindowBolt {
+    window = new Tumbling(10);
+    key(tuple) {
+      this.setTimer(["shop", new Date(tuple.get("ms"))], { after: 1 });
+      return new Date(tuple.get("ms"));
+    }
+    start = () => 0;
+    fold = (count) => count + 1;
+    onTimer = ([, day]) => this.emit([day.setTime(day.getTime() + 1)]);
+    result = ({ key }, count) => this.emit([[key.getTime(), count]]);
+  }
+  const bolt = await testBolt(new Days(), { inputs: ["ms"], outputs: ["value"] });
+  await bolt.feed([5], [5]);
+  await bolt.advance(10);
+  await bolt.finish();
+  t.strictSame(bolt.emitted(), [[6], [[5, 2]]]);
 });

@@ -51,6 +51,7 @@ t.test("what would come back changed is refused, and nothing is then saved", asy
   store.map.delete(["bad", 1]);
   t.strictSame(store.checkpoint(), ["sfine", "n1"]);
   t.throws(() => store.map.set({}, 1), /A key must be/);
+  t.throws(() => Object.assign(store.map, { word: 1 }), /not extensible/);
   class Secretive {
     #count = 0;
     next = () => this.#count++;

@@ -8,6 +8,8 @@ export class StateMap implements Map<Key, unknown> {
 
   constructor(table: Table) {
     this.#table = table;
+    // `state[key] = value` would seem to work, but nothing would save it. This makes it throw.
+    Object.preventExtensions(this);
   }
 
   get size(): number {
