@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/base/package-root.ts";
 import { book, logs } from "./inputs.ts";
 import { ENV, fileSpout, print, program, runPlain, runPolybolt } from "./running.ts";
 

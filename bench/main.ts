@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/base/package-root.ts";
 import { chart } from "./chart.ts";
 import { COMPARISONS } from "./comparisons.ts";
 import { markdownTable, resultOf, rounded } from "./results.ts";

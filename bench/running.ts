@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { execa, type ResultPromise } from "execa";
-import { VIRTUALENV } from "../src/build/setup/tools.ts";
-import type { Summary } from "../src/engine/summary.ts";
-import { packagePath } from "../src/package-root.ts";
+import { VIRTUALENV } from "../scripts/setup/tools.ts";
+import { packagePath } from "../src/base/package-root.ts";
+import type { Summary } from "../src/model/summary.ts";
 import { newFolder } from "./inputs.ts";
 
 export const ENV = {

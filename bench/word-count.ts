@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
-import { BYTEWAX, STORM_SERVER } from "../src/build/setup/peers.ts";
-import { packagePath } from "../src/package-root.ts";
+import { BYTEWAX, STORM_SERVER } from "../scripts/setup/peers.ts";
+import { packagePath } from "../src/base/package-root.ts";
 import { type Book, book, newFolder } from "./inputs.ts";
 import { ENV, fileSpout, type Outcome, print, program, type RunOptions, runPlain, runPolybolt } from "./running.ts";
 

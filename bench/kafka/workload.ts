@@ -5,9 +5,9 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { Consumer } from "@platformatic/kafka";
 import { execaNode } from "execa";
-import { exactProducer, KafkaBroker, patientClient } from "../../src/build/setup/kafka-broker.ts";
-import { VIRTUALENV } from "../../src/build/setup/tools.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { exactProducer, KafkaBroker, patientClient } from "../../scripts/setup/kafka-broker.ts";
+import { VIRTUALENV } from "../../scripts/setup/tools.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 
 const TOPIC = "bench";
 const PARTITIONS = 6;

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Admin } from "@platformatic/kafka";
 import { execaNode } from "execa";
-import { exactProducer, KafkaBroker, patientClient } from "../../src/build/setup/kafka-broker.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { exactProducer, KafkaBroker, patientClient } from "../../scripts/setup/kafka-broker.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 
 const TOPIC = `polybolt-demo-${Date.now()}`;
 const PARTITIONS = 3;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoff } from "../engine/limits.ts";
-import { duration } from "../engine/words.ts";
+import { backoff } from "../base/backoff.ts";
+import { duration } from "../base/number-text.ts";
 import type { BuiltinContext } from "./builtin.ts";
 import { ServiceError } from "./service-error.ts";
 

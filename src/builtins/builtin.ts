@@ -1,6 +1,6 @@
-import type { Log } from "../engine/log.ts";
-import type { Task, TaskEvents } from "../engine/task.ts";
-import type { Component } from "../topology/topology.ts";
+import type { Log } from "../base/log.ts";
+import type { Task, TaskEvents } from "../model/task.ts";
+import type { Component } from "../model/topology.ts";
 
 /** The values of `with`, checked and with their defaults. */
 export type Options = Readonly<Record<string, unknown>>;

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { packagePath } from "../package-root.ts";
+import { packagePath } from "../base/package-root.ts";
 import type { Builtin, BuiltinOption } from "./builtin.ts";
 import { builtins } from "./index.ts";
 

@@ -1,5 +1,5 @@
-import { causeOf } from "../cause-of.ts";
-import type { Answer, Ending, Request, Task, TaskEvents } from "../engine/task.ts";
+import { causeOf } from "../base/cause-of.ts";
+import type { Answer, Ending, Request, Task, TaskEvents } from "../model/task.ts";
 
 /** A built-in throws this to end its task. The message continues a sentence that starts with the task's name. */
 export class EndingError extends Error {

@@ -1,5 +1,5 @@
-import { causeOf } from "../cause-of.ts";
-import { printable } from "../printable.ts";
+import { causeOf } from "../base/cause-of.ts";
+import { printable } from "../base/printable.ts";
 import { tlsFailure } from "./tls-failure.ts";
 
 const TLS_ADVICE = 'Check "url"; to trust a private authority, set NODE_EXTRA_CA_CERTS';

@@ -1,13 +1,12 @@
 // The engine's bounds and timings. docs/faults.md states them for users.
 
-export const MIB = 1024 * 1024;
+import { MIB } from "../base/sizes.ts";
 
 /** A batch holds about this much of its reader's work, within the two caps below. */
 export const BATCH_MS = 20;
 export const BATCH_TUPLES = 16_384;
 /** A built-in sink's time goes mostly on the round trip, so smaller batches would only slow it. */
 export const SINK_BATCH_TUPLES = 1024;
-export const BATCH_BYTES = MIB;
 export const BATCHES_IN_FLIGHT = 4;
 /** A batch that is dealt among many tasks becomes many small ones. Behind a full queue, they may gather for this long. */
 export const BACKED_UP_FILL_MS = 80;
@@ -33,7 +32,6 @@ export const HELD_BATCHES = 200_000;
 /** What waits for a checkpoint on its way to sinks and `after_commit` bolts; this much brings the checkpoint forward. */
 export const WITHHELD_BYTES = 64 * MIB;
 
-export const HEARTBEAT_MS = 1000;
 /** How often deadlines are checked, unless one is short. */
 export const WATCH_MS = 250;
 
@@ -42,7 +40,6 @@ export const RESTART_BACKOFF_MS = [50, 1000] as const;
 export const RETRY_BACKOFF_MS = [100, 5000] as const;
 export const PROBE_BACKOFF_MS = [100, 1000] as const;
 
-export const CRASHES_IN_A_ROW = 10;
 /** A bolt that raises on this many roots before it has acked one is taken to be broken. */
 export const HOPELESS_ROOTS = 1000;
 
@@ -53,10 +50,6 @@ export const OUTAGE_ROOTS_WHEN_CAPPED = 3;
 export const OUTAGE_TRICKLE = { tuples: 50, everyMs: 250 } as const;
 /** How long a last attempt waits for a sign that the bolt works, by what the spouts can still supply. */
 export const PATIENCE_MS = { quiet: 5000, exhausted: 10_000, capped: 180_000 } as const;
-
-export function backoff([first, most]: readonly [number, number], earlierTries: number): number {
-  return Math.min(most, first * 2 ** earlierTries);
-}
 
 export function weight(bytes: number, tuples: number): number {
   return bytes + tuples * TUPLE_OVERHEAD_BYTES + RUN_OVERHEAD_BYTES;

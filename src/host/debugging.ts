@@ -1,6 +1,6 @@
-import { componentNamed } from "../observe/lookup.ts";
-import type { Component, Topology } from "../topology/topology.ts";
-import { UserError } from "../user-error.ts";
+import { UserError } from "../base/user-error.ts";
+import type { Component, Topology } from "../model/topology.ts";
+import { componentNamed } from "../tools/observe/lookup.ts";
 
 /** The spout that reads the host's standard input, if there is one. */
 export function stdinReader({ spouts }: Topology): Component | undefined {

@@ -1,4 +1,4 @@
-import type { TaskEvents } from "../engine/task.ts";
+import type { TaskEvents } from "../model/task.ts";
 
 /** A built-in's events, with its secrets taken out of all that goes on to logs, summaries and dead letters. */
 export function discreet(events: TaskEvents, hide: (text: string) => string): TaskEvents {

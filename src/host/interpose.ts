@@ -1,5 +1,5 @@
-import { eventsTo } from "../engine/live/understudy.ts";
-import type { Request, Task, TaskEvents } from "../engine/task.ts";
+import { eventsTo } from "../engine/tasks/understudy.ts";
+import type { Request, Task, TaskEvents } from "../model/task.ts";
 
 /** `events` with some replaced. The others are looked up at each call, because the engine swaps them in a reload. */
 export function overriding(events: TaskEvents, overrides: Partial<TaskEvents>): TaskEvents {

@@ -1,4 +1,4 @@
-import type { Clock } from "../engine/clock.ts";
+import type { Clock } from "../base/clock.ts";
 
 /** Cheaper than `queueMicrotask`, which makes an async resource for each call. */
 const RESOLVED = Promise.resolve();

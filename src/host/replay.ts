@@ -1,9 +1,9 @@
-import type { Engine } from "../engine/engine.ts";
-import type { Replay } from "../engine/letter-feed.ts";
-import type { DeadLetters, StoredLetter } from "../state/dead-letters.ts";
-import { parcelOf, whyNoPlace } from "../state/parcels.ts";
-import type { Topology } from "../topology/topology.ts";
-import { UserError } from "../user-error.ts";
+import { UserError } from "../base/user-error.ts";
+import type { Engine } from "../engine/run/engine.ts";
+import type { Replay } from "../engine/run/letter-feed.ts";
+import type { Topology } from "../model/topology.ts";
+import type { DeadLetters, StoredLetter } from "../storage/dead-letters.ts";
+import { parcelOf, whyNoPlace } from "../storage/parcels.ts";
 
 export interface ReplayResult {
   /** Letters that were sent again and reached an end. */

@@ -1,8 +1,8 @@
 import { existsSync, type FSWatcher, realpathSync, statSync, watch } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { causeOf } from "../cause-of.ts";
-import type { Topology } from "../topology/topology.ts";
-import { UserError } from "../user-error.ts";
+import { causeOf } from "../base/cause-of.ts";
+import { UserError } from "../base/user-error.ts";
+import type { Topology } from "../model/topology.ts";
 import { looksLikeCode, sourceFiles } from "./source-files.ts";
 
 /** An editor's save is several writes and renames, which count as one. */

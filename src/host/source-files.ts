@@ -1,8 +1,8 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
-import { resolveCommand } from "../process/command.ts";
-import { isFile } from "../process/files.ts";
-import type { Program } from "../topology/topology.ts";
+import type { Program } from "../model/topology.ts";
+import { resolveCommand } from "../subprocess/process/command.ts";
+import { isFile } from "../subprocess/process/files.ts";
 
 const MOST_FILES = 500;
 const SCRIPT_EXTENSIONS = [".ts", ".mts", ".js", ".mjs", ".cjs"];

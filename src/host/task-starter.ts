@@ -1,18 +1,18 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { causeOf } from "../base/cause-of.ts";
+import { UserError } from "../base/user-error.ts";
 import type { Builtin } from "../builtins/builtin.ts";
 import { findBuiltin } from "../builtins/index.ts";
-import { causeOf } from "../cause-of.ts";
-import type { StartTask, TaskIdentity } from "../engine/run-context.ts";
-import type { Task, TaskEvents } from "../engine/task.ts";
-import type { Recorder } from "../observe/recorder.ts";
-import { startProgramTask } from "../process/program-task.ts";
-import { Reaper } from "../process/reaper.ts";
+import type { Task, TaskEvents } from "../model/task.ts";
+import type { StartTask, TaskIdentity } from "../model/task-start.ts";
+import type { Topology } from "../model/topology.ts";
+import { startProgramTask } from "../subprocess/process/program-task.ts";
+import { Reaper } from "../subprocess/process/reaper.ts";
+import type { WireObserver } from "../subprocess/wire/observer.ts";
+import type { Recorder } from "../tools/observe/recorder.ts";
 import { hideSecrets } from "../topology/secrets.ts";
-import type { Topology } from "../topology/topology.ts";
-import { UserError } from "../user-error.ts";
-import type { WireObserver } from "../wire/observer.ts";
 import { discreet } from "./discreet-events.ts";
 
 export interface StarterOptions {

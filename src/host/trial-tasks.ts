@@ -1,8 +1,8 @@
 import { standardOutput } from "../builtins/files/destination.ts";
 import { jsonLines } from "../builtins/files/json-lines.ts";
 import { SerialTask } from "../builtins/serial-task.ts";
-import type { StartTask } from "../engine/run-context.ts";
-import type { Answer, Emit, Request } from "../engine/task.ts";
+import type { Answer, Emit, Request } from "../model/task.ts";
+import type { StartTask } from "../model/task-start.ts";
 import { decodeValue } from "../values/decode.ts";
 import { encodeRows } from "../values/encode.ts";
 import { MalformedError, scanValues } from "../values/scan.ts";

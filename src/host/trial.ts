@@ -1,8 +1,8 @@
+import { suggest } from "../base/suggest.ts";
+import { UserError } from "../base/user-error.ts";
 import { findBuiltin } from "../builtins/index.ts";
-import { componentNamed, splitStreamName } from "../observe/lookup.ts";
-import { suggest } from "../topology/suggest.ts";
-import type { Bolt, Component, Input, Spout, Topology } from "../topology/topology.ts";
-import { UserError } from "../user-error.ts";
+import type { Bolt, Component, Input, Spout, Topology } from "../model/topology.ts";
+import { componentNamed, splitStreamName } from "../tools/observe/lookup.ts";
 
 /** One component, with stand-ins for its neighbours. */
 export interface Trial {

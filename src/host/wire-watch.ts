@@ -1,10 +1,10 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
-import { causeOf } from "../cause-of.ts";
-import type { Log } from "../engine/log.ts";
-import type { TaskIdentity } from "../engine/run-context.ts";
-import type { Program } from "../topology/topology.ts";
-import { UserError } from "../user-error.ts";
-import type { WireObserver } from "../wire/observer.ts";
+import { causeOf } from "../base/cause-of.ts";
+import type { Log } from "../base/log.ts";
+import { UserError } from "../base/user-error.ts";
+import type { TaskIdentity } from "../model/task-start.ts";
+import type { Program } from "../model/topology.ts";
+import type { WireObserver } from "../subprocess/wire/observer.ts";
 
 export interface WatchOptions {
   /** Check every message against the protocol, and fail the run on the first that breaks a MUST. */
@@ -19,8 +19,8 @@ export async function wireWatcher(
   log: Log,
   fail: (message: string) => void,
 ): Promise<(identity: TaskIdentity) => WireObserver | undefined> {
-  const checker = strict ? await import("../conform/strict.ts") : undefined;
-  const recorder = transcript === undefined ? undefined : await import("../conform/transcript.ts");
+  const checker = strict ? await import("../tools/conform/strict.ts") : undefined;
+  const recorder = transcript === undefined ? undefined : await import("../tools/conform/transcript.ts");
   if (transcript !== undefined) prepareFolder(transcript);
   const record = (label: string, serializer: Program["serializer"]) => {
     const onStop = (message: string) => log("warn", label, message);

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
+import type { Bolt, Topology } from "../model/topology.ts";
 import { describeProblem, Problems, problemsError } from "./problems.ts";
 import { resolveTopology } from "./resolve.ts";
 import { checkShape } from "./shape.ts";
 import type { BoltSpec, SpoutSpec, TopologySettings } from "./spec.ts";
-import type { Bolt, Topology } from "./topology.ts";
 
 export type { BoltSpec, Duration, InputSpec, SpoutSpec, TopologySettings } from "./spec.ts";
 

@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
+import { nearest, quote, suggest } from "../base/suggest.ts";
 import type { Builtin, BuiltinOption } from "../builtins/builtin.ts";
 import { builtins, findBuiltin } from "../builtins/index.ts";
-import { fileIdentity } from "../process/files.ts";
+import type { BuiltinUse, Component } from "../model/topology.ts";
+import { fileIdentity } from "../subprocess/process/files.ts";
 import type { Context, Declaration } from "./context.ts";
 import { parseDuration } from "./duration.ts";
 import type { Problems } from "./problems.ts";
 import { describeValue, isMap } from "./shape.ts";
-import { nearest, quote, suggest } from "./suggest.ts";
-import type { BuiltinUse, Component } from "./topology.ts";
 import { fromText } from "./variables.ts";
 
 const isText = (value: unknown) => typeof value === "string";

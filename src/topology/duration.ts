@@ -1,4 +1,4 @@
-import { quote } from "./suggest.ts";
+import { quote } from "../base/suggest.ts";
 
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { importModule } from "../import-module.ts";
-import { isFile, missingFile } from "../process/files.ts";
+import { importModule } from "../base/import-module.ts";
+import { quote, suggest } from "../base/suggest.ts";
+import type { CustomGrouping, Grouping } from "../model/topology.ts";
+import { isFile, missingFile } from "../subprocess/process/files.ts";
 import type { Context } from "./context.ts";
 import type { Path } from "./problems.ts";
 import type { LooseInputSpec } from "./spec.ts";
-import { quote, suggest } from "./suggest.ts";
-import type { CustomGrouping, Grouping } from "./topology.ts";
 
 /** An input's grouping, or undefined after a problem. `available` has the stream's fields, if they are known. */
 export async function resolveGrouping(

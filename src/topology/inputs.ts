@@ -1,10 +1,10 @@
+import { quote, suggest } from "../base/suggest.ts";
+import type { Input } from "../model/topology.ts";
 import type { Context, Declaration } from "./context.ts";
 import { resolveGrouping } from "./groupings.ts";
 import type { Outputs } from "./outputs.ts";
 import type { Path, Problems } from "./problems.ts";
 import type { LooseInputSpec } from "./spec.ts";
-import { quote, suggest } from "./suggest.ts";
-import type { Input } from "./topology.ts";
 
 interface Reader {
   readonly bolt: string;

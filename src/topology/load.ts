@@ -1,10 +1,10 @@
 import { isMap, isSeq } from "yaml";
-import { UserError } from "../user-error.ts";
+import { UserError } from "../base/user-error.ts";
+import type { Topology } from "../model/topology.ts";
 import type { Codec } from "../values/rows.ts";
 import { type ImportOptions, importFlags } from "./import-options.ts";
 import { resolveTopology } from "./resolve.ts";
 import { checkShape } from "./shape.ts";
-import type { Topology } from "./topology.ts";
 import { TopologyFile, type WrittenTopology } from "./topology-file.ts";
 import { readText, YamlFile } from "./yaml-file.ts";
 
@@ -28,7 +28,7 @@ export async function loadTopology(file: string, options: LoadOptions = {}): Pro
 
 /** A topology's name and folder, which tell where its runs keep their files. The rest of it may be faulty. */
 export async function locateTopology(file: string): Promise<{ name: string; dir: string }> {
-  if (isPython(file)) return (await import("../storm/import/streamparse.ts")).locateStreamparse(file);
+  if (isPython(file)) return (await import("./import/streamparse.ts")).locateStreamparse(file);
   const written = await read(file, importFlags);
   const { data, dir, problems } = written;
   const { name } = checkShape(data, problems);
@@ -41,11 +41,11 @@ async function read(file: string, { filter, envFilter, environment }: ImportOpti
   const yaml = isPython(file) ? undefined : new YamlFile(file, text);
   if (yaml && environment !== undefined)
     throw new UserError(`--environment is for streamparse, and ${file} is no .py file`);
-  if (yaml && isFlux(yaml)) return (await import("../storm/import/flux.ts")).readFlux(file, { filter, envFilter });
+  if (yaml && isFlux(yaml)) return (await import("./import/flux.ts")).readFlux(file, { filter, envFilter });
   if (filter !== undefined || envFilter)
     throw new UserError(`--filter and --env-filter are for Flux, and ${file} is no Flux file`);
   if (yaml) return new TopologyFile(yaml);
-  return (await import("../storm/import/streamparse.ts")).readStreamparse(file, environment);
+  return (await import("./import/streamparse.ts")).readStreamparse(file, environment);
 }
 
 function isPython(file: string): boolean {

@@ -1,5 +1,5 @@
-import { printable } from "../printable.ts";
-import { UserError } from "../user-error.ts";
+import { printable } from "../base/printable.ts";
+import { UserError } from "../base/user-error.ts";
 
 /** The keys and list positions that lead to a value of a topology. */
 export type Path = readonly (string | number)[];

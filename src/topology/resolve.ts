@@ -1,12 +1,12 @@
+import { MAX_PARALLELISM } from "../model/limits.ts";
+import type { Bolt, Spout, Topology } from "../model/topology.ts";
 import { checkSharedFiles, checkSharedStdin, readsFiniteFiles } from "./builtin-use.ts";
 import type { Context, Declaration } from "./context.ts";
 import { Wiring } from "./inputs.ts";
-import { MAX_PARALLELISM } from "./limits.ts";
 import { resolveOutputs } from "./outputs.ts";
 import { findSecrets } from "./secrets.ts";
 import { readBatch, readSettings } from "./settings.ts";
 import { resolveSource } from "./sources.ts";
-import type { Bolt, Spout, Topology } from "./topology.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_STARTUP_MS = 300_000;

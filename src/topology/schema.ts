@@ -1,5 +1,5 @@
+import { MAX_PARALLELISM } from "../model/limits.ts";
 import { DURATION_PATTERN, MAX_DURATION_MS } from "./duration.ts";
-import { MAX_PARALLELISM } from "./limits.ts";
 
 /** The part of JSON Schema that the topology's schema uses. */
 export interface Schema {

@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { findBuiltin } from "../builtins/index.ts";
+import type { Component, Secrets } from "../model/topology.ts";
 import type { Path } from "./problems.ts";
-import type { Component, Secrets } from "./topology.ts";
 
 /** Shorter texts would match all over a log. */
 const SHORTEST_SECRET = 4;

@@ -1,10 +1,10 @@
+import type { Bolt } from "../model/topology.ts";
+import { Float } from "../values/float.ts";
 import { explainDuration, parseDuration } from "./duration.ts";
-import { Float } from "./float.ts";
 import type { Path, Problems } from "./problems.ts";
 import { STORM_KEYS } from "./schema.ts";
 import { isMap } from "./shape.ts";
 import type { ComponentSpec, TopologySettings } from "./spec.ts";
-import type { Bolt } from "./topology.ts";
 
 const DURATION_KEYS = ["tick", "timeout", "liveness", "startup", "idle_input", "checkpoint"] as const;
 

@@ -1,9 +1,9 @@
 import type { ErrorObject } from "ajv";
+import { nearest, quote, suggest } from "../base/suggest.ts";
 import { DURATION_PATTERN, explainDuration } from "./duration.ts";
 import type { Path, Problems } from "./problems.ts";
 import { boltSchema, childSchema, type Schema, spoutSchema, topologySchema } from "./schema.ts";
 import type { TopologySpec } from "./spec.ts";
-import { nearest, quote, suggest } from "./suggest.ts";
 import { validate } from "./validator.ts";
 
 /** Checks `data` against the schema, and returns it without its faulty parts so that further checks can trust it. */

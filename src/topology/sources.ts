@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { isFolder } from "../process/files.ts";
-import { resolveLaunch } from "../process/launch.ts";
-import { UserError } from "../user-error.ts";
+import { UserError } from "../base/user-error.ts";
+import type { BuiltinUse, Program } from "../model/topology.ts";
+import { isFolder } from "../subprocess/process/files.ts";
+import { resolveLaunch } from "../subprocess/process/launch.ts";
 import { resolveBuiltin } from "./builtin-use.ts";
 import type { Context, Declaration } from "./context.ts";
-import type { BuiltinUse, Program } from "./topology.ts";
 
 const PROGRAM_KEYS = ["env", "cwd", "serializer", "protocol", "codec"] as const;
 

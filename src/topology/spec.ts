@@ -1,4 +1,4 @@
-import type { Program } from "./topology.ts";
+import type { Program } from "../model/topology.ts";
 
 /** A topology as it is written, in a file or through `TopologyBuilder`, before checks and defaults. */
 export interface TopologySpec extends TopologySettings {

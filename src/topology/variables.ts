@@ -1,4 +1,4 @@
-import { quote } from "./suggest.ts";
+import { quote } from "../base/suggest.ts";
 
 const PLACEHOLDER = /\$\$\{|\$\{[^}]*\}?/g;
 const REFERENCE = /^\$\{([A-Za-z_]\w*)(?::-((?:(?!\$\{).)*))?\}$/s;

@@ -12,7 +12,7 @@ import {
   type YAMLError,
 } from "yaml";
 import { bomOf } from "../builtins/files/text-decoding.ts";
-import { Float } from "./float.ts";
+import { Float } from "../values/float.ts";
 import { type Path, type Place, type PlacedProblem, placedError, problemsError } from "./problems.ts";
 import { isMap } from "./shape.ts";
 

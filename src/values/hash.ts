@@ -182,3 +182,8 @@ function combine(hash: number, next: number): number {
   mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
   return mixed ^ (mixed >>> 16);
 }
+
+/** The index of the task that a `fields` grouping gives a key's hash to. */
+export function taskForHash(hash: number, tasks: number): number {
+  return (hash >>> 1) % tasks;
+}

@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { json } from "node:stream/consumers";
 import t from "tap";
 import { WebSocketServer } from "ws";
-import { reservePort } from "../../src/build/setup/ports.ts";
+import { reservePort } from "../../scripts/setup/ports.ts";
 import { Cluster } from "../../src/builtins/kafka/cluster.ts";
 import { describe, throwIfFatal } from "../../src/builtins/kafka/errors.ts";
 import { postgresServer } from "../postgres/server.ts";

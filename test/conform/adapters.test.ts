@@ -1,6 +1,6 @@
 import t from "tap";
-import { loadCases } from "../../src/conform/kit/cases.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { loadCases } from "../../src/tools/conform/kit/cases.ts";
 import { notPassed, PYTHON, report } from "./helpers.ts";
 
 t.setTimeout(600_000);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import t from "tap";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { notPassed, PYTHON, report, run } from "./helpers.ts";
 
 t.setTimeout(300_000);

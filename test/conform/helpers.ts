@@ -1,5 +1,5 @@
-import { conform } from "../../src/cli/conform.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { conform } from "../../src/tools/cli/conform.ts";
 
 export const PYTHON = packagePath(".tools/venv/bin/python");
 

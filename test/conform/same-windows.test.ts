@@ -4,8 +4,8 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import t from "tap";
-import { packagePath } from "../../src/package-root.ts";
-import { resolveLaunch } from "../../src/process/launch.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { resolveLaunch } from "../../src/subprocess/process/launch.ts";
 import { PYTHON } from "./helpers.ts";
 
 t.setTimeout(600_000);

@@ -4,7 +4,7 @@ import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import t from "tap";
 import { WebSocket } from "ws";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { exited } from "../support/project.ts";
 import { linkOf, pipeline } from "./fixtures.ts";
 

@@ -16,7 +16,7 @@ async function realProgram(): Promise<Command> {
       // The CLI would exit after parsing.
       return new Promise(() => {});
     };
-    import("../../src/cli/main.ts").catch(reject);
+    import("../../src/tools/cli/main.ts").catch(reject);
   });
 }
 

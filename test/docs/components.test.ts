@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import tap from "tap";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { exited, project } from "../support/project.ts";
 import { type Fence, fences } from "./pages.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import tap from "tap";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { Page, pages } from "./pages.ts";
 
 function resolves(link: string, page: Page): boolean {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import GithubSlugger from "github-slugger";
 import { marked, type Token } from "marked";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 
 /**
  * A fenced block. The words after its language tell the tests what it is:

@@ -1,8 +1,8 @@
 import t from "tap";
-import { Audit } from "../../src/chaos/audit.ts";
-import { withListener } from "../../src/chaos/task-listener.ts";
-import { verdict } from "../../src/chaos/verdict.ts";
 import { runTopology } from "../../src/host/host.ts";
+import { Audit } from "../../src/tools/chaos/audit.ts";
+import { withListener } from "../../src/tools/chaos/task-listener.ts";
+import { verdict } from "../../src/tools/chaos/verdict.ts";
 import { loadTopology } from "../../src/topology/load.ts";
 import { lines, pythonBolt, range } from "../support/components.ts";
 import { project } from "../support/project.ts";

@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import t from "tap";
-import { schedule } from "../../src/chaos/schedule.ts";
+import { schedule } from "../../src/tools/chaos/schedule.ts";
 import { lines, print, pythonBolt, range } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
 import { raise, sleep, when } from "./code.ts";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { lines, print, range } from "../support/components.ts";
 import { dedent } from "../support/project.ts";
 

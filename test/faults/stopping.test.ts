@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import t from "tap";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { lines, range } from "../support/components.ts";
 import { exited, project, Run } from "../support/project.ts";
 import { HANG, IGNORE_SIGTERM, missing, notePid, sleep, steps, when } from "./code.ts";

@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { consume, numbered, produce, range } from "./support.ts";
 
 export function testExample(t, broker) {

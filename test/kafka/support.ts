@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { Connection, fetchV12, offsetFetchV8 } from "@platformatic/kafka";
 import tap from "tap";
-import { exactProducer, KafkaBroker } from "../../src/build/setup/kafka-broker.ts";
+import { exactProducer, KafkaBroker } from "../../scripts/setup/kafka-broker.ts";
 import { exited, project } from "../support/project.ts";
 
 /** The broker of one test file. */

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import type { Test } from "tap";
-import { askHost } from "../../src/observe/control.ts";
-import { findHost } from "../../src/observe/control-socket.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { askHost } from "../../src/tools/observe/control.ts";
+import { findHost } from "../../src/tools/observe/control-socket.ts";
 import { pythonSpout } from "../support/components.ts";
 import { type Project, Run } from "../support/project.ts";
 

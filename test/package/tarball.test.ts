@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import t from "tap";
-import { reservePort } from "../../src/build/setup/ports.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { reservePort } from "../../scripts/setup/ports.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { freshCheckout, run } from "./checkout.ts";
 import { checkWordCount, install } from "./installed.ts";
 

@@ -1,5 +1,5 @@
 import t from "tap";
-import { reservePort } from "../../src/build/setup/ports.ts";
+import { reservePort } from "../../scripts/setup/ports.ts";
 import { start } from "../builtins/harness.ts";
 import { deadLetters, eventually, stop, sumBelow } from "../redis/topologies.ts";
 import { lines, range } from "../support/components.ts";

@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { packagePath } from "../../src/package-root.ts";
-import { resolveLaunch } from "../../src/process/launch.ts";
-import type { Program } from "../../src/topology/topology.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import type { Program } from "../../src/model/topology.ts";
+import { resolveLaunch } from "../../src/subprocess/process/launch.ts";
 import { project } from "../topology/project.ts";
 
 function launch(dir: string, run: Program["run"], more: Partial<Program> = {}) {

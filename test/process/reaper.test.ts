@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import t from "tap";
-import { packagePath } from "../../src/package-root.ts";
-import { Reaper } from "../../src/process/reaper.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { Reaper } from "../../src/subprocess/process/reaper.ts";
 import { death } from "./support.ts";
 
 function sleeper(t) {
@@ -17,7 +17,7 @@ t.test("a host that is killed takes its children and its pid folder with it", as
   const pidDir = `${t.testdir({ "p ids": { 1: "" } })}/p ids`;
   const child = sleeper(t);
   const code = `
-    import { Reaper } from ${JSON.stringify(packagePath("src/process/reaper.ts"))};
+    import { Reaper } from ${JSON.stringify(packagePath("src/subprocess/process/reaper.ts"))};
     const reaper = new Reaper(${JSON.stringify(pidDir)});
     reaper.add(${child.pid});
     console.log(reaper.pid);

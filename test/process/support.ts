@@ -2,9 +2,9 @@ import { mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { packagePath } from "../../src/package-root.ts";
-import { startProgramTask } from "../../src/process/program-task.ts";
-import { Reaper } from "../../src/process/reaper.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { startProgramTask } from "../../src/subprocess/process/program-task.ts";
+import { Reaper } from "../../src/subprocess/process/reaper.ts";
 import { identityOf, Recorder } from "../wire/support.ts";
 
 export const PYTHON = packagePath(".tools/venv/bin/python");

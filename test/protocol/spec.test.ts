@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import t from "tap";
-import { allRules } from "../../src/conform/rules.ts";
-import { schemaProblem } from "../../src/conform/schemas.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { allRules } from "../../src/tools/conform/rules.ts";
+import { schemaProblem } from "../../src/tools/conform/schemas.ts";
 
 const read = (...path) => readFileSync(packagePath("protocol", ...path), "utf8");
 
@@ -82,9 +82,11 @@ t.test("nothing is required outside a numbered rule", async (t) => {
 });
 
 t.test("the checker cites only rules that exist", async (t) => {
-  const sources = readdirSync(packagePath("src/conform"), { recursive: true }).filter((file) => file.endsWith(".ts"));
+  const sources = readdirSync(packagePath("src/tools/conform"), { recursive: true }).filter((file) =>
+    file.endsWith(".ts"),
+  );
   const cited = sources.flatMap(
-    (file) => readFileSync(packagePath("src/conform", file), "utf8").match(/(?<=")[A-Z]\d+(?=")/g) ?? [],
+    (file) => readFileSync(packagePath("src/tools/conform", file), "utf8").match(/(?<=")[A-Z]\d+(?=")/g) ?? [],
   );
   t.ok(cited.includes("C21"));
   t.strictSame(

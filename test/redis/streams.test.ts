@@ -1,5 +1,5 @@
 import t from "tap";
-import { reservePort } from "../../src/build/setup/ports.ts";
+import { reservePort } from "../../scripts/setup/ports.ts";
 import { pythonSpout } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
 import { PASSWORD, redisServer } from "./server.ts";

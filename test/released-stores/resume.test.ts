@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, cpSync, writeFileSync } from "node:fs";
 import t, { type Test } from "tap";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { exited, project } from "../support/project.ts";
 import { expectedResults, LAST_NUMBER } from "./expected.ts";
 import { GROUPED_VALUES, LANGUAGES, ORDERS } from "./inputs.ts";

@@ -15,7 +15,7 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { EVENTS, GROUPED_VALUES, jsonLines, LANGUAGES, ORDERS, orderLine, REMINDERS, valueLine } from "./inputs.ts";
 
 const PROJECT = packagePath("test/released-stores/project");

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { openSync } from "node:fs";
 import t from "tap";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { lines, print, pythonSpout, range } from "../support/components.ts";
 import { exited, type Project, project } from "../support/project.ts";
 

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { CachedScript } from "../../src/cli/cached-script.ts";
+import { CachedScript } from "../../src/tools/cli/cached-script.ts";
 import { exited, project } from "../support/project.ts";
 
 const FILES = {

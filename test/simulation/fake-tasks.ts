@@ -1,4 +1,4 @@
-import { taskIds } from "../../src/topology/task-ids.ts";
+import { taskIds } from "../../src/model/task-ids.ts";
 import { plainRow } from "../../src/values/decode.ts";
 import { encodeRows } from "../../src/values/encode.ts";
 import { outputsFor } from "./world.ts";

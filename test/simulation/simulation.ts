@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Engine } from "../../src/engine/engine.ts";
+import { Engine } from "../../src/engine/run/engine.ts";
 import { plainRow } from "../../src/values/decode.ts";
 import { FakeClock } from "./fake-clock.ts";
 import { FakeBolt, FakeSpout } from "./fake-tasks.ts";

@@ -1,5 +1,5 @@
 import t from "tap";
-import { CarriedRoots } from "../../src/state/carried-roots.ts";
+import { CarriedRoots } from "../../src/storage/carried-roots.ts";
 import { encodeRows } from "../../src/values/encode.ts";
 
 const parcel = (...words: string[]) => {

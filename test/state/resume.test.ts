@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import t from "tap";
-import { packagePath } from "../../src/package-root.ts";
-import { Store } from "../../src/state/store.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { Store } from "../../src/storage/store.ts";
 import { lines, print, pythonBolt, pythonSpout, range } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
 

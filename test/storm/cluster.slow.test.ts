@@ -1,9 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are variables of a topology file.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import t from "tap";
-import { reservePort } from "../../src/build/setup/ports.ts";
-import { writeJar } from "../../src/storm/jar.ts";
-import { findStorm } from "../../src/storm/jars.ts";
+import { reservePort } from "../../scripts/setup/ports.ts";
+import { writeJar } from "../../src/tools/storm/jar.ts";
+import { findStorm } from "../../src/tools/storm/jars.ts";
 import { exited, project } from "../support/project.ts";
 import { accepts, StormCluster, THRIFTY_JAVA } from "./cluster.ts";
 import { numbersProject, TOTAL } from "./numbers.ts";

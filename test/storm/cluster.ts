@@ -9,9 +9,9 @@ import { execa } from "execa";
 import { zipSync } from "fflate";
 import { globSync } from "tinyglobby";
 import { stringify } from "yaml";
-import { installStormServer, STORM_SERVER } from "../../src/build/setup/peers.ts";
-import { reservePorts } from "../../src/build/setup/ports.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { installStormServer, STORM_SERVER } from "../../scripts/setup/peers.ts";
+import { reservePorts } from "../../scripts/setup/ports.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 
 /** The quick compiler and the simple collector halve what a short-lived JVM costs. */
 export const THRIFTY_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";

@@ -4,8 +4,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import tap, { type Test } from "tap";
-import type { Summary } from "../../src/engine/summary.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import type { Summary } from "../../src/model/summary.ts";
 import { project as folderOf } from "../topology/project.ts";
 
 /** Only a hang should reach this, however busy the machine is. */

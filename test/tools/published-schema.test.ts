@@ -1,7 +1,7 @@
 import { Ajv } from "ajv";
 import t from "tap";
 import { parse } from "yaml";
-import { publishedSchema } from "../../src/build/published-schema.ts";
+import { publishedSchema } from "../../scripts/published-schema.ts";
 
 const schema = JSON.parse(JSON.stringify(publishedSchema()));
 const validate = new Ajv({ allowUnionTypes: true }).compile(schema);

@@ -1,10 +1,10 @@
 import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import t from "tap";
-import { readCheck, readMinitest, readPhpunit, readPytest } from "../../src/build/suite/outcomes.ts";
-import { runSuite } from "../../src/build/suite/run.ts";
-import { type Step, tapStep } from "../../src/build/suite/steps.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { readCheck, readMinitest, readPhpunit, readPytest } from "../../scripts/suite/outcomes.ts";
+import { runSuite } from "../../scripts/suite/run.ts";
+import { type Step, tapStep } from "../../scripts/suite/steps.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { project } from "../topology/project.ts";
 
 async function run(steps: Step[], words: string[] = []) {

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t, { type Test } from "tap";
-import { installSystemPackages } from "../../src/build/setup/system-packages.ts";
+import { installSystemPackages } from "../../scripts/setup/system-packages.ts";
 import { project } from "../topology/project.ts";
 
 /** Puts only these stand-ins on PATH, away from any terminal, so that the machine's own apt-get is out of reach. */

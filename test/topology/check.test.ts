@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { check } from "../../src/cli/check.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/base/package-root.ts";
+import { check } from "../../src/tools/cli/check.ts";
 import { project } from "./project.ts";
 
 t.test("check shows what each component will be started with", async (t) => {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import t, { type Test } from "tap";
+import { UserError } from "../../src/base/user-error.ts";
 import { loadTopology } from "../../src/topology/load.ts";
-import { UserError } from "../../src/user-error.ts";
 import { project } from "./project.ts";
 
 const FILES = { "count.py": "", "book.txt": "", "bad.mjs": "export default 1;", "broken.mjs": "export default (" };

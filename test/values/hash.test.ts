@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import t from "tap";
-import { taskForHash } from "../../src/engine/groupings.ts";
 import { encodeRows } from "../../src/values/encode.ts";
-import { hashKeys } from "../../src/values/hash.ts";
+import { hashKeys, taskForHash } from "../../src/values/hash.ts";
 import { rowsFor } from "../../src/values/transcode.ts";
 import { CODECS, check, hex, scanned, tuples } from "./support.ts";
 

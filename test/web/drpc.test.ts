@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import t from "tap";
-import { reservePort } from "../../src/build/setup/ports.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { reservePort } from "../../scripts/setup/ports.ts";
+import { packagePath } from "../../src/base/package-root.ts";
 import { exited, project } from "../support/project.ts";
 import { call, listening, stop } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import t from "tap";
 import { WebSocketServer } from "ws";
-import { reservePort } from "../../src/build/setup/ports.ts";
+import { reservePort } from "../../scripts/setup/ports.ts";
 import { exited, project } from "../support/project.ts";
 import { serve, spout, stop, until } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import t from "tap";
-import { reservePort } from "../../src/build/setup/ports.ts";
+import { reservePort } from "../../scripts/setup/ports.ts";
 import { exited, project } from "../support/project.ts";
 import { serve, stop } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { Packr } from "msgpackr";
-import { LineSplitter } from "../../src/process/output-log.ts";
-import { Connection } from "../../src/wire/connection.ts";
-import { openingFor } from "../../src/wire/handshake.ts";
+import { LineSplitter } from "../../src/subprocess/process/output-log.ts";
+import { Connection } from "../../src/subprocess/wire/connection.ts";
+import { openingFor } from "../../src/subprocess/wire/handshake.ts";
 import { identityOf, Recorder } from "./support.ts";
 
 const packr = new Packr({ useRecords: false });

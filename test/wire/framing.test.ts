@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import t from "tap";
-import { MAX_FRAME_BYTES } from "../../src/wire/frames/framing.ts";
+import { MAX_FRAME_BYTES } from "../../src/subprocess/wire/frames/framing.ts";
 import { Conversation, DIALECTS, frame } from "./conversation.ts";
 import { tuples } from "./support.ts";
 

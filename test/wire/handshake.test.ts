@@ -1,6 +1,6 @@
 import { unpack } from "msgpackr";
 import t from "tap";
-import { Float } from "../../src/topology/float.ts";
+import { Float } from "../../src/values/float.ts";
 import { Conversation, frame } from "./conversation.ts";
 
 t.test("the handshake holds Storm's context, the settings and the offer", async (t) => {

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { Packr } from "msgpackr";
 import t from "tap";
-import { encode } from "../../src/wire/encode.ts";
-import { unpackOwn } from "../../src/wire/own-msgpack.ts";
+import { encode } from "../../src/subprocess/wire/encode.ts";
+import { unpackOwn } from "../../src/subprocess/wire/own-msgpack.ts";
 import { check } from "../values/support.ts";
 
 const library = new Packr({ useRecords: false, int64AsType: "number" });

@@ -248,7 +248,8 @@ cases:
       - expect: &refused { syncs: [{}, {}, { error: --fresh }] }
       - restart-with: { conf: { testee.window: { kind: tumbling, length: 10 } } }
       - expect: *refused
-      - restart-with: { conf: { testee.window: { kind: sliding, length: 10, every: 10, event_time: true, lateness: 1 } } }
+      - restart-with:
+          { conf: { testee.window: { kind: sliding, length: 10, every: 10, event_time: true, lateness: 1 } } }
       - watermark: 10
       - expect: { emits: [[[k, 0, 10, true, [a]]]] }
 

@@ -1,5 +1,5 @@
-import type { Answer, Request, TaskEvents, TuplesRequest } from "../../engine/task.ts";
-import { duration } from "../../engine/words.ts";
+import { duration } from "../../base/number-text.ts";
+import type { Answer, Request, TaskEvents, TuplesRequest } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
 import { type Connection, type Database, ReconnectingClient } from "./reconnecting-client.ts";

@@ -2,7 +2,7 @@ import { close, constants, existsSync, openSync, read } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { isatty, ReadStream } from "node:tty";
 import { promisify } from "node:util";
-import { isPipe, statOf } from "../../stat-of.ts";
+import { isPipe, statOf } from "../../base/stat-of.ts";
 import { EndingError } from "../serial-task.ts";
 
 /** A source of bytes. It takes bytes from the operating system only during a `read`, and never reads ahead. */

@@ -3,8 +3,8 @@ import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import { promisify } from "node:util";
-import type { Entries } from "../../engine/task.ts";
-import { isPipe } from "../../stat-of.ts";
+import { isPipe } from "../../base/stat-of.ts";
+import type { Entries } from "../../model/task.ts";
 import { EndingError } from "../serial-task.ts";
 
 /** A file, pipe or device to which a sink writes whole lines, without blocking the event loop. */

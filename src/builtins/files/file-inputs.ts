@@ -1,4 +1,4 @@
-import { causeOf } from "../../cause-of.ts";
+import { causeOf } from "../../base/cause-of.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import type { FilePattern } from "./file-pattern.ts";
 import { FileSource } from "./file-source.ts";

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative, sep } from "node:path";
-import { statOf } from "../../stat-of.ts";
+import { statOf } from "../../base/stat-of.ts";
 
 /** The glob libraries are loaded with `require`, because only a glob needs them and a topology's checks are synchronous. */
 const load = createRequire(import.meta.url);

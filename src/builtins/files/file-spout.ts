@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync } from "node:fs";
-import { causeOf } from "../../cause-of.ts";
-import { statOf } from "../../stat-of.ts";
+import { causeOf } from "../../base/cause-of.ts";
+import { statOf } from "../../base/stat-of.ts";
 import type { Builtin, BuiltinContext, OptionProblem, Options } from "../builtin.ts";
 import { isStream } from "./byte-source.ts";
 import { COMPRESSED_EXTENSION } from "./compression.ts";

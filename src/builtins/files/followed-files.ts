@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { causeOf } from "../../cause-of.ts";
+import { causeOf } from "../../base/cause-of.ts";
 import { COMPRESSED_EXTENSION } from "./compression.ts";
 import { type FileInput, FileInputs, STARTED_KEY } from "./file-inputs.ts";
 import { compareNames, realPathOf } from "./file-pattern.ts";

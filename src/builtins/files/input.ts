@@ -1,4 +1,4 @@
-import type { Entries } from "../../engine/task.ts";
+import type { Entries } from "../../model/task.ts";
 import type { ByteSource } from "./byte-source.ts";
 import { EMPTY, extended, isSame } from "./fingerprint.ts";
 import type { Format } from "./format.ts";

@@ -1,6 +1,6 @@
 import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { dirname, relative } from "node:path";
-import type { Entries } from "../../engine/task.ts";
+import type { Entries } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { EndingError } from "../serial-task.ts";
 import { type Destination, writeAll } from "./destination.ts";

@@ -1,4 +1,4 @@
-import type { TuplesRequest } from "../../engine/task.ts";
+import type { TuplesRequest } from "../../model/task.ts";
 import { encodeRows } from "../../values/encode.ts";
 import type { Builtin, Options } from "../builtin.ts";
 import { EndingError } from "../serial-task.ts";

@@ -1,4 +1,4 @@
-import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
+import type { Answer, Request, TaskEvents } from "../../model/task.ts";
 import type { Options } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
 import type { Destination } from "./destination.ts";

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import type { IdRanges, TaskEvents } from "../../engine/task.ts";
+import type { IdRanges, TaskEvents } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { Cluster } from "./cluster.ts";
 import { describe, fatal } from "./errors.ts";

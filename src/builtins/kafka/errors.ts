@@ -1,5 +1,5 @@
 import { ProtocolError } from "@platformatic/kafka";
-import { causeOf } from "../../cause-of.ts";
+import { causeOf } from "../../base/cause-of.ts";
 import { EndingError } from "../serial-task.ts";
 import { tlsFailure } from "../tls-failure.ts";
 

@@ -1,4 +1,4 @@
-import { MIB } from "../../engine/limits.ts";
+import { MIB } from "../../base/sizes.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { IdleTimer } from "../idle-timer.ts";
 import type { Cluster, Route } from "./cluster.ts";

@@ -1,4 +1,4 @@
-import type { IdRanges } from "../../engine/task.ts";
+import type { IdRanges } from "../../model/task.ts";
 import type { PartitionKey } from "./partition-list.ts";
 
 /** Roots that were emitted together, and the position that each of their partitions had after them. */

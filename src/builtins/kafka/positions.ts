@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import type { Entries } from "../../engine/task.ts";
+import type { Entries } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { SPLIT_STATE_ADVICE } from "./assignment.ts";
 import type { Cluster } from "./cluster.ts";

@@ -1,5 +1,5 @@
 import type { CompressionAlgorithmValue } from "@platformatic/kafka";
-import type { TaskEvents, TuplesRequest } from "../../engine/task.ts";
+import type { TaskEvents, TuplesRequest } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { contentSize, writeBatch } from "./batch-writer.ts";
 import { Cluster } from "./cluster.ts";

@@ -1,4 +1,4 @@
-import type { Answer, Request, TaskEvents, TuplesRequest } from "../../engine/task.ts";
+import type { Answer, Request, TaskEvents, TuplesRequest } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
 import type { Producer } from "./producer.ts";

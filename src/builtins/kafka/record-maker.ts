@@ -1,10 +1,9 @@
-import { taskForHash } from "../../engine/groupings.ts";
-import type { TuplesRequest } from "../../engine/task.ts";
+import type { TuplesRequest } from "../../model/task.ts";
 import { Output } from "../../values/bytes.ts";
 import { decodeValue } from "../../values/decode.ts";
 import { displayRows } from "../../values/display.ts";
 import { encodeRows } from "../../values/encode.ts";
-import { hashKeys } from "../../values/hash.ts";
+import { hashKeys, taskForHash } from "../../values/hash.ts";
 import type { Rows } from "../../values/rows.ts";
 import type { Value } from "../../values/value.ts";
 import type { Options } from "../builtin.ts";

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { BATCH_BYTES } from "../../engine/limits.ts";
+import { BATCH_BYTES } from "../../model/limits.ts";
 import { Output } from "../../values/bytes.ts";
 import { encodeRows } from "../../values/encode.ts";
 import {

@@ -1,4 +1,4 @@
-import { quote, suggest } from "../../topology/suggest.ts";
+import { quote, suggest } from "../../base/suggest.ts";
 import { MARKER, type Value } from "../../values/value.ts";
 import { type ColumnType, findColumn } from "./column-type.ts";
 

@@ -1,5 +1,5 @@
-import type { Origin, TaskEvents, TuplesRequest } from "../../engine/task.ts";
-import { printable } from "../../printable.ts";
+import { printable } from "../../base/printable.ts";
+import type { Origin, TaskEvents, TuplesRequest } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { StoringSink } from "../database/storing-sink.ts";
 import { EndingError } from "../serial-task.ts";

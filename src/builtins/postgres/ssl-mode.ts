@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ConnectionOptions } from "node:tls";
-import { causeOf } from "../../cause-of.ts";
+import { causeOf } from "../../base/cause-of.ts";
 import { ServiceError } from "../service-error.ts";
 
 /** The TLS options of one way to connect, or false for a connection without TLS. */

@@ -1,5 +1,5 @@
-import { printable } from "../../printable.ts";
-import { quote, suggest } from "../../topology/suggest.ts";
+import { printable } from "../../base/printable.ts";
+import { quote, suggest } from "../../base/suggest.ts";
 import { EndingError } from "../serial-task.ts";
 import { ServiceError } from "../service-error.ts";
 import { Catalog, type Column, findColumn } from "./column-type.ts";

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { Redis } from "ioredis";
-import { duration } from "../../engine/words.ts";
+import { duration } from "../../base/number-text.ts";
 import type { Builtin, OptionProblem, Options } from "../builtin.ts";
 import { checkUrl, PASSWORD_OPTION } from "../database/address.ts";
 import { CONNECT_TIMEOUT_MS, type Connection, type Database } from "../database/reconnecting-client.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { hostname } from "node:os";
-import { BATCH_BYTES } from "../../engine/limits.ts";
-import type { Entries } from "../../engine/task.ts";
+import { BATCH_BYTES } from "../../model/limits.ts";
+import type { Entries } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { IdleTimer } from "../idle-timer.ts";
 import { ServiceError } from "../service-error.ts";

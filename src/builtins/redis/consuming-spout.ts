@@ -1,5 +1,5 @@
-import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
-import { counted } from "../../engine/words.ts";
+import { counted } from "../../base/number-text.ts";
+import type { Answer, Request, TaskEvents } from "../../model/task.ts";
 import { encodeRows } from "../../values/encode.ts";
 import type { Value } from "../../values/value.ts";
 import type { BuiltinContext } from "../builtin.ts";

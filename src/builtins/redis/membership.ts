@@ -1,5 +1,5 @@
-import { counted, duration } from "../../engine/words.ts";
-import { printable } from "../../printable.ts";
+import { counted, duration } from "../../base/number-text.ts";
+import { printable } from "../../base/printable.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { ServiceError } from "../service-error.ts";
 import type { Group, Member } from "./group.ts";

@@ -1,4 +1,4 @@
-import type { TaskEvents, TuplesRequest } from "../../engine/task.ts";
+import type { TaskEvents, TuplesRequest } from "../../model/task.ts";
 import { decodeValue } from "../../values/decode.ts";
 import { displayRows } from "../../values/display.ts";
 import { OPEN_MAP, QUOTE } from "../../values/json/tokens.ts";

@@ -1,4 +1,4 @@
-import type { IdRanges } from "../../engine/task.ts";
+import type { IdRanges } from "../../model/task.ts";
 
 interface Batch {
   /** The tuple id of the batch's first entry. */

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import type { Emit, IdRanges } from "../../engine/task.ts";
+import type { Emit, IdRanges } from "../../model/task.ts";
 import { type Rows, sliceRows } from "../../values/rows.ts";
 
 export type Outcome = "processed" | "set aside" | "failed";

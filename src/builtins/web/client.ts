@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { printable } from "../../printable.ts";
+import { printable } from "../../base/printable.ts";
 import type { Options } from "../builtin.ts";
 import { ServiceError } from "../service-error.ts";
 

@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { BATCH_BYTES, MIB } from "../../engine/limits.ts";
-import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
-import { counted } from "../../engine/words.ts";
+import { counted } from "../../base/number-text.ts";
+import { MIB } from "../../base/sizes.ts";
+import { BATCH_BYTES } from "../../model/limits.ts";
+import type { Answer, Request, TaskEvents } from "../../model/task.ts";
 import { encodeRows } from "../../values/encode.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { EndingError } from "../serial-task.ts";

@@ -1,4 +1,4 @@
-import { MIB } from "../../engine/limits.ts";
+import { MIB } from "../../base/sizes.ts";
 import type { Builtin, OptionProblem, Options } from "../builtin.ts";
 import { ServiceError } from "../service-error.ts";
 import { formatOptions } from "./message-options.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../engine/words.ts";
+import { counted } from "../../base/number-text.ts";
 import { CLOSE_LIST, OPEN_LIST } from "../../values/json/tokens.ts";
 import { JsonWalker } from "../../values/json/walk.ts";
 import { MalformedError } from "../../values/malformed-error.ts";

@@ -1,5 +1,5 @@
-import { BATCH_BYTES } from "../../engine/limits.ts";
-import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
+import { BATCH_BYTES } from "../../model/limits.ts";
+import type { Answer, Request, TaskEvents } from "../../model/task.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { jsonLines } from "../files/json-lines.ts";
 import { EndingError, SerialTask } from "../serial-task.ts";

@@ -1,4 +1,4 @@
-import type { Answer, Request } from "../../engine/task.ts";
+import type { Answer, Request } from "../../model/task.ts";
 import { decodeRow } from "../../values/decode.ts";
 import type { Builtin } from "../builtin.ts";
 import { EndingError, SerialTask } from "../serial-task.ts";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { connect } from "node:net";
-import { duration } from "../../engine/words.ts";
-import { printable } from "../../printable.ts";
+import { duration } from "../../base/number-text.ts";
+import { printable } from "../../base/printable.ts";
 import { Backoff, WEB_BACKOFF } from "../backoff.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { ServiceError, serviceError } from "../service-error.ts";

@@ -1,4 +1,4 @@
-import { MIB } from "../../engine/limits.ts";
+import { MIB } from "../../base/sizes.ts";
 import type { Builtin, OptionProblem, Options } from "../builtin.ts";
 import { checkRange, checkWait } from "./option-checks.ts";
 

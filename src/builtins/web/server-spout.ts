@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { causeOf } from "../../cause-of.ts";
-import { BATCH_BYTES, MIB } from "../../engine/limits.ts";
-import type { Answer, Request, TaskEvents } from "../../engine/task.ts";
-import { duration } from "../../engine/words.ts";
+import { causeOf } from "../../base/cause-of.ts";
+import { duration } from "../../base/number-text.ts";
+import { MIB } from "../../base/sizes.ts";
+import { BATCH_BYTES } from "../../model/limits.ts";
+import type { Answer, Request, TaskEvents } from "../../model/task.ts";
 import { byteSize } from "../../values/rows.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { EndingError } from "../serial-task.ts";

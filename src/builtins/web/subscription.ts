@@ -1,4 +1,4 @@
-import { duration } from "../../engine/words.ts";
+import { duration } from "../../base/number-text.ts";
 import { Backoff, WEB_BACKOFF } from "../backoff.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { ServiceError, serviceError } from "../service-error.ts";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { printable } from "../../printable.ts";
+import { printable } from "../../base/printable.ts";
 import { treeReader } from "../../values/decode.ts";
 import type { Value } from "../../values/value.ts";
 import type { Builtin, Options } from "../builtin.ts";

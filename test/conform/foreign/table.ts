@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { packagePath } from "../../../src/package-root.ts";
+import { packagePath } from "../../../src/base/package-root.ts";
 import { PYTHON, report } from "../helpers.ts";
 
 export const PAGE = packagePath("docs/conformance.md");
@@ -67,7 +67,7 @@ function markdown(headings, rows) {
 }
 
 function versions() {
-  const pinned = (file, pattern) => pattern.exec(readFileSync(packagePath("src/build/setup", file), "utf8"))[1];
+  const pinned = (file, pattern) => pattern.exec(readFileSync(packagePath("scripts/setup", file), "utf8"))[1];
   const pystorm = pinned("requirements.txt", /^pystorm==(\S+)/m);
   const storm = pinned("pom.xml", /<storm\.version>([^<]+)/);
   return `These are pystorm ${pystorm} and the adapters of Storm ${storm}.\n`;

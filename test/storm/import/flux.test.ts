@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import tap from "tap";
-import { packagePath } from "../../../src/package-root.ts";
+import { packagePath } from "../../../src/base/package-root.ts";
 import { loadTopology } from "../../../src/topology/load.ts";
 import { exited, project } from "../../support/project.ts";
 

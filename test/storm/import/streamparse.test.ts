@@ -2,8 +2,8 @@ import { cpSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import tap from "tap";
-import { installVirtualenv } from "../../../src/build/setup/tools.ts";
-import { packagePath } from "../../../src/package-root.ts";
+import { installVirtualenv } from "../../../scripts/setup/tools.ts";
+import { packagePath } from "../../../src/base/package-root.ts";
 import { loadTopology, locateTopology } from "../../../src/topology/load.ts";
 import { exited, project } from "../../support/project.ts";
 

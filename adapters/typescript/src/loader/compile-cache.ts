@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import sucrase from "sucrase/package.json" with { type: "json" };
-import { CodeSlot } from "../../../../src/user-cache.ts";
+import { CodeSlot } from "../../../../src/base/user-cache.ts";
 import type { Compiled } from "./compile.ts";
 import { isTypeScript } from "./specifiers.ts";
 

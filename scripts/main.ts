@@ -1,0 +1,50 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { packagePath } from "../src/base/package-root.ts";
+import { build, buildTypes } from "./build.ts";
+
+/** What the scripts in package.json do once the node modules are there. Each gives its exit code. */
+const COMMANDS: Record<string, (args: string[]) => Promise<number>> = {
+  async build() {
+    await build();
+    await buildTypes();
+    return 0;
+  },
+  async start(args) {
+    await prepare("start");
+    return node("dist/cli.js", "run", "examples/word-count/topology.yaml", ...args);
+  },
+  async bench(args) {
+    await prepare("bench");
+    return node("--import", "tsx", "bench/main.ts", ...args);
+  },
+  async test(words) {
+    await prepare("test");
+    const { runSuite } = await import("./suite/run.ts");
+    const { allSteps } = await import("./suite/steps.ts");
+    return runSuite(allSteps(), words, console.log);
+  },
+};
+
+async function prepare(purpose: "start" | "bench" | "test"): Promise<void> {
+  const { setUp } = await import("./setup/set-up.ts");
+  await setUp(purpose);
+  await build();
+}
+
+async function node(...args: string[]): Promise<number> {
+  const child = spawn(process.execPath, args, { cwd: packagePath(), stdio: "inherit" });
+  // A terminal sends Ctrl-C to the child as well, which drains before it exits.
+  process.on("SIGINT", () => {});
+  process.on("SIGTERM", () => child.kill("SIGTERM"));
+  const [code] = await once(child, "exit");
+  return code ?? 1;
+}
+
+try {
+  const [command, ...args] = process.argv.slice(2);
+  process.exitCode = await COMMANDS[command](args);
+} catch (error) {
+  console.error((error as Error).message);
+  process.exitCode = 1;
+}

@@ -1,0 +1,207 @@
+import type { Clock } from "../../base/clock.ts";
+import type { Anchor, IdRanges, Origin } from "../../model/task.ts";
+import { rowJson } from "../../values/display.ts";
+import type { Rows } from "../../values/rows.ts";
+import type { Roots } from "./roots.ts";
+
+const MOST_HOPS = 1000;
+const LONGEST_VALUES = 2000;
+
+/** One tuple's delivery to one task. Times are in milliseconds since the root was emitted. */
+export interface Hop {
+  readonly task: number;
+  readonly stream: string;
+  /** A JSON array, cut short if it is long. */
+  readonly values: string;
+  /** `withheld`: it waits for a checkpoint, after which it is no longer followed. */
+  status: "queued" | "held" | "withheld" | "acked" | "failed";
+  readonly queuedMs: number;
+  sentMs?: number;
+  settledMs?: number;
+  error?: string;
+  readonly children: Hop[];
+}
+
+/** One root's tree. It grows in place until `open` is 0. */
+export interface Trace {
+  readonly origin: Origin;
+  readonly values: string;
+  readonly hops: Hop[];
+  /** Hops that are queued or held. */
+  open: number;
+  /** Hops past the limit, which are not followed. */
+  omitted: number;
+}
+
+export interface TraceRequest {
+  /** Only a root of this component; the default is any. */
+  readonly from?: string | undefined;
+  /** Only a root whose values, as JSON, hold this text. */
+  readonly match?: string | undefined;
+  /** Called when the root is emitted, and again when no hop is open. */
+  onChange(trace: Trace): void;
+}
+
+interface Following {
+  readonly request: TraceRequest;
+  trace?: Trace;
+  startedAt: number;
+  hopCount: number;
+}
+
+/** Where the tuples that are being sent belong in a trace. */
+interface Branch {
+  readonly following: Following;
+  readonly hops: Hop[];
+  /** Set for a root, which is one row among others. */
+  readonly node?: number;
+}
+
+interface OpenHop {
+  readonly following: Following;
+  readonly hop: Hop;
+  readonly node: number;
+  readonly from: number;
+  id?: number;
+}
+
+/** Follows single roots through the topology. While nobody asks, each hook costs one check per batch. */
+export class Tracer {
+  private readonly clock: Clock;
+  private readonly waiting = new Set<Following>();
+  private readonly openByTask = new Map<number, OpenHop[]>();
+  private branch: Branch | undefined;
+
+  constructor(clock: Clock) {
+    this.clock = clock;
+  }
+
+  /** Follows the next root that fits. Returns a function that stops following it. */
+  follow(request: TraceRequest): () => void {
+    const following = { request, startedAt: 0, hopCount: 0 };
+    this.waiting.add(following);
+    return () => {
+      this.waiting.delete(following);
+      for (const task of [...this.openByTask.keys()]) this.removeOpen(task, (open) => open.following === following);
+    };
+  }
+
+  /** Runs `send`, which delivers these roots. */
+  launch<Result>({ init }: Roots, nodes: Int32Array, send: () => Result): Result {
+    if (this.waiting.size === 0 || init.untracked || init.outlet.target) return send();
+    const { origin } = init.outlet;
+    for (const following of this.waiting) {
+      const { from = origin.component, match = "", onChange } = following.request;
+      const row = from === origin.component ? nodes.findIndex((_, row) => rowJson(init.rows, row).includes(match)) : -1;
+      if (row < 0) continue;
+      this.waiting.delete(following);
+      following.startedAt = this.clock.now();
+      following.trace = { origin, values: shown(init.rows, row), hops: [], open: 0, omitted: 0 };
+      const result = this.within({ following, hops: following.trace.hops, node: nodes[row] }, send);
+      onChange(following.trace);
+      return result;
+    }
+    return send();
+  }
+
+  isFollowing(task: number): boolean {
+    return this.openByTask.size > 0 && this.openByTask.has(task);
+  }
+
+  /** Runs `send`, which delivers tuples that this task emitted with this anchor. */
+  emit<Result>(task: number, anchor: Anchor, send: () => Result): Result {
+    const ids = typeof anchor === "number" ? [anchor, 1] : (anchor ?? []);
+    const parent = this.openByTask.get(task)?.find(({ id }) => includes(ids, id));
+    return parent ? this.within({ following: parent.following, hops: parent.hop.children }, send) : send();
+  }
+
+  delivered(origin: Origin, task: number, rows: Rows, nodes: Int32Array, withheld: boolean): void {
+    if (!this.branch) return;
+    const { following, hops, node: only } = this.branch;
+    const trace = following.trace as Trace;
+    for (const [row, node] of nodes.entries()) {
+      if (only !== undefined && node !== only) continue;
+      if (following.hopCount++ >= MOST_HOPS) {
+        trace.omitted++;
+        continue;
+      }
+      const status = withheld ? "withheld" : "queued";
+      const hop: Hop = {
+        task,
+        stream: origin.stream,
+        values: shown(rows, row),
+        status,
+        queuedMs: this.elapsed(following),
+        children: [],
+      };
+      hops.push(hop);
+      if (withheld) continue;
+      trace.open++;
+      this.openByTask.set(task, [...(this.openByTask.get(task) ?? []), { following, hop, node, from: origin.task }]);
+    }
+  }
+
+  sent(task: number, firstId: number, nodes: Int32Array, from: number | undefined): void {
+    if (!this.isFollowing(task)) return;
+    const taken = new Map<number, number>();
+    for (const open of this.openByTask.get(task) ?? []) {
+      const mayBeThere = open.id === undefined && (from ?? open.from) === open.from;
+      const row = mayBeThere ? nodes.indexOf(open.node, taken.get(open.node)) : -1;
+      if (row < 0) continue;
+      taken.set(open.node, row + 1);
+      open.id = firstId + row;
+      Object.assign(open.hop, { status: "held", sentMs: this.elapsed(open.following) });
+    }
+  }
+
+  /** With an `error`, these tuples failed. */
+  settled(task: number, ids: IdRanges, error?: string): void {
+    if (!this.isFollowing(task)) return;
+    for (const { following, hop } of this.removeOpen(task, ({ id }) => includes(ids, id))) {
+      Object.assign(hop, {
+        status: error === undefined ? "acked" : "failed",
+        settledMs: this.elapsed(following),
+        error,
+      });
+      const trace = following.trace as Trace;
+      if (--trace.open === 0) following.request.onChange(trace);
+    }
+  }
+
+  /** Tuples that were queued for this task have been withheld instead. */
+  withheld(task: number): void {
+    for (const { following, hop } of this.removeOpen(task, () => true)) {
+      hop.status = "withheld";
+      const trace = following.trace as Trace;
+      if (--trace.open === 0) following.request.onChange(trace);
+    }
+  }
+
+  private removeOpen(task: number, test: (open: OpenHop) => boolean): OpenHop[] {
+    const all = this.openByTask.get(task) ?? [];
+    const left = all.filter((open) => !test(open));
+    if (left.length > 0) this.openByTask.set(task, left);
+    else this.openByTask.delete(task);
+    return all.filter(test);
+  }
+
+  private within<Result>(branch: Branch, send: () => Result): Result {
+    this.branch = branch;
+    const result = send();
+    this.branch = undefined;
+    return result;
+  }
+
+  private elapsed({ startedAt }: Following): number {
+    return this.clock.now() - startedAt;
+  }
+}
+
+export function shown(rows: Rows, row: number): string {
+  const text = rowJson(rows, row);
+  return text.length > LONGEST_VALUES ? `${text.slice(0, LONGEST_VALUES)}…` : text;
+}
+
+function includes(ranges: IdRanges, id: number | undefined): boolean {
+  return id !== undefined && ranges.some((first, at) => at % 2 === 0 && id >= first && id < first + ranges[at + 1]);
+}

@@ -1,0 +1,56 @@
+import type { Parcel } from "../model/dead-letter.ts";
+import type { Topology } from "../model/topology.ts";
+import { rowJson } from "../values/display.ts";
+import { scanValues } from "../values/scan.ts";
+
+/** One root as it is stored. */
+export interface RootRecord extends Omit<Parcel, "rows"> {
+  /** An exact JSON array, with the protocol's escapes. */
+  readonly values: string;
+}
+
+export function recordOf({ source, stream, fields, direct, target, attempts, rows }: Parcel, row: number): RootRecord {
+  const values = rowJson(rows, row);
+  return {
+    source,
+    stream,
+    fields,
+    attempts,
+    values,
+    ...(direct && { direct }),
+    ...(target && { target }),
+  };
+}
+
+export function parcelOf({ values, source, stream, fields, direct, target, attempts }: RootRecord): Parcel {
+  const bytes = Buffer.from(values);
+  const { offsets, length, rare } = scanValues("json", bytes, 0, bytes.length, "classic");
+  return {
+    source,
+    stream,
+    fields,
+    direct,
+    target,
+    attempts,
+    rows: { codec: "json", bytes, offsets, width: length, count: 1, rare },
+  };
+}
+
+/** Why a stored root has no place in the topology as it is now, if so. */
+export function whyNoPlace(
+  { source, stream, fields, direct, target }: RootRecord,
+  topology: Topology,
+): string | undefined {
+  const declared = [...topology.spouts, ...topology.bolts].find(({ name }) => name === source)?.outputs.get(stream);
+  const what = `the stream "${stream}" of ${source}`;
+  if (!declared) return `the topology no longer has ${what}`;
+  if (JSON.stringify(declared) !== JSON.stringify(fields))
+    return `${what} no longer has the fields ${fields.join(", ")}`;
+  const readers = topology.bolts.filter(({ inputs }) =>
+    inputs.some((input) => input.from === source && input.stream === stream),
+  );
+  const receiver = (target ?? direct)?.bolt;
+  if (receiver !== undefined)
+    return readers.some(({ name }) => name === receiver) ? undefined : `${receiver} no longer reads ${what}`;
+  return readers.length > 0 ? undefined : `no bolt reads ${what} any more`;
+}

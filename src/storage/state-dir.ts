@@ -1,0 +1,21 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { UserError } from "../base/user-error.ts";
+import type { Topology } from "../model/topology.ts";
+
+/** Where a topology keeps things between runs. */
+export function stateDirOf({ name, dir }: Pick<Topology, "name" | "dir">, chosen?: string): string {
+  return chosen === undefined ? join(dir, ".polybolt", name) : resolve(chosen);
+}
+
+/** It holds users' data and the control socket, so only its owner may enter, and git leaves it out. */
+export function createStateDir(stateDir: string): void {
+  try {
+    if (mkdirSync(stateDir, { recursive: true, mode: 0o700 })) writeFileSync(join(stateDir, ".gitignore"), "*\n");
+  } catch (error) {
+    throw new UserError(
+      `cannot create ${stateDir}: ${(error as Error).message}. Choose another folder with --state-dir.`,
+      1,
+    );
+  }
+}

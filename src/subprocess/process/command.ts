@@ -1,0 +1,108 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { basename, extname, resolve } from "node:path";
+import { UserError } from "../../base/user-error.ts";
+import type { Program } from "../../model/topology.ts";
+import { isExecutable, isFile, missingFile } from "./files.ts";
+
+/** What to start, before its interpreter has been looked up. */
+export interface Command {
+  readonly executable: string;
+  /** The interpreter's own arguments, or all arguments where no script is known. */
+  readonly options: readonly string[];
+  /** An absolute path. */
+  readonly script?: string;
+  readonly scriptArguments: readonly string[];
+}
+
+const INTERPRETERS: ReadonlyMap<string, string> = new Map([
+  [".py", "python3"],
+  [".rb", "ruby"],
+  [".php", "php"],
+  [".pl", "perl"],
+  [".sh", "sh"],
+  ...[".ts", ".mts", ".js", ".mjs", ".cjs"].map((extension) => [extension, "node"] as const),
+]);
+
+const HEAD_BYTES = 1024;
+
+/** The usual name of an interpreter, whatever its folder and version: `python3` for `/usr/bin/python3.12`. */
+export function interpreterFamily(executable: string): string {
+  const name = basename(executable).replace(/[\d.]+$/, "");
+  return name === "python" ? "python3" : name;
+}
+
+export function resolveCommand(program: Program): Command {
+  if (typeof program.run === "string") return scriptCommand(program.run, []);
+
+  const [executable, ...rest] = program.run;
+  if (executable.includes("/")) {
+    const file = locate(executable, program);
+    return isExecutable(file) && !interpreterOf(file) ? withScript(file, rest, program) : scriptCommand(file, rest);
+  }
+  const isLocalScript = interpreterOf(executable) && isFile(locate(executable, program));
+  return isLocalScript ? scriptCommand(locate(executable, program), rest) : withScript(executable, rest, program);
+}
+
+function interpreterOf(script: string): string | undefined {
+  return INTERPRETERS.get(extname(script).toLowerCase());
+}
+
+/** A relative path starts at the topology's folder, unless the file is only in the program's working folder. */
+function locate(path: string, { cwd, topologyDir = cwd }: Program): string {
+  const candidates = [resolve(topologyDir, path), resolve(cwd, path)];
+  return candidates.find(isFile) ?? candidates[0];
+}
+
+/** Picks out the script in an argv such as `[python3, -u, count.py]`. Any other argv is left as it is. */
+function withScript(executable: string, rest: readonly string[], program: Program): Command {
+  const index = rest.findIndex((argument) => !argument.startsWith("-") && !/^[\w.]+=/.test(argument));
+  const isInline = rest.slice(0, index).some((option) => /^-(c|e|m|r|p|-eval|-import|-require)$/.test(option));
+  if (index < 0 || isInline || interpreterOf(rest[index]) !== interpreterFamily(executable)) {
+    return { executable, options: rest, scriptArguments: [] };
+  }
+  const script = locate(rest[index], program);
+  if (!isFile(script)) throw new UserError(missingFile("script", script));
+  return { executable, options: rest.slice(0, index), script, scriptArguments: rest.slice(index + 1) };
+}
+
+function scriptCommand(script: string, scriptArguments: readonly string[]): Command {
+  if (!isFile(script)) {
+    const words = basename(script).split(/\s+/);
+    const advice = words.length > 1 ? `; no shell is used, so write a command as a list: [${words.join(", ")}]` : "";
+    throw new UserError(missingFile("script", script) + advice);
+  }
+  const head = readHead(script);
+  const [executable = interpreterOf(script), ...options] = shebangWords(head);
+  if (executable !== undefined) return { executable, options, script, scriptArguments };
+
+  // Started directly, a text file with no #! line would be handed to a shell.
+  if (!head.includes("\0")) {
+    throw new UserError(
+      `cannot tell what runs ${script}; give it a #! line, or write [INTERPRETER, ${basename(script)}]`,
+    );
+  }
+  if (!isExecutable(script)) throw new UserError(`${script} is not executable; run chmod +x on it`);
+  return { executable: script, options: scriptArguments, scriptArguments: [] };
+}
+
+/** The command in a #! line. A plain `env` is left out, so that its program is looked up like any other. */
+function shebangWords(head: string): string[] {
+  const words = /^#!(.*)/.exec(head)?.[1].match(/\S+/g) ?? [];
+  if (basename(words[0] ?? "") !== "env") return words;
+  const command = words.slice(words[1] === "-S" ? 2 : 1);
+  return command.some((word) => /["'\\$]/.test(word)) || /^-|=/.test(command[0] ?? "")
+    ? [words[0] as string, `-S${command.join(" ")}`]
+    : command;
+}
+
+function readHead(file: string): string {
+  const head = Buffer.alloc(HEAD_BYTES);
+  try {
+    const descriptor = openSync(file, "r");
+    const length = readSync(descriptor, head);
+    closeSync(descriptor);
+    return new TextDecoder().decode(head.subarray(0, length));
+  } catch (error) {
+    throw new UserError(`cannot read the script: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,114 @@
+import { counted } from "../../base/number-text.ts";
+import { printable, printableLines } from "../../base/printable.ts";
+import { UserError } from "../../base/user-error.ts";
+import { startHost } from "../../host/host.ts";
+import type { ReplayResult } from "../../host/replay.ts";
+import type { DeadLetters, StoredLetter } from "../../storage/dead-letters.ts";
+import { stateDirOf } from "../../storage/state-dir.ts";
+import { Store } from "../../storage/store.ts";
+import { tablesOf } from "../../storage/tables.ts";
+import { loadTopology, locateTopology } from "../../topology/load.ts";
+import { askHost } from "../observe/control.ts";
+import { findHost } from "../observe/control-socket.ts";
+import { safeJson, textLog } from "../observe/text-log.ts";
+import { attend, printEnding, topologyArguments } from "./attend.ts";
+import { printPart } from "./standard-streams.ts";
+
+const LONGEST_SHOWN = 400;
+
+export interface LetterFlags {
+  readonly stateDir?: string;
+  readonly json?: boolean;
+}
+
+export function list(file: string, ids: readonly number[], flags: LetterFlags): Promise<number> {
+  return withLetters(file, ids, flags, async (letters) => {
+    let earlierError: string | undefined;
+    for (const letter of letters.select(ids)) {
+      const text = flags.json ? asJson(letter) : asText(letter, letter.error === earlierError);
+      earlierError = letter.error;
+      if (!(await printPart(`${text}\n`))) break;
+    }
+    return 0;
+  });
+}
+
+export function drop(file: string, ids: readonly number[], flags: LetterFlags): Promise<number> {
+  return withLetters(file, ids, flags, async (letters) => {
+    const dropped = Array.from(letters.select(ids), ({ id }) => id);
+    letters.remove(dropped);
+    console.error(`dropped ${counted(dropped.length, "dead letter")}`);
+    return 0;
+  });
+}
+
+/** Through the running topology if there is one, and otherwise through its bolts, started for the purpose. */
+export async function replay(file: string, ids: readonly number[], flags: LetterFlags): Promise<number> {
+  let stateDir: string | undefined;
+  await withLetters(file, ids, flags, async (letters, dir) => {
+    letters.select(ids);
+    stateDir = dir;
+    return 0;
+  });
+  if (stateDir === undefined) return 0;
+  const running = await findHost(stateDir);
+  if (running) return tell(await askHost<ReplayResult>(running.socket, { command: "replay", ids }));
+
+  const log = textLog();
+  const host = await startHost(await loadTopology(file), { stateDir, log, replayOnly: ids });
+  const summary = await attend(host, log);
+  printEnding(summary, topologyArguments(file, flags.stateDir));
+  const result = await Promise.race([host.replayed, undefined]);
+  const exitCode = result ? tell(result) : 3;
+  return summary.exit_code || exitCode;
+}
+
+function tell({ replayed, failedAgain, skipped }: ReplayResult): number {
+  console.error(
+    `replayed ${counted(replayed, "dead letter")}${failedAgain > 0 ? `, of which ${failedAgain} failed again` : ""}`,
+  );
+  for (const [cause, count] of Object.entries(skipped))
+    console.error(printable(`left ${counted(count, "dead letter")}: ${cause}`));
+  return failedAgain > 0 || Object.keys(skipped).length > 0 ? 3 : 0;
+}
+
+async function withLetters(
+  file: string,
+  ids: readonly number[],
+  flags: LetterFlags,
+  use: (letters: DeadLetters, stateDir: string) => Promise<number>,
+): Promise<number> {
+  const topology = await locateTopology(file);
+  const stateDir = stateDirOf(topology, flags.stateDir);
+  const store = Store.exists(stateDir) ? await Store.open(stateDir) : undefined;
+  try {
+    const { letters, archive } = store ? tablesOf(store) : {};
+    const aside = archive?.all().reduce((sum, shelf) => sum + shelf.letters, 0) ?? 0;
+    if (aside > 0)
+      console.error(`earlier runs left ${counted(aside, "dead letter")}, set aside; see \`polybolt state\``);
+    if (letters && letters.count > 0) return await use(letters, stateDir);
+    if (ids.length > 0) throw new UserError(`${topology.name} has no dead letters`);
+    console.error(`${topology.name} has no dead letters`);
+    return 0;
+  } finally {
+    await store?.close();
+  }
+}
+
+function asJson({ values, raw, time, needsState: _, ...rest }: StoredLetter): string {
+  const known = {
+    ...rest,
+    time: new Date(time).toISOString(),
+    ...(raw && { raw: { codec: raw.codec, base64: Buffer.from(raw.bytes).toString("base64") } }),
+  };
+  // The values are JSON already, and parsing them would alter big integers and whole floats.
+  return `${safeJson(known).slice(0, -1)},"values":${values}}`;
+}
+
+function asText(letter: StoredLetter, sameError: boolean): string {
+  const { id, time, source, stream, values, reason, component, task, attempts, error } = letter;
+  const shown = values.length > LONGEST_SHOWN ? `${values.slice(0, LONGEST_SHOWN)}…` : values;
+  const from = stream === "default" ? source : `${source}:${stream}`;
+  const head = `${id}  ${new Date(time).toISOString()}  from ${from}  ${reason} in ${component}[${task}]  ${counted(attempts, "attempt")}`;
+  return printableLines(`${head}\n${shown}\n${sameError ? "(the same error)" : error}`, "    ");
+}

@@ -1,0 +1,56 @@
+import type { Summary } from "../../model/summary.ts";
+import type { Description } from "../observe/description.ts";
+import type { Figures } from "../observe/figures.ts";
+import type { LogEntry } from "../observe/recent-log.ts";
+import type { LetterPage } from "../observe/run-monitor.ts";
+import type { HistoryPoint } from "../observe/sampler.ts";
+
+// Each page has one WebSocket, at `/api`. The page's first message is its token, as plain text. All later messages are JSON.
+// HTTP requests would not do: a browser shares six connections among all tabs, and makes further requests wait.
+
+/** What the host reports about runs. Each run starts with `run`, and `--watch` may start another one after `end`. */
+export type FeedMessage =
+  | {
+      readonly type: "run";
+      /** Tells a new run from a new connection to the same run. */
+      readonly runId: number;
+      readonly description: Description;
+      readonly history: readonly HistoryPoint[];
+    }
+  | { readonly type: "figures"; readonly figures: Figures }
+  | { readonly type: "log"; readonly entries: readonly LogEntry[] }
+  | { readonly type: "end"; readonly summary: Summary; readonly figures: Figures; readonly letters: LetterPage | null };
+
+/** A command gets any number of items, and then one result or one error. */
+export type CommandReply =
+  | { readonly type: "item"; readonly id: number; readonly item: TapItem }
+  | { readonly type: "result"; readonly id: number; readonly result: unknown }
+  | { readonly type: "error"; readonly id: number; readonly error: string };
+
+/** The host sends a heartbeat only after the page has answered the previous one, so heartbeats prove both directions. */
+export type Heartbeat = { readonly type: "heartbeat" };
+
+export type HostMessage = FeedMessage | CommandReply | Heartbeat;
+
+export type PageMessage =
+  | { readonly type: "command"; readonly id: number; readonly name: string; readonly args: object }
+  | { readonly type: "cancel"; readonly id: number }
+  | Heartbeat;
+
+/** An item of the `tap` command. Tuples stay JSON text, because parsing would round their big integers. */
+export interface TapItem {
+  readonly tuples: readonly string[];
+  /** The number of tuples that were left out since the tap was opened. */
+  readonly skipped: number;
+}
+
+export const CLOSE_CODES = { hostExited: 1001, badMessage: 4400, wrongToken: 4401 } as const;
+
+/**
+ * The page gives up on its commands this long after it received the last heartbeat. The host refuses changes this long after
+ * it sent that heartbeat, which is no later. So a change never starts after the page has reported it as unanswered.
+ */
+export const HEARTBEAT_TIMEOUT_MS = 5000;
+
+export const TAP_RATE = 20;
+export const LONGEST_TUPLE = 4000;

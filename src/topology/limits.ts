@@ -1,1 +1,0 @@
-export const MAX_PARALLELISM = 1024;
