@@ -4,17 +4,17 @@ import type { CheckpointTables, Manifest } from "./checkpoint-tables.ts";
 import type { DeadLetters, StoredLetter } from "./dead-letters.ts";
 import type { Store } from "./store.ts";
 
-/** What one start-over set aside: a checkpoint, dead letters, or both. */
+/** One numbered item of the archive: a checkpoint, dead letters, or both, which were set aside together. */
 export interface Shelf {
-  /** The checkpoint's own, if it has one. */
+  /** Users name the item by this number. If the item holds a checkpoint, it is that checkpoint's number. */
   readonly number: number;
   readonly reason: string;
-  /** When its checkpoint was taken. */
+  /** The time at which the item's checkpoint was taken. */
   readonly checkpointTime?: number;
   readonly letters: number;
 }
 
-/** What earlier runs left, kept where no run resumes from it or replays it. */
+/** Keeps the checkpoints and dead letters that were set aside. No run resumes from them or replays them. */
 export class Archive {
   private readonly store: Store;
   private readonly checkpoints: CheckpointTables;
@@ -32,11 +32,15 @@ export class Archive {
     return this.store.read(() => [...this.shelves.getRange().map(({ value }) => value)]);
   }
 
-  /** Sets aside the last checkpoint, with the letters that belong to its state and those that pass the test. */
+  /**
+   * Sets aside the last checkpoint and two groups of dead letters:
+   * - those that can only be replayed on top of that checkpoint's state;
+   * - those for which `goesAside` is true, such as letters whose input the new run will read again.
+   */
   startOver(reason: string, goesAside: (letter: StoredLetter) => boolean): Shelf | undefined {
     return this.store.write(() => {
       const last = this.checkpoints.current();
-      // Positions alone are not worth keeping.
+      // A checkpoint that holds only spouts' positions, and no bolt's state, is deleted instead of set aside.
       const kept = last?.progress.transactional ? last : undefined;
       if (kept) this.checkpoints.setAside(kept, true);
       else if (last) this.checkpoints.remove(last);
@@ -52,7 +56,10 @@ export class Archive {
     });
   }
 
-  /** Sets aside the letters that pass the test. Gives nothing if that leaves the shelf empty. */
+  /**
+   * Sets aside the dead letters for which `goesAside` is true, in one item with `checkpoint` if that is given. Returns
+   * undefined if there is nothing to set aside.
+   */
   shelve(
     reason: string,
     goesAside: (letter: StoredLetter) => boolean,
@@ -70,7 +77,10 @@ export class Archive {
     });
   }
 
-  /** Brings a shelf back. Returns the one that the last checkpoint and the present letters went to. */
+  /**
+   * Makes an item's checkpoint and dead letters the current ones again. The checkpoint and dead letters that were
+   * current are set aside first, and their new item is returned.
+   */
   restore({ number }: Shelf): Shelf | undefined {
     return this.store.write(() => {
       const replaced = this.startOver(`number ${number} was restored`, () => true);
@@ -82,7 +92,7 @@ export class Archive {
     });
   }
 
-  /** Deletes a shelf, or the last checkpoint if it has this number. */
+  /** Deletes the item with this number from the archive. If the current checkpoint has the number, it is deleted. */
   drop(number: number): void {
     this.store.write(() => {
       const checkpoint = this.checkpoints.numbered(number);

@@ -2,16 +2,26 @@ import type { Parcel } from "../model/dead-letter.ts";
 import type { Changes } from "../model/run-store.ts";
 import { type RootRecord, recordOf } from "./parcels.ts";
 
-/** They are stored as the entries of this slot, which no task can have. */
+/**
+ * A checkpoint stores the roots that it has yet to retry as entries under this slot name. No task's slot has this name.
+ */
 export const CARRIED_SLOT = "carried";
 
-/** So that the keys sort in the order in which they were given. */
+/**
+ * Keys are numbers that are padded to this length, so that they sort as text in the order in which they were created.
+ */
 const KEY_DIGITS = 15;
 
-/** The roots that a checkpoint has yet to retry. A long outage piles them up, so only those that come and go are written. */
+/**
+ * Stores the roots that a checkpoint has yet to retry. A long outage can leave very many of them, so each checkpoint
+ * writes only the roots that were added or removed since the previous one.
+ */
 export class CarriedRoots {
   private readonly keys = new Map<Parcel, string>();
-  /** The keys of an earlier run, whose roots this run carries as parcels of its own. */
+  /**
+   * The keys that an earlier run stored. The next checkpoint deletes them, and stores the remaining roots under new
+   * keys.
+   */
   private readonly inherited: string[] = [];
   private lastKey = 0;
 
@@ -23,7 +33,10 @@ export class CarriedRoots {
     });
   }
 
-  /** What turns the stored roots into these. A parcel that has not changed must be the same object as last time. */
+  /**
+   * Returns the changes that make the store hold exactly `parcels`. Parcels are compared by identity, so a parcel that
+   * has not changed must be the same object as in the previous call.
+   */
   changesFor(parcels: readonly Parcel[]): Changes {
     const changes: Changes = new Map(this.inherited.splice(0).map((key) => [key, null]));
     const present = new Set(parcels);

@@ -5,24 +5,31 @@ import type { Changes, Progress } from "../model/run-store.ts";
 import type { Shape } from "./resume-plan.ts";
 import { damaged, type Store } from "./store.ts";
 
-/** Longer keys are stored under their hash, since LMDB takes fewer than 2,000 bytes. */
+/** A key that is longer than this is stored under its hash, because LMDB's keys must be shorter than 2,000 bytes. */
 const LONGEST_KEY = 400;
 const PAGE = 10_000;
 
-/** All of a checkpoint but its entries. */
+/** Everything that a checkpoint holds, except for the entries of its tasks' state. */
 export interface Manifest {
-  /** Rises with each run that starts over. */
+  /**
+   * Identifies the checkpoint. A run that starts over gets a higher number, and a run that resumes keeps the number.
+   */
   readonly number: number;
   readonly time: number;
   readonly progress: Progress;
   readonly shape: Shape;
-  /** Each task's place here is the prefix of its entries' keys. */
+  /**
+   * The names under which tasks store their entries. A name's index in this list is the prefix of its entries' keys.
+   */
   readonly slots: readonly string[];
-  /** How many roots it has yet to retry. */
+  /** The number of roots that the checkpoint has yet to retry. */
   readonly retrying: number;
-  /** Dead letters with this id or a higher one belong to the job that it is part of. If absent, all of them do. */
+  /**
+   * Dead letters with this id or a higher one belong to the same job as this checkpoint. If the id is absent, all dead
+   * letters belong to that job.
+   */
   readonly firstLetterId?: number;
-  /** No run resumes from it. */
+  /** True if the checkpoint was set aside, so that no run resumes from it. */
   readonly isAside?: boolean;
 }
 
@@ -45,12 +52,15 @@ export class CheckpointTables {
     return this.store.read(() => this.manifests.get(number));
   }
 
-  /** Call it inside a write. */
+  /** Returns a checkpoint number that was never used before. It must be called inside `Store.write`. */
   reserveNumber(): number {
     return this.store.reserve("next-checkpoint", 1);
   }
 
-  /** Call it inside a write. Without an `earlier` manifest it begins a new checkpoint. */
+  /**
+   * Applies `changes` to the checkpoint `earlier`, or begins a new checkpoint if there is none. It must be called
+   * inside `Store.write`.
+   */
   put(
     earlier: Manifest | undefined,
     content: Pick<Manifest, "progress" | "shape" | "retrying" | "firstLetterId">,
@@ -126,7 +136,7 @@ export class CheckpointTables {
   }
 }
 
-/** LMDB has no checksums of its own. */
+/** Puts a checksum of the key and the text in front of the text, because LMDB does not detect damaged data itself. */
 function signed(key: string, text: string): string {
   return `${crc32(key + text)} ${text}`;
 }
@@ -135,7 +145,10 @@ function prefixOf({ slots }: Manifest, slot: string): string {
   return `${slots.indexOf(slot)}:`;
 }
 
-/** LMDB's key encoding gives the lowest control characters a meaning. */
+/**
+ * Whether a key can be stored as it is. A key is hashed instead if it is too long, or if it holds one of the lowest
+ * control characters, which have a special meaning in LMDB's key encoding.
+ */
 function isPlain(key: string): boolean {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: those are the characters meant
   return key.length <= LONGEST_KEY && !/[\x00-\x04]/.test(key);

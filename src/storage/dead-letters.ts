@@ -16,7 +16,7 @@ const ID_COUNTER = "next-dead-letter";
 interface LetterRecord extends RootRecord, Failure {
   readonly time: number;
   readonly needsState?: boolean;
-  /** The bytes of a refused tuple, which `values` can only approximate. */
+  /** The original bytes of a refused tuple. They are kept because `values` cannot show such a tuple exactly. */
   readonly raw?: { readonly codec: Codec; readonly bytes: Uint8Array };
 }
 
@@ -24,7 +24,7 @@ export interface StoredLetter extends LetterRecord {
   readonly id: number;
 }
 
-/** The dead letters of one topology, by ids that rise and are never reused. */
+/** The dead letters of one topology. Each new letter gets a higher id, and no id is ever used again. */
 export class DeadLetters {
   private readonly store: Store;
   private readonly table: Database<LetterRecord, number>;
@@ -40,7 +40,7 @@ export class DeadLetters {
     return this.store.read(() => (this.table.getStats() as { entryCount: number }).entryCount);
   }
 
-  /** The id that the next letter will get. Call it inside a write. */
+  /** Returns the id that the next dead letter will get. It must be called inside `Store.write`. */
   nextId(): number {
     return this.store.reserve(ID_COUNTER, 0);
   }
@@ -50,7 +50,7 @@ export class DeadLetters {
     return start < end ? this.store.read(() => this.table.getKeysCount({ start, end })) : 0;
   }
 
-  /** Returns the first one's id. */
+  /** Stores the dead letters under consecutive ids, and returns the first of those ids. */
   add(letters: readonly DeadLetter[]): number {
     return this.store.write(() => {
       if (this.count + letters.length > MOST_LETTERS) {
@@ -72,7 +72,7 @@ export class DeadLetters {
     });
   }
 
-  /** Call this and the next two inside a write. */
+  /** Moves dead letters to the archive. This method, `bringBack` and `discard` must be called inside `Store.write`. */
   setAside(ids: readonly number[], shelf: number): void {
     for (const id of ids) {
       const record = this.table.get(id);
@@ -90,7 +90,7 @@ export class DeadLetters {
     for (const key of this.keysOn(shelf)) this.aside.removeSync(key);
   }
 
-  /** The letters with these ids, or else all that there are now, oldest first. */
+  /** Returns the dead letters with these ids. Given no ids, it returns all that are stored now, oldest first. */
   select(ids: readonly number[] = []): Generator<StoredLetter> {
     if (ids.length === 0)
       return this.upTo(this.store.read(() => [...this.table.getKeys({ reverse: true, limit: 1 })][0] ?? 0));
@@ -132,7 +132,10 @@ function letterRecord(letter: DeadLetter): LetterRecord {
   };
 }
 
-/** Languages differ in which end of a traceback has the message, so both are kept. */
+/**
+ * Shortens a long error by cutting out its middle. Both ends are kept, because some languages put the message at the
+ * start of a traceback and others put it at the end.
+ */
 function shortened(error: string): string {
   const half = LONGEST_ERROR / 2;
   return error.length <= LONGEST_ERROR ? error : `${error.slice(0, half)}\n…\n${error.slice(-half)}`;

@@ -15,9 +15,12 @@ import { type Tables, tablesOf } from "./tables.ts";
 const FRESH: Plan = { action: "start-over", reason: "--fresh was given" };
 
 export interface StartOptions {
-  /** Set any checkpoint aside. */
+  /** The run starts over, and sets the last checkpoint aside if there is one. */
   readonly fresh: boolean;
-  /** The run only replays dead letters: it adds to a checkpoint that will be resumed, and makes none of its own. */
+  /**
+   * The run only replays dead letters. It updates a checkpoint that a later run will resume, but never begins a new
+   * one.
+   */
   readonly replayOnly: boolean;
   readonly log: Log;
 }
@@ -32,7 +35,7 @@ export class DiskStore implements RunStore {
   private readonly carried = new CarriedRoots();
   private opening: Promise<Tables> | undefined;
   private tables: Tables | undefined;
-  /** The lowest id of a dead letter of the runs that this one resumed. */
+  /** The lowest id that a dead letter can have if it came from one of the earlier runs that this run continues. */
   private firstEarlierLetterId: number | undefined;
   private manifest: Manifest | undefined;
 
@@ -53,7 +56,9 @@ export class DiskStore implements RunStore {
     return this.manifest !== undefined && this.wouldResume(this.manifest.progress);
   }
 
-  /** Decides what becomes of the last checkpoint and of the dead letters, and says so. */
+  /**
+   * Decides whether the run resumes from the last checkpoint and which dead letters are set aside, and logs the result.
+   */
   async start({ fresh, replayOnly, log }: StartOptions): Promise<void> {
     this.keepsCheckpoints = !replayOnly;
     if (!Store.exists(this.stateDir)) return;
@@ -66,7 +71,8 @@ export class DiskStore implements RunStore {
     }
     if (replayOnly) return;
 
-    // A replay of these would count their input a second time.
+    // This run reads the input of these components again. Their dead letters are set aside, because replaying them
+    // would count that input twice.
     const repeated = repeatedSources(this.topology, this.resumed?.progress);
     const isRepeated = ({ source }: StoredLetter) => repeated.has(source);
     let shelf: Shelf | undefined;
@@ -127,7 +133,9 @@ export class DiskStore implements RunStore {
     await opened?.store.close();
   }
 
-  /** Returns when the checkpoint was taken. */
+  /**
+   * Makes this run continue from the checkpoint `last`, or throws if it cannot. Returns the checkpoint's time as text.
+   */
   private resume(checkpoints: CheckpointTables, last: Manifest, plan: Plan): string {
     const when = new Date(last.time).toISOString();
     const carried = this.carried.read(checkpoints.entries(last, CARRIED_SLOT));

@@ -5,7 +5,9 @@ import { scanValues } from "../values/scan.ts";
 
 /** One root as it is stored. */
 export interface RootRecord extends Omit<Parcel, "rows"> {
-  /** An exact JSON array, with the protocol's escapes. */
+  /**
+   * The tuple's values as an exact JSON array. Values that JSON cannot express are written as the protocol's escapes.
+   */
   readonly values: string;
 }
 
@@ -36,7 +38,7 @@ export function parcelOf({ values, source, stream, fields, direct, target, attem
   };
 }
 
-/** Why a stored root has no place in the topology as it is now, if so. */
+/** Returns the reason why the current topology cannot deliver a stored root, or undefined if it can. */
 export function whyNoPlace(
   { source, stream, fields, direct, target }: RootRecord,
   topology: Topology,

@@ -6,7 +6,7 @@ import type { Bolt, Component, Spout, Topology } from "../model/topology.ts";
 import { readsFiniteFiles } from "../topology/builtin-use.ts";
 import { type RootRecord, whyNoPlace } from "./parcels.ts";
 
-/** What decides which task holds which part of a component's state. */
+/** The settings of each component that decide which of its tasks holds which part of its state. */
 export type Shape = readonly {
   readonly name: string;
   readonly role: Component["role"];
@@ -28,7 +28,10 @@ export function shapeOf({ spouts, bolts }: Topology): Shape {
   }));
 }
 
-/** What a run does with a checkpoint: it never gives a partial answer, and never destroys state. */
+/**
+ * Decides whether a run resumes from a checkpoint, starts over, or refuses to start. The choice must never lead to a
+ * partial result, and must never destroy state.
+ */
 export function planFor(topology: Topology, progress: Progress, shape = shapeOf(topology)): Plan {
   const stuck = topology.spouts.filter((spout) => startsOver(spout, progress));
   if (stuck.length === topology.spouts.length)
@@ -54,7 +57,10 @@ export function planFor(topology: Topology, progress: Progress, shape = shapeOf(
   };
 }
 
-/** The components whose roots a run makes anew, since every spout that they stem from starts over. */
+/**
+ * Returns the components that will emit their roots again in this run, because every spout upstream of them starts
+ * over. A spout that starts over is itself among them.
+ */
 export function repeatedSources(topology: Topology, resumed: Progress | undefined): Set<string> {
   const graph = new Graph(topology);
   const carryingOn = topology.spouts.filter((spout) => !startsOver(spout, resumed));
@@ -64,7 +70,7 @@ export function repeatedSources(topology: Topology, resumed: Progress | undefine
   );
 }
 
-/** Why the topology as it is now cannot take over a checkpoint, if so. */
+/** Returns the reason why the current topology cannot resume from a checkpoint, or undefined if it can. */
 export function whyNoFit(
   topology: Topology,
   stored: { progress: Progress; shape: Shape; carried: readonly RootRecord[] },

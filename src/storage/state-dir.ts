@@ -3,12 +3,15 @@ import { join, resolve } from "node:path";
 import { UserError } from "../base/user-error.ts";
 import type { Topology } from "../model/topology.ts";
 
-/** Where a topology keeps things between runs. */
+/** Returns the folder in which a topology keeps its files between runs. */
 export function stateDirOf({ name, dir }: Pick<Topology, "name" | "dir">, chosen?: string): string {
   return chosen === undefined ? join(dir, ".polybolt", name) : resolve(chosen);
 }
 
-/** It holds users' data and the control socket, so only its owner may enter, and git leaves it out. */
+/**
+ * Creates the state folder. It holds users' data and the control socket, so only its owner may enter it, and git
+ * ignores it.
+ */
 export function createStateDir(stateDir: string): void {
   try {
     if (mkdirSync(stateDir, { recursive: true, mode: 0o700 })) writeFileSync(join(stateDir, ".gitignore"), "*\n");

@@ -1,7 +1,10 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 
-/** Reads every record. LMDB trusts its file, so damage can crash the process that reads it. */
+/**
+ * A script that reads every record of a store. It runs in a separate process, because LMDB does not validate its file,
+ * and a damaged file can crash the process that reads it.
+ */
 const READ_ALL = `
 const root = require(process.argv[1]).open({ path: process.argv[2], readOnly: true, maxDbs: 1000 });
 for (const name of [...root.getKeys()]) {
@@ -11,7 +14,10 @@ for (const name of [...root.getKeys()]) {
   if (count !== 0) throw new Error("records are missing from " + name);
 }`;
 
-/** Why the file cannot be trusted, if so. It is read by another process, unless it is just as a host left it. */
+/**
+ * Returns a description of the store's damage, or undefined if there is none. The check is skipped if the file has not
+ * changed since a host closed it.
+ */
 export async function findDamage(path: string): Promise<string | undefined> {
   if (readSeal(path) === fingerprint(path)) return undefined;
   const lmdb = createRequire(import.meta.url).resolve("lmdb");
@@ -21,7 +27,10 @@ export async function findDamage(path: string): Promise<string | undefined> {
   return signal ? `reading it ends in ${signal}` : (/^\w*Error: (.*)/m.exec(stderr)?.[1] ?? "it cannot be read");
 }
 
-/** Notes that the file is as a host left it. Without the note it is merely checked, so failing to write one is no fault. */
+/**
+ * Records the file's size and change time, so that the next host can skip the check for damage if they are the same. An
+ * error is ignored, because the only result of a missing record is that the check runs.
+ */
 export function seal(path: string): void {
   try {
     writeFileSync(`${path}-seal`, fingerprint(path));

@@ -4,7 +4,10 @@ import type { Database, Key, RootDatabase } from "lmdb";
 import { UserError } from "../base/user-error.ts";
 import { findDamage, seal } from "./store-check.ts";
 
-/** Raise it with any change that an older host would misread, and migrate the older stores. */
+/**
+ * The version of the stored format. Raise it with any change that an older host would misread, and migrate older
+ * stores.
+ */
 const FORMAT_VERSION = 1;
 
 /** A topology's durable data: one LMDB file, which several processes may have open. */
@@ -45,7 +48,7 @@ export class Store {
     return this.root.openDB<V, K>({ name, encoding });
   }
 
-  /** Reserves numbers that were never used before, inside a `write`. Returns the first. */
+  /** Reserves `count` numbers that were never used before, and returns the first. It must be called inside `write`. */
   reserve(counter: string, count: number): number {
     const first = this.meta.get(counter) ?? 1;
     this.meta.putSync(counter, first + count);
@@ -56,7 +59,7 @@ export class Store {
     return explained(this.path, "read", action);
   }
 
-  /** One transaction, which is on disk when this returns. */
+  /** Runs `action` as one transaction. The changes are on disk when this method returns. */
   write<T>(action: () => T): T {
     return explained(this.path, "write to", () => this.root.transactionSync(action));
   }

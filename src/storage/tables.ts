@@ -3,7 +3,7 @@ import { CheckpointTables } from "./checkpoint-tables.ts";
 import { DeadLetters } from "./dead-letters.ts";
 import type { Store } from "./store.ts";
 
-/** An open store, with all that it holds. */
+/** An open store, together with the objects that read and write its tables. */
 export interface Tables {
   readonly store: Store;
   readonly letters: DeadLetters;
