@@ -1,6 +1,6 @@
 import { UserError } from "../base/user-error.ts";
 import type { Component, Topology } from "../model/topology.ts";
-import { componentNamed } from "../tools/observe/lookup.ts";
+import { componentNamed } from "../topology/lookup.ts";
 
 /** The spout that reads the host's standard input, if there is one. */
 export function stdinReader({ spouts }: Topology): Component | undefined {

@@ -7,10 +7,10 @@ import { DiskStore } from "../storage/disk-store.ts";
 import { neverRepeats } from "../storage/resume-plan.ts";
 import { createStateDir, stateDirOf } from "../storage/state-dir.ts";
 import { Store } from "../storage/store.ts";
-import { claimStateDir } from "../tools/observe/control-socket.ts";
-import { Recorder } from "../tools/observe/recorder.ts";
-import type { RunMonitor } from "../tools/observe/run-monitor.ts";
-import { textLog } from "../tools/observe/text-log.ts";
+import { claimStateDir } from "./control/control-socket.ts";
+import { textLog } from "./log/text-log.ts";
+import { Recorder } from "./monitor/recorder.ts";
+import type { RunMonitor } from "./monitor/run-monitor.ts";
 import { realClock } from "./real-clock.ts";
 import { type ReplayResult, replayLetters } from "./replay.ts";
 import { taskStarter } from "./task-starter.ts";
@@ -103,7 +103,7 @@ async function assembleHost(topology: Topology, options: HostOptions, resources:
   const started = deferred<Host>();
   const control = await claimStateDir(stateDir, topology.name, async (client) => {
     const monitor = await (await started.promise).monitor();
-    (await import("../tools/observe/control-commands.ts")).serveCommands(client, monitor);
+    (await import("./control/control-commands.ts")).serveCommands(client, monitor);
   });
   resources.add(() => control.close());
   resources.add(() => store.close());
@@ -157,7 +157,7 @@ async function assembleHost(topology: Topology, options: HostOptions, resources:
   let monitor: Promise<RunMonitor> | undefined;
   const host: Host = {
     monitor() {
-      monitor ??= import("../tools/observe/run-monitor.ts").then(({ RunMonitor }) => new RunMonitor(observed));
+      monitor ??= import("./monitor/run-monitor.ts").then(({ RunMonitor }) => new RunMonitor(observed));
       return monitor;
     },
     replayed:
@@ -186,7 +186,7 @@ async function assembleHost(topology: Topology, options: HostOptions, resources:
 async function tupleLogger({ spouts, bolts }: Topology, log: Log): Promise<(start: StartTask) => StartTask> {
   const names = [...spouts, ...bolts].filter(({ config }) => config["topology.debug"] === true).map(({ name }) => name);
   if (names.length === 0) return (start) => start;
-  const { loggingTuples } = await import("../tools/observe/tuple-log.ts");
+  const { loggingTuples } = await import("./log/tuple-log.ts");
   return (start) => loggingTuples(start, new Set(names), log);
 }
 

@@ -11,9 +11,9 @@ import type { Topology } from "../model/topology.ts";
 import { startProgramTask } from "../subprocess/process/program-task.ts";
 import { Reaper } from "../subprocess/process/reaper.ts";
 import type { WireObserver } from "../subprocess/wire/observer.ts";
-import type { Recorder } from "../tools/observe/recorder.ts";
 import { hideSecrets } from "../topology/secrets.ts";
 import { discreet } from "./discreet-events.ts";
+import type { Recorder } from "./monitor/recorder.ts";
 
 export interface StarterOptions {
   readonly topology: Topology;

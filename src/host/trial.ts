@@ -2,7 +2,7 @@ import { suggest } from "../base/suggest.ts";
 import { UserError } from "../base/user-error.ts";
 import { findBuiltin } from "../builtins/index.ts";
 import type { Bolt, Component, Input, Spout, Topology } from "../model/topology.ts";
-import { componentNamed, splitStreamName } from "../tools/observe/lookup.ts";
+import { componentNamed, splitStreamName } from "../topology/lookup.ts";
 
 /** One component, with stand-ins for its neighbours. */
 export interface Trial {

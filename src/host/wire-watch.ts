@@ -19,8 +19,8 @@ export async function wireWatcher(
   log: Log,
   fail: (message: string) => void,
 ): Promise<(identity: TaskIdentity) => WireObserver | undefined> {
-  const checker = strict ? await import("../tools/conform/strict.ts") : undefined;
-  const recorder = transcript === undefined ? undefined : await import("../tools/conform/transcript.ts");
+  const checker = strict ? await import("../subprocess/inspect/strict.ts") : undefined;
+  const recorder = transcript === undefined ? undefined : await import("../subprocess/inspect/transcript.ts");
   if (transcript !== undefined) prepareFolder(transcript);
   const record = (label: string, serializer: Program["serializer"]) => {
     const onStop = (message: string) => log("warn", label, message);

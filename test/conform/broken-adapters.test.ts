@@ -1,8 +1,8 @@
 import t from "tap";
+import { allRules } from "../../src/subprocess/inspect/rules.ts";
 import { resolveLaunch } from "../../src/subprocess/process/launch.ts";
 import { planTestee } from "../../src/tools/conform/kit/plan.ts";
 import { runCases } from "../../src/tools/conform/kit/run-cases.ts";
-import { allRules } from "../../src/tools/conform/rules.ts";
 import { breaking, notPassed } from "./helpers.ts";
 
 t.setTimeout(600_000);

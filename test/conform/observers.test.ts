@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Packr } from "msgpackr";
 import t from "tap";
-import { strictObserver } from "../../src/tools/conform/strict.ts";
-import { transcriptObserver } from "../../src/tools/conform/transcript.ts";
+import { strictObserver } from "../../src/subprocess/inspect/strict.ts";
+import { transcriptObserver } from "../../src/subprocess/inspect/transcript.ts";
 
 const classic = (message) => Buffer.from(`${JSON.stringify(message)}\nend\n`);
 const line = (message) => Buffer.from(`${JSON.stringify(message)}\n`);

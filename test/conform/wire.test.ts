@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { pack, unpack } from "msgpackr";
 import t from "tap";
-import { escapeValue, unescapeValue } from "../../src/tools/conform/wire/escapes.ts";
-import { FrameReader, writeFrame } from "../../src/tools/conform/wire/frames.ts";
-import { JsonText } from "../../src/tools/conform/wire/json.ts";
-import { MsgpackValue, writeMsgpack } from "../../src/tools/conform/wire/msgpack.ts";
-import { fromPlain, same } from "../../src/tools/conform/wire/value.ts";
+import { escapeValue, unescapeValue } from "../../src/subprocess/inspect/decode/escapes.ts";
+import { FrameReader, writeFrame } from "../../src/subprocess/inspect/decode/frames.ts";
+import { JsonText } from "../../src/subprocess/inspect/decode/json.ts";
+import { MsgpackValue, writeMsgpack } from "../../src/subprocess/inspect/decode/msgpack.ts";
+import { fromPlain, same } from "../../src/subprocess/inspect/decode/value.ts";
 
 const FRAMINGS = ["classic-json", "classic-msgpack", "batch-json", "batch-msgpack"];
 const text = fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom("$polybolt", "\nend\n", "\\", "0"));

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import t from "tap";
-import { findHost } from "../../src/tools/observe/control-socket.ts";
+import { findHost } from "../../src/host/control/control-socket.ts";
 import { print, pythonBolt } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
 import { ask, command, counter, numbers } from "./support.ts";

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import t from "tap";
 import { startHost } from "../../src/host/host.ts";
+import { Recorder } from "../../src/host/monitor/recorder.ts";
 import { figuresLines } from "../../src/tools/observe/figures-text.ts";
-import { Recorder } from "../../src/tools/observe/recorder.ts";
 import { loadTopology } from "../../src/topology/load.ts";
 import { print, pythonBolt, range } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";

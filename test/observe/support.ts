@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import type { Test } from "tap";
 import { packagePath } from "../../src/base/package-root.ts";
-import { askHost } from "../../src/tools/observe/control.ts";
-import { findHost } from "../../src/tools/observe/control-socket.ts";
+import { askHost } from "../../src/host/control/control.ts";
+import { findHost } from "../../src/host/control/control-socket.ts";
 import { pythonSpout } from "../support/components.ts";
 import { type Project, Run } from "../support/project.ts";
 

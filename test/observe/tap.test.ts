@@ -1,6 +1,6 @@
 import t from "tap";
-import { RowSample } from "../../src/tools/observe/row-sample.ts";
-import { SamplingTap } from "../../src/tools/observe/tap.ts";
+import { RowSample } from "../../src/host/monitor/row-sample.ts";
+import { SamplingTap } from "../../src/host/monitor/tap.ts";
 import { plainRow } from "../../src/values/decode.ts";
 import { encodeRows } from "../../src/values/encode.ts";
 import { print, pythonSpout, range } from "../support/components.ts";

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import t from "tap";
 import { packagePath } from "../../src/base/package-root.ts";
+import { allRules } from "../../src/subprocess/inspect/rules.ts";
 import { loadCases, readCaseFile } from "../../src/tools/conform/kit/cases.ts";
 import { CLASSIC_FEATURES, LANGUAGE_FEATURES, OPTIONAL_FEATURES } from "../../src/tools/conform/kit/declaration.ts";
 import { LEVELS } from "../../src/tools/conform/kit/levels.ts";
-import { allRules } from "../../src/tools/conform/rules.ts";
 
 const testeeCases = loadCases("testee");
 const cases = [...testeeCases, ...loadCases("component")];

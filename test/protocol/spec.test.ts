@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import t from "tap";
 import { packagePath } from "../../src/base/package-root.ts";
-import { allRules } from "../../src/tools/conform/rules.ts";
-import { schemaProblem } from "../../src/tools/conform/schemas.ts";
+import { allRules } from "../../src/subprocess/inspect/rules.ts";
+import { schemaProblem } from "../../src/subprocess/inspect/schemas.ts";
 
 const read = (...path) => readFileSync(packagePath("protocol", ...path), "utf8");
 

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { counted } from "../../base/number-text.ts";
 import { UserError } from "../../base/user-error.ts";
+import { textLog } from "../../host/log/text-log.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { StartTask, TaskStart } from "../../model/task-start.ts";
 import { DeadLetters } from "../../storage/dead-letters.ts";
@@ -15,7 +16,6 @@ import { FaultInjector } from "../chaos/fault-injector.ts";
 import { Comparison, MOST_COMPARED, withoutOutput } from "../chaos/sinks.ts";
 import { type Listener, withListener } from "../chaos/task-listener.ts";
 import { verdict } from "../chaos/verdict.ts";
-import { textLog } from "../observe/text-log.ts";
 import { onStopSignal } from "./attend.ts";
 import { type RunFlags, run } from "./run.ts";
 

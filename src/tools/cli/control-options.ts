@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { DEFAULT_TAP_RATE, TRACE_WAIT_MS } from "../observe/defaults.ts";
+import { DEFAULT_TAP_RATE, TRACE_WAIT_MS } from "../../host/monitor/defaults.ts";
 import { durationArgument, wholeNumberArgument } from "./arguments.ts";
 
 const control = () => import("./control.ts");

@@ -1,16 +1,16 @@
 import { counted } from "../../base/number-text.ts";
 import { printable, printableLines } from "../../base/printable.ts";
 import { UserError } from "../../base/user-error.ts";
+import { askHost } from "../../host/control/control.ts";
+import { findHost } from "../../host/control/control-socket.ts";
 import { startHost } from "../../host/host.ts";
+import { safeJson, textLog } from "../../host/log/text-log.ts";
 import type { ReplayResult } from "../../host/replay.ts";
 import type { DeadLetters, StoredLetter } from "../../storage/dead-letters.ts";
 import { stateDirOf } from "../../storage/state-dir.ts";
 import { Store } from "../../storage/store.ts";
 import { tablesOf } from "../../storage/tables.ts";
 import { loadTopology, locateTopology } from "../../topology/load.ts";
-import { askHost } from "../observe/control.ts";
-import { findHost } from "../observe/control-socket.ts";
-import { safeJson, textLog } from "../observe/text-log.ts";
 import { attend, printEnding, topologyArguments } from "./attend.ts";
 import { printPart } from "./standard-streams.ts";
 

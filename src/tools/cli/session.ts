@@ -6,14 +6,14 @@ import { statOf } from "../../base/stat-of.ts";
 import { UserError } from "../../base/user-error.ts";
 import { forDebugging } from "../../host/debugging.ts";
 import { type Host, type HostOptions, startHost } from "../../host/host.ts";
+import { jsonLog, textLog, writeJsonEntry } from "../../host/log/text-log.ts";
+import type { RunMonitor } from "../../host/monitor/run-monitor.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { StartTask } from "../../model/task-start.ts";
 import type { Topology } from "../../model/topology.ts";
 import { loadTopology } from "../../topology/load.ts";
 import type { Codec } from "../../values/rows.ts";
 import type { Address, RunServer } from "../observe/prometheus.ts";
-import type { RunMonitor } from "../observe/run-monitor.ts";
-import { jsonLog, textLog, writeJsonEntry } from "../observe/text-log.ts";
 import { attend, printEnding, topologyArguments } from "./attend.ts";
 import { Screen } from "./screen.ts";
 

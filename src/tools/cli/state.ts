@@ -2,6 +2,7 @@ import { counted } from "../../base/number-text.ts";
 import { printable } from "../../base/printable.ts";
 import { suggest } from "../../base/suggest.ts";
 import { UserError } from "../../base/user-error.ts";
+import { findHost } from "../../host/control/control-socket.ts";
 import { slotOf } from "../../model/run-store.ts";
 import { describeShelf } from "../../storage/archive.ts";
 import type { CheckpointTables, Manifest } from "../../storage/checkpoint-tables.ts";
@@ -9,7 +10,6 @@ import { stateDirOf } from "../../storage/state-dir.ts";
 import { Store } from "../../storage/store.ts";
 import { type Tables, tablesOf } from "../../storage/tables.ts";
 import { locateTopology } from "../../topology/load.ts";
-import { findHost } from "../observe/control-socket.ts";
 import { table } from "../observe/table.ts";
 
 const ENTRIES_SHOWN = 20;

@@ -3,13 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Log } from "../../base/log.ts";
 import { startHost } from "../../host/host.ts";
+import { textLog } from "../../host/log/text-log.ts";
 import { trialOf } from "../../host/trial.ts";
 import { trialTasks } from "../../host/trial-tasks.ts";
 import type { Summary } from "../../model/summary.ts";
 import { DeadLetters } from "../../storage/dead-letters.ts";
 import { Store } from "../../storage/store.ts";
 import { loadTopology } from "../../topology/load.ts";
-import { textLog } from "../observe/text-log.ts";
 import { attend } from "./attend.ts";
 import type { RunFlags } from "./session.ts";
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { UserError } from "../../base/user-error.ts";
-import type { LetterPage, RunMonitor } from "../observe/run-monitor.ts";
+import type { LetterPage, RunMonitor } from "../../host/monitor/run-monitor.ts";
 import { LONGEST_TUPLE, TAP_RATE, type TapItem } from "./messages.ts";
 
 type Arguments = Readonly<Record<string, unknown>>;

@@ -1,5 +1,5 @@
+import type { FinalReport, RunMonitor } from "../../host/monitor/run-monitor.ts";
 import type { Summary } from "../../model/summary.ts";
-import type { FinalReport, RunMonitor } from "../observe/run-monitor.ts";
 import { shortenLetters } from "./commands.ts";
 import type { FeedMessage } from "./messages.ts";
 import type { PageConnection } from "./page-connection.ts";

@@ -1,5 +1,5 @@
 import { printable } from "../../base/printable.ts";
-import type { ComponentDescription, Description } from "../observe/description.ts";
+import type { ComponentDescription, Description } from "../../host/monitor/description.ts";
 import { edgeLabel, implementationLabel, languageOf } from "./labels.ts";
 import { layOut, type PlacedEdge, type PlacedNode } from "./layout.ts";
 

@@ -1,4 +1,4 @@
-import type { ComponentDescription, EdgeDescription } from "../observe/description.ts";
+import type { ComponentDescription, EdgeDescription } from "../../host/monitor/description.ts";
 
 const LANGUAGES = new Map([
   ["python", { title: "Python", colour: "#3b82f6" }],

@@ -1,5 +1,5 @@
 import { graphlib, layout } from "@dagrejs/dagre";
-import type { ComponentDescription, Description, EdgeDescription } from "../observe/description.ts";
+import type { ComponentDescription, Description, EdgeDescription } from "../../host/monitor/description.ts";
 
 const MARGIN = 24;
 

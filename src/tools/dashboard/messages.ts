@@ -1,9 +1,9 @@
+import type { Description } from "../../host/monitor/description.ts";
+import type { Figures } from "../../host/monitor/figures.ts";
+import type { LogEntry } from "../../host/monitor/recent-log.ts";
+import type { LetterPage } from "../../host/monitor/run-monitor.ts";
+import type { HistoryPoint } from "../../host/monitor/sampler.ts";
 import type { Summary } from "../../model/summary.ts";
-import type { Description } from "../observe/description.ts";
-import type { Figures } from "../observe/figures.ts";
-import type { LogEntry } from "../observe/recent-log.ts";
-import type { LetterPage } from "../observe/run-monitor.ts";
-import type { HistoryPoint } from "../observe/sampler.ts";
 
 // Each page has one WebSocket, at `/api`. The page's first message is its token, as plain text. All later messages are JSON.
 // HTTP requests would not do: a browser shares six connections among all tabs, and makes further requests wait.

@@ -1,5 +1,5 @@
 import type { WebSocket } from "ws";
-import type { RunMonitor } from "../observe/run-monitor.ts";
+import type { RunMonitor } from "../../host/monitor/run-monitor.ts";
 import { isToken } from "./access.ts";
 import { runCommand } from "./commands.ts";
 import { CLOSE_CODES, HEARTBEAT_TIMEOUT_MS, type HostMessage, type PageMessage } from "./messages.ts";

@@ -1,6 +1,6 @@
 import { counted } from "../../base/number-text.ts";
 import { printable } from "../../base/printable.ts";
-import type { ComponentFigures, Figures } from "./figures.ts";
+import type { ComponentFigures, Figures } from "../../host/monitor/figures.ts";
 import { type Cell, measure, percent, table, timeSpan } from "./table.ts";
 
 const LONGEST_BAR = 40;

@@ -1,6 +1,6 @@
 import { BUCKET_BOUNDS_MS } from "../../base/histogram.ts";
-import type { Figures } from "./figures.ts";
-import type { ComponentReading, Reading } from "./meter.ts";
+import type { Figures } from "../../host/monitor/figures.ts";
+import type { ComponentReading, Reading } from "../../host/monitor/meter.ts";
 
 /** Only every eighth of the engine's histogram buckets is exported, so each bound is four times the previous one. */
 const BUCKET_STEP = 8;

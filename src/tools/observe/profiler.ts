@@ -1,8 +1,8 @@
 import { overriding } from "../../host/interpose.ts";
+import type { Reading } from "../../host/monitor/meter.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { Answer } from "../../model/task.ts";
 import type { StartTask } from "../../model/task-start.ts";
-import type { Reading } from "./meter.ts";
 import { measure, percent, table } from "./table.ts";
 
 /** Where a component's time went, in seconds. Times are summed over its tasks, and start when each task was ready. */

@@ -5,9 +5,9 @@ import { AggregatorRegistry, prometheusContentType } from "prom-client";
 import type { Log } from "../../base/log.ts";
 import { UserError } from "../../base/user-error.ts";
 import { respond } from "../../builtins/web/responses.ts";
+import type { RunMonitor } from "../../host/monitor/run-monitor.ts";
 import type { Summary } from "../../model/summary.ts";
 import { metricFamilies } from "./metric-families.ts";
-import type { RunMonitor } from "./run-monitor.ts";
 
 const MOST_CONNECTIONS = 64;
 

@@ -1,7 +1,7 @@
 import { counted } from "../../base/number-text.ts";
 import { printable, printableLines } from "../../base/printable.ts";
+import type { Held, TraceHop, TraceTree } from "../../host/monitor/trace.ts";
 import { measure, table, timeSpan } from "./table.ts";
-import type { Held, TraceHop, TraceTree } from "./trace.ts";
 
 export function traceText(tree: TraceTree): string {
   const hopLines = (hops: readonly TraceHop[], indent: string): string[] =>

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { type CollectionTag, parse, type ScalarTag } from "yaml";
 import { packagePath } from "../../../base/package-root.ts";
-import type { Role } from "../checks/message.ts";
-import { fromPlain, toPlain, type Value, type ValueMap } from "../wire/value.ts";
+import type { Role } from "../../../subprocess/inspect/checks/message.ts";
+import { fromPlain, toPlain, type Value, type ValueMap } from "../../../subprocess/inspect/decode/value.ts";
 import { LEVELS, type Level, protocolOf } from "./levels.ts";
 
 /** One case at one level. protocol/cases/README.md describes the files that these come from. */

@@ -1,8 +1,8 @@
 import { execa } from "execa";
 import { printable, printableLines } from "../../../base/printable.ts";
 import { UserError } from "../../../base/user-error.ts";
+import { clip } from "../../../subprocess/inspect/decode/value.ts";
 import type { Command } from "../../../subprocess/process/child.ts";
-import { clip } from "../wire/value.ts";
 import { LEVELS, type Level, protocolOf } from "./levels.ts";
 
 export const LANGUAGE_FEATURES = ["pid", "map-order", "int64", "whole-floats", "signals", "descriptors"];

@@ -1,4 +1,4 @@
-import { hex, type Value } from "../wire/value.ts";
+import { hex, type Value } from "../../../subprocess/inspect/decode/value.ts";
 
 /** Describes a value as nested lists of ASCII text, in the notation of protocol/testee.md. */
 export function describe(value: Value): Value {

@@ -1,7 +1,7 @@
+import { classicAnchors, idsIn, type Message } from "../../../subprocess/inspect/checks/message.ts";
+import { unescapeValue } from "../../../subprocess/inspect/decode/escapes.ts";
+import { mapOf, type Value, type ValueMap } from "../../../subprocess/inspect/decode/value.ts";
 import { MARKER } from "../../../values/value.ts";
-import { classicAnchors, idsIn, type Message } from "../checks/message.ts";
-import { unescapeValue } from "../wire/escapes.ts";
-import { mapOf, type Value, type ValueMap } from "../wire/value.ts";
 
 /** What a child did, in terms that are the same on both protocols: one event for each tuple, ack, log and so on. */
 export type Event = readonly [kind: string, fields: ValueMap];

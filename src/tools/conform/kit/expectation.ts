@@ -1,4 +1,4 @@
-import { mapOf, same, show, type Value, type ValueMap } from "../wire/value.ts";
+import { mapOf, same, show, type Value, type ValueMap } from "../../../subprocess/inspect/decode/value.ts";
 import type { Event } from "./events.ts";
 import { Failure } from "./failure.ts";
 

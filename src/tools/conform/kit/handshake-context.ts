@@ -1,5 +1,5 @@
-import type { Role } from "../checks/message.ts";
-import { fromPlain, type Value, type ValueMap } from "../wire/value.ts";
+import type { Role } from "../../../subprocess/inspect/checks/message.ts";
+import { fromPlain, type Value, type ValueMap } from "../../../subprocess/inspect/decode/value.ts";
 
 /** The component, stream and task that an input comes from. */
 export interface Source {

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Message, plainMessage, wantsTaskIds } from "../../../subprocess/inspect/checks/message.ts";
+import type { Serializer } from "../../../subprocess/inspect/decode/conversation-reader.ts";
+import { type Escaping, escapeValue } from "../../../subprocess/inspect/decode/escapes.ts";
+import { writeFrame } from "../../../subprocess/inspect/decode/frames.ts";
+import { fromPlain, mapOf, show, type Value, type ValueMap } from "../../../subprocess/inspect/decode/value.ts";
 import type { Command } from "../../../subprocess/process/child.ts";
 import type { Reaper } from "../../../subprocess/process/reaper.ts";
-import { type Message, plainMessage, wantsTaskIds } from "../checks/message.ts";
-import type { Serializer } from "../wire/conversation-reader.ts";
-import { type Escaping, escapeValue } from "../wire/escapes.ts";
-import { writeFrame } from "../wire/frames.ts";
-import { fromPlain, mapOf, show, type Value, type ValueMap } from "../wire/value.ts";
 import type { Case } from "./cases.ts";
 import { batchEvents, classicEvents, classicId, type Event } from "./events.ts";
 import { ofKind } from "./expectation.ts";

@@ -1,7 +1,7 @@
 import { UserError } from "../../../base/user-error.ts";
+import type { Role } from "../../../subprocess/inspect/checks/message.ts";
 import type { Command } from "../../../subprocess/process/child.ts";
-import { splitStreamName } from "../../observe/lookup.ts";
-import type { Role } from "../checks/message.ts";
+import { splitStreamName } from "../../../topology/lookup.ts";
 import { type Case, loadCases } from "./cases.ts";
 import { askDeclaration, lacking } from "./declaration.ts";
 import { TESTEE_TOPOLOGY, TICK_KEY, tickSeconds } from "./handshake-context.ts";

@@ -1,5 +1,5 @@
-import { type Rule, ruleNamed } from "../rules.ts";
-import { clip } from "../wire/value.ts";
+import { clip } from "../../../subprocess/inspect/decode/value.ts";
+import { type Rule, ruleNamed } from "../../../subprocess/inspect/rules.ts";
 import type { Case } from "./cases.ts";
 import { ofKind } from "./expectation.ts";
 import { Failure } from "./failure.ts";

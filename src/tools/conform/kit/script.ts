@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { mapOf, same, type Value, type ValueMap } from "../wire/value.ts";
+import { mapOf, same, type Value, type ValueMap } from "../../../subprocess/inspect/decode/value.ts";
 import { describe } from "./description.ts";
 import type { Event } from "./events.ts";
 import { hasEnough, mismatch, ofKind, renumbered } from "./expectation.ts";

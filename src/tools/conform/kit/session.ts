@@ -1,11 +1,16 @@
+import type { Role } from "../../../subprocess/inspect/checks/message.ts";
+import { Monitor, type Violation } from "../../../subprocess/inspect/checks/monitor.ts";
+import {
+  ConversationReader,
+  type Serializer,
+  type Side,
+  showFrame,
+} from "../../../subprocess/inspect/decode/conversation-reader.ts";
+import type { Frame, Framing } from "../../../subprocess/inspect/decode/frames.ts";
+import type { ValueMap } from "../../../subprocess/inspect/decode/value.ts";
+import { ruleNamed } from "../../../subprocess/inspect/rules.ts";
 import { Child, type Command, type Exit } from "../../../subprocess/process/child.ts";
 import type { Reaper } from "../../../subprocess/process/reaper.ts";
-import type { Role } from "../checks/message.ts";
-import { Monitor, type Violation } from "../checks/monitor.ts";
-import { ruleNamed } from "../rules.ts";
-import { ConversationReader, type Serializer, type Side, showFrame } from "../wire/conversation-reader.ts";
-import type { Frame, Framing } from "../wire/frames.ts";
-import type { ValueMap } from "../wire/value.ts";
 import { Failure } from "./failure.ts";
 
 const TRANSCRIPT_LINES = 40;

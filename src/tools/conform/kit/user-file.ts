@@ -3,9 +3,9 @@ import { parse } from "yaml";
 import { causeOf } from "../../../base/cause-of.ts";
 import { printable } from "../../../base/printable.ts";
 import { UserError } from "../../../base/user-error.ts";
-import { unescapeValue } from "../wire/escapes.ts";
-import { JsonText } from "../wire/json.ts";
-import type { Value, ValueMap } from "../wire/value.ts";
+import { unescapeValue } from "../../../subprocess/inspect/decode/escapes.ts";
+import { JsonText } from "../../../subprocess/inspect/decode/json.ts";
+import type { Value, ValueMap } from "../../../subprocess/inspect/decode/value.ts";
 
 const MAX_SAMPLES = 100_000;
 const MAX_FILE_BYTES = 32 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { unicodeEscape } from "../wire/json.ts";
+import { unicodeEscape } from "../../../subprocess/inspect/decode/json.ts";
 import type { Reporter } from "./reporter.ts";
 
 export const json: Reporter = {

@@ -1,4 +1,4 @@
-import type { ComponentFigures, Figures } from "../../observe/figures.ts";
+import type { ComponentFigures, Figures } from "../../../host/monitor/figures.ts";
 
 /** Returns the latest figures with their rates averaged. Tuples move in batches, so the rates of single seconds vary a lot. */
 export function averageFigures(recent: readonly Figures[]): Figures {

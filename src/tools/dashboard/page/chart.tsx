@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
-import type { HistoryPoint } from "../../observe/sampler.ts";
+import type { HistoryPoint } from "../../../host/monitor/sampler.ts";
 import { clock, orDash } from "./format.ts";
 
 const DARK = matchMedia("(prefers-color-scheme: dark)");

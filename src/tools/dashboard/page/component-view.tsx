@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { counted } from "../../../base/number-text.ts";
-import type { ComponentDescription } from "../../observe/description.ts";
-import type { ComponentFigures } from "../../observe/figures.ts";
+import type { ComponentDescription } from "../../../host/monitor/description.ts";
+import type { ComponentFigures } from "../../../host/monitor/figures.ts";
 import { languageOf } from "../labels.ts";
 import type { Actions } from "./actions.tsx";
 import { Chart, type ChartKind } from "./chart.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { ComponentDescription, EdgeDescription } from "../../observe/description.ts";
-import type { ComponentFigures } from "../../observe/figures.ts";
+import type { ComponentDescription, EdgeDescription } from "../../../host/monitor/description.ts";
+import type { ComponentFigures } from "../../../host/monitor/figures.ts";
 import { edgeLabel, implementationLabel, shortened } from "../labels.ts";
 import type { PlacedEdge, PlacedNode, Point, Size, Spacing } from "../layout.ts";
 import { compact, orDash, rate } from "./format.ts";

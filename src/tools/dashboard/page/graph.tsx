@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { EdgeDescription } from "../../observe/description.ts";
+import type { EdgeDescription } from "../../../host/monitor/description.ts";
 import { layOut, type Size } from "../layout.ts";
 import { EdgeButton, EdgeLine, NodeButton, spacing } from "./graph-parts.tsx";
 import type { Tapped } from "./tap-view.tsx";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Figures } from "../../observe/figures.ts";
+import type { Figures } from "../../../host/monitor/figures.ts";
 import type { Actions } from "./actions.tsx";
 import { type ConnectionState, connection } from "./connection.ts";
 import { bytes, percent, timeSpan } from "./format.ts";

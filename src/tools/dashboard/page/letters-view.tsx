@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { counted } from "../../../base/number-text.ts";
+import type { LetterPage } from "../../../host/monitor/run-monitor.ts";
 import type { ReplayResult } from "../../../host/replay.ts";
-import type { LetterPage } from "../../observe/run-monitor.ts";
 import type { Actions } from "./actions.tsx";
 import { connection, NoAnswer } from "./connection.ts";
 import { clock } from "./format.ts";

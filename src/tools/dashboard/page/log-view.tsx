@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { LogEntry } from "../../observe/recent-log.ts";
+import type { LogEntry } from "../../../host/monitor/recent-log.ts";
 import { clock } from "./format.ts";
 import { Badge, Choice, Empty, type Tone } from "./parts.tsx";
 import type { Run } from "./use-run.ts";

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { ComponentDescription } from "../../observe/description.ts";
+import type { ComponentDescription } from "../../../host/monitor/description.ts";
 import { languageOf } from "../labels.ts";
 import { percent } from "./format.ts";
 import { figuresOf, type Run } from "./use-run.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { counted } from "../../../base/number-text.ts";
-import type { Held, TraceHop, TraceTree } from "../../observe/trace.ts";
+import type { Held, TraceHop, TraceTree } from "../../../host/monitor/trace.ts";
 import type { Actions } from "./actions.tsx";
 import { connection } from "./connection.ts";
 import { orDash, timeSpan } from "./format.ts";

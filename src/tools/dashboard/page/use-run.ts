@@ -1,10 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Description } from "../../../host/monitor/description.ts";
+import type { ComponentFigures, Figures } from "../../../host/monitor/figures.ts";
+import { type LogEntry, RecentLog } from "../../../host/monitor/recent-log.ts";
+import type { LetterPage } from "../../../host/monitor/run-monitor.ts";
+import type { HistoryPoint } from "../../../host/monitor/sampler.ts";
 import type { Summary } from "../../../model/summary.ts";
-import type { Description } from "../../observe/description.ts";
-import type { ComponentFigures, Figures } from "../../observe/figures.ts";
-import { type LogEntry, RecentLog } from "../../observe/recent-log.ts";
-import type { LetterPage } from "../../observe/run-monitor.ts";
-import type { HistoryPoint } from "../../observe/sampler.ts";
 import type { FeedMessage } from "../messages.ts";
 import { averageFigures } from "./average-figures.ts";
 import { type ConnectionState, connection } from "./connection.ts";

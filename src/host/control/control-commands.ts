@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
+import type { RunMonitor } from "../monitor/run-monitor.ts";
+import type { TapRequest } from "../monitor/tap.ts";
+import type { TraceQuery } from "../monitor/trace.ts";
 import { type Client, serveControl } from "./control.ts";
-import type { RunMonitor } from "./run-monitor.ts";
-import type { TapRequest } from "./tap.ts";
-import type { TraceQuery } from "./trace.ts";
 
 /** A tap skips tuples while its client has more than this many bytes still to read. */
 const MOST_UNREAD_BYTES = 4 * 2 ** 20;

@@ -1,8 +1,8 @@
 import { MARKER } from "../../../values/value.ts";
-import { type Side, showFrame } from "../wire/conversation-reader.ts";
-import { unescapeValue } from "../wire/escapes.ts";
-import type { Frame } from "../wire/frames.ts";
-import type { ValueMap } from "../wire/value.ts";
+import { type Side, showFrame } from "../decode/conversation-reader.ts";
+import { unescapeValue } from "../decode/escapes.ts";
+import type { Frame } from "../decode/frames.ts";
+import type { ValueMap } from "../decode/value.ts";
 import { BatchChecker } from "./batch-checker.ts";
 import { checkSchema, type ProtocolChecker, RuleError } from "./checker.ts";
 import { ClassicChecker } from "./classic-checker.ts";

@@ -1,8 +1,8 @@
 import type { Log } from "../../base/log.ts";
 import { shown } from "../../engine/tracking/tracer.ts";
-import { overhearing, overriding } from "../../host/interpose.ts";
 import type { IdRanges } from "../../model/task.ts";
 import type { StartTask } from "../../model/task-start.ts";
+import { overhearing, overriding } from "../interpose.ts";
 
 /** Implements Storm's `topology.debug`, which logs each tuple that these components receive, emit, ack and fail. */
 export function loggingTuples(start: StartTask, components: ReadonlySet<string>, log: Log): StartTask {

@@ -1,4 +1,4 @@
-import { toPlain, type Value, type ValueMap } from "../wire/value.ts";
+import { toPlain, type Value, type ValueMap } from "../decode/value.ts";
 
 export type Role = "spout" | "bolt";
 

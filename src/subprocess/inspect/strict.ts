@@ -1,9 +1,9 @@
 import { printableLines } from "../../base/printable.ts";
-import type { WireObserver } from "../../subprocess/wire/observer.ts";
+import type { WireObserver } from "../wire/observer.ts";
 import type { Role } from "./checks/message.ts";
 import { Monitor } from "./checks/monitor.ts";
+import { ConversationReader, type Serializer } from "./decode/conversation-reader.ts";
 import { type Rule, ruleNamed } from "./rules.ts";
-import { ConversationReader, type Serializer } from "./wire/conversation-reader.ts";
 
 export interface StrictOptions {
   readonly role: Role;

@@ -1,6 +1,6 @@
-import { quote, suggest } from "../../base/suggest.ts";
-import { UserError } from "../../base/user-error.ts";
-import type { Component, Topology } from "../../model/topology.ts";
+import { quote, suggest } from "../base/suggest.ts";
+import { UserError } from "../base/user-error.ts";
+import type { Component, Topology } from "../model/topology.ts";
 
 export function componentNamed({ spouts, bolts }: Topology, name: string): Component {
   const components = new Map([...spouts, ...bolts].map((component) => [component.name, component]));

@@ -1,5 +1,5 @@
+import type { Value } from "../decode/value.ts";
 import { schemaProblem } from "../schemas.ts";
-import type { Value } from "../wire/value.ts";
 import type { Message, Role } from "./message.ts";
 
 /** When more ids than this would have to be remembered, the rules that need them go unchecked, to bound the memory. */

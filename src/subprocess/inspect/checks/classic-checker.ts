@@ -1,4 +1,4 @@
-import { toPlain, type Value } from "../wire/value.ts";
+import { toPlain, type Value } from "../decode/value.ts";
 import { checkCommand, checkSchema, checkWidth, HeldInputs, type ProtocolChecker, RuleError } from "./checker.ts";
 import { classicAnchors, type Message, type Role, wantsTaskIds } from "./message.ts";
 

@@ -2,9 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../base/user-error.ts";
-import type { WireObserver } from "../../subprocess/wire/observer.ts";
-import { ConversationReader, type Serializer, type Side, showFrame } from "./wire/conversation-reader.ts";
-import type { Frame } from "./wire/frames.ts";
+import type { WireObserver } from "../wire/observer.ts";
+import { ConversationReader, type Serializer, type Side, showFrame } from "./decode/conversation-reader.ts";
+import type { Frame } from "./decode/frames.ts";
 
 const FORMAT_VERSION = 1;
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
