@@ -60,6 +60,7 @@ function checks(): Step[] {
       "--reporter=concise",
       "--colors=off",
     ]),
+    check("typescript: layers", [process.execPath, "--import", "tsx", "scripts/lint-layers.ts"]),
     check("typescript: tsc", [nodeTool("tsc")]),
     check("typescript: tsc of the page", [nodeTool("tsc"), "--project", "src/tools/dashboard/page"]),
     check("typescript: tsc of the examples", [nodeTool("tsc"), "--project", "examples"]),
