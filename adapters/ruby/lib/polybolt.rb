@@ -16,6 +16,7 @@ require_relative "polybolt/spout"
 module Polybolt
   autoload :WindowBolt, "#{__dir__}/polybolt/window_bolt"
 
-  # Under a host, even what is printed while the script loads must stay off the pipe.
+  # When a host has started this process, the pipes are moved at once. Otherwise text that the script prints while it
+  # loads would reach the host as a broken frame.
   Stdio.pipes if ENV.key?("POLYBOLT_TASK")
 end

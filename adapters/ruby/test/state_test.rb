@@ -4,9 +4,9 @@ require "date"
 require "set"
 require_relative "host"
 require_relative "../lib/polybolt/errors"
-require_relative "../lib/polybolt/framing"
+require_relative "../lib/polybolt/codec"
 require_relative "../lib/polybolt/report"
-require_relative "../lib/polybolt/state/vault"
+require_relative "../lib/polybolt/state/state_store"
 
 class StateMapTest < Minitest::Test
   Point = Struct.new(:x, :tags)
@@ -16,20 +16,20 @@ class StateMapTest < Minitest::Test
 
   def setup
     @owner = Object.new
-    @vault = Polybolt::State::Vault.new(@owner)
-    @state = @vault.state
+    @store = Polybolt::State::StateStore.new(@owner)
+    @state = @store.state
     @stored = {}
   end
 
   def checkpoint
-    entries = JSON.parse(JSON.generate(@vault.save.flat_map { |message| message["entries"] }))
-    @vault.release
+    entries = JSON.parse(JSON.generate(@store.save.flat_map { |message| message["entries"] }))
+    @store.release
     @stored = @stored.merge(entries.each_slice(2).to_h).compact
     entries
   end
 
-  def roll_back = @vault.restore([], [])
-  def reloaded = Polybolt::State::Vault.new(nil).tap { |vault| vault.restore(@stored.flatten, []) }.state.to_h
+  def roll_back = @store.restore([], [])
+  def reloaded = Polybolt::State::StateStore.new(nil).tap { |store| store.restore(@stored.flatten, []) }.state.to_h
 
   def test_it_agrees_with_a_hash_through_checkpoints_and_rollbacks
     random = Random.new(1)
@@ -65,14 +65,14 @@ class StateMapTest < Minitest::Test
     entries = checkpoint
 
     assert_equal keys.inspect, reloaded.keys.inspect
-    @vault.restore(entries.each_slice(2).flat_map { |key, _| [key, nil] }, [])
+    @store.restore(entries.each_slice(2).flat_map { |key, _| [key, nil] }, [])
 
     assert_empty @state
   end
 
   def test_a_tuple_is_saved_without_its_batch
-    delivery = Polybolt::Delivery.new(Polybolt::Source.new("up", "default", %w[word]), 2, 7, 1)
-    @state["last"] = Polybolt::Tuple.new(["x" * 1000, "kept"], 1, delivery)
+    input_batch = Polybolt::InputBatch.new(Polybolt::Source.new("up", "default", %w[word]), 2, 7, 1)
+    @state["last"] = Polybolt::Tuple.new(["x" * 1000, "kept"], 1, input_batch)
 
     assert_operator checkpoint.last.size, :<, 200
     assert_equal(["kept", "up", 8], reloaded["last"].then { |tup| [tup[:word], tup.component, tup.id] })
@@ -103,7 +103,7 @@ class StateMapTest < Minitest::Test
 
   def test_references_from_prepare_stay_good
     tags = (@state[:point] = Point.new(0, Set[])).tags
-    @vault.prepared
+    @store.prepared
     checkpoint
     tags << 1
     checkpoint
@@ -133,13 +133,13 @@ class StateMapTest < Minitest::Test
     @state["hook"] = -> {}
 
     assert_match(/state key "hook"/, assert_raises(Polybolt::Error) { checkpoint }.message)
-    assert_match(/--fresh/, assert_raises(Polybolt::Error) { @vault.restore(%w[sa ?], []) }.message)
+    assert_match(/--fresh/, assert_raises(Polybolt::Error) { @store.restore(%w[sa ?], []) }.message)
   end
 
   def test_a_large_set_of_changes_is_split
     3.times { |number| @state[number] = "x" * 1_000_000 }
 
-    assert_equal([true, true, false], @vault.save.map { |message| message["more"] })
+    assert_equal([true, true, false], @store.save.map { |message| message["more"] })
   end
 end
 

@@ -10,7 +10,7 @@ module Polybolt
   # `process_many(batch)` in place of `process` to take many tuples at once. Timers call `on_timer(key, time)`, and run
   # on event time if `event_time(tup)` is defined.
   class Bolt < Component
-    # Each is on unless it is turned off, in `prepare` at the latest.
+    # Each of these settings is on by default. To turn one off, set it to false in `prepare` or earlier.
     attr_writer :auto_ack, :auto_anchor, :auto_fail
 
     # Whether an input is acked when `process` returns.
@@ -22,7 +22,7 @@ module Polybolt
     # Whether an input fails when `process` raises.
     def auto_fail = @auto_fail != false
 
-    # The seconds by which event time may be out of order.
+    # The number of seconds by which the event times of tuples may be out of order.
     attr_writer :lateness
 
     def lateness = @lateness || 0
@@ -39,7 +39,7 @@ module Polybolt
     # `anchors` is a list of inputs, and empty for an untracked tuple.
     # Returns the ids of the receiving tasks if `need_task_ids` is set.
     def emit(values, stream: nil, anchors: nil, direct_task: nil, need_task_ids: false)
-      return if !(stream || anchors || direct_task || need_task_ids) && @polybolt_lane&.push(values)
+      return if !(stream || anchors || direct_task || need_task_ids) && @polybolt_emit_buffer&.push(values)
 
       driver = polybolt_driver
       driver.emit(driver.outputs.check(values, stream, direct_task, need_task_ids), anchors && polybolt_ids(anchors))
@@ -49,14 +49,15 @@ module Polybolt
     def emit_columns(*columns, stream: nil)
       driver = polybolt_driver
       driver.outputs.check_columns(columns, stream)
-      return if !stream && @polybolt_lane&.push_columns(columns)
+      return if !stream && @polybolt_emit_buffer&.push_columns(columns)
 
       emits = columns.transpose.map { |row| driver.outputs.check(row, stream, nil, false) }
       emits.each { |emit| driver.emit(emit, nil) }
       nil
     end
 
-    # Has `on_timer` called for this key `at` a time, or `after` some seconds. Setting it again moves it.
+    # Sets a timer, which calls `on_timer` with this key `at` a time or `after` some seconds. A key has one timer, so
+    # setting it again moves the timer.
     def set_timer(key, at: nil, after: nil)
       polybolt_driver.timer_service.set_timer(key, at, after)
       nil
@@ -79,9 +80,12 @@ module Polybolt
 
     private
 
+    def polybolt_role = :bolt
+    def polybolt_overrides?(hook) = Kernel.instance_method(:method).bind_call(self, hook).owner != Bolt
+
     def polybolt_attach(driver)
       super
-      @polybolt_lane = driver.lane
+      @polybolt_emit_buffer = driver.emit_buffer
     end
 
     def polybolt_ids(anchors)

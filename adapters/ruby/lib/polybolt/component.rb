@@ -4,16 +4,16 @@ require_relative "errors"
 require_relative "stdio"
 
 module Polybolt
-  # What spouts and bolts share. Its variables start with `@polybolt`, and there is no `initialize` to call, so a
-  # subclass is free to have its own.
+  # The base class of spouts and bolts. Its variables start with `@polybolt` and it has no `initialize`, so a subclass
+  # can define its own without a conflict and without calling `super`.
   class Component
-    # Hook: runs once, before any other.
+    # Hook: runs once, before any other hook.
     def prepare(conf, context); end
 
     # Hook: runs once, when the task is shut down.
     def close; end
 
-    # Serves the host until it closes the input.
+    # Answers the host's requests until the host closes this process's input.
     def run
       if Stdio.pipes.first.tty?
         abort "#{$PROGRAM_NAME} is a polybolt component. Name it under `run:` in a topology file, " \
@@ -24,7 +24,7 @@ module Polybolt
       driver.run
     end
 
-    # A map that belongs to this task, and that the host saves. It has the methods of a Hash.
+    # Returns this task's state, which is a map that the host saves. The map has the methods of a Hash.
     def state
       @polybolt_state || (@polybolt_state = polybolt_driver.claim_state)
     end
@@ -52,12 +52,16 @@ module Polybolt
       polybolt_driver.report_metric(name, value)
     end
 
-    # Ruby inspects the receiver of every NameError, which would otherwise read the whole state.
+    # Ruby calls `inspect` on the receiver of every NameError. The default `inspect` would read the whole state.
     def inspect = "#<#{self.class}>"
 
     private
 
-    # This loads most of the adapter and its codecs. That leaves little garbage, so collecting would only delay it.
+    # Spout and Bolt override this. The drivers ask for the role so that they need not name those classes.
+    def polybolt_role = raise(Error, "#{self.class} must inherit from Polybolt::Spout or Polybolt::Bolt")
+
+    # The handshake loads most of the adapter and its codecs. Loading leaves little garbage, so the garbage collector is
+    # turned off meanwhile to make the start faster.
     def polybolt_negotiate
       was_disabled = GC.disable
       require_relative "handshake"

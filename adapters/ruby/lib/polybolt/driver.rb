@@ -11,32 +11,32 @@ module Polybolt
 
     attr_reader :conf, :context, :outputs
 
-    def initialize(component, wire, conf, context)
+    def initialize(component, channel, conf, context)
       @component = component
       @traits = Traits.new(component)
-      @wire = wire
+      @channel = channel
       @conf = conf
       @context = context
-      @outputs = Outputs.new(context, wire.framing.snapshot)
+      @outputs = Outputs.new(context, channel.codec.snapshot)
       @thread = Thread.current
       @lock = Mutex.new
     end
 
     def run
       start
-      # Not `loop`, which would take a stray StopIteration for the end.
-      answer(@wire.next_request) while true # rubocop:disable Style/InfiniteLoop
+      # This is not `loop`, because `loop` would end silently if a StopIteration reached it.
+      answer(@channel.next_request) while true # rubocop:disable Style/InfiniteLoop
     rescue HostGone
       close&.then { |error| abort(error) }
     end
 
-    # Returns the traceback if the hook raised.
+    # Runs the `close` hook. Returns the traceback if the hook raised.
     def close
-      @wire.closing!
+      @channel.closing!
       run_hook(:close).tap { send_gathered }
     end
 
-    # The map behind the component's `state`.
+    # Returns the map for the component's `state`. By default it is a Hash that is not saved.
     def claim_state = {}
 
     def timer_service = raise(Error, "timers #{NO_DURABLE_STATE}")
@@ -58,7 +58,7 @@ module Polybolt
     def start; end
 
     def tell(message)
-      @wire.post(message)
+      @channel.post(message)
       nil
     end
 
@@ -67,7 +67,7 @@ module Polybolt
     # Runs a hook, which may be private. Returns its traceback if it raised.
     def attempt(hook, *arguments) = guarded { @component.__send__(hook, *arguments) }
 
-    # Returns the traceback if the block raised.
+    # Runs the block. Returns the traceback if the block raised, and otherwise nil.
     def guarded
       yield
       nil
@@ -77,9 +77,10 @@ module Polybolt
 
     def run_hook(hook, *arguments) = attempt(hook, *arguments)
 
-    # Sends an emit that asks for task ids with the block, unless it is direct and so has no reply.
+    # Runs the block, which sends an emit that asks for task ids, and returns those ids. The host does not reply to a
+    # direct emit, because its one receiver is already known.
     def task_ids(emit, &block)
-      return @wire.ask(&block) unless emit.task
+      return @channel.ask(&block) unless emit.task
 
       yield
       [emit.task]

@@ -7,10 +7,11 @@ module Polybolt
   # A tuple cannot be sent. The message names the component, the stream and the field.
   class EmitError < Error; end
 
-  # The host closed its end of a pipe. As a SystemExit it is quiet, and passes through a component's `rescue`.
+  # The host closed its end of a pipe. This is a SystemExit, so it prints nothing and a component's plain `rescue` does
+  # not catch it.
   class HostGone < SystemExit; end
 
-  # Matches, in a `rescue`, whatever a hook may raise without ending the process.
+  # `rescue Recoverable` catches every exception from a hook that should not end the process.
   module Recoverable
     def self.===(error)
       !(error.is_a?(SystemExit) || error.is_a?(SignalException) || error.is_a?(NoMemoryError))

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Polybolt
-  # The form, shared by both codecs, of a value that a codec would alter: {"$polybolt" => [kind, payload]}.
+  # A value that a codec would alter is sent as an escape: {"$polybolt" => [kind, payload]}. Both codecs use this form.
   module Escape
     MARKER = "$polybolt"
     NON_FINITE = { "NaN" => Float::NAN, "Infinity" => Float::INFINITY, "-Infinity" => -Float::INFINITY }.freeze
@@ -11,7 +11,7 @@ module Polybolt
         { MARKER => [kind, payload] }
       end
 
-      # The value with every escape in it replaced by what it stands for.
+      # Returns the value, with every escape in it replaced by the value that the escape stands for.
       def resolve(value)
         case value
         when Array then value.map { |item| resolve(item) }

@@ -1,9 +1,10 @@
 # frozen_string_literal: true
 
 require_relative "batch/jit"
-require_relative "batch/terms"
-require_relative "framing"
-require_relative "wire"
+require_relative "batch/accepted_offer"
+require_relative "codec"
+require_relative "traits"
+require_relative "channel"
 
 module Polybolt
   # The drivers of Storm's multilang protocol.
@@ -12,9 +13,9 @@ module Polybolt
     autoload :SpoutDriver, "#{__dir__}/classic/spout_driver"
   end
 
-  # The first exchange with the host, which settles the protocol and the codec.
+  # The first exchange with the host, in which both sides agree on the protocol and the codec.
   #
-  # This file loads only in `run`, so that a script's own Bundler set-up chooses the versions of json and msgpack.
+  # This file is not loaded until `run`, so that a script's Bundler set-up can choose the versions of json and msgpack.
   class Handshake
     def initialize(component, input, output)
       @component = component
@@ -22,17 +23,17 @@ module Polybolt
       @output = output
     end
 
-    # The driver for what was agreed, or nil if the host has gone.
+    # Answers the host's first message. Returns the driver for the agreed protocol, or nil if the host has gone.
     def negotiate
-      classic = Wire.new(@input, @output, Framing::Classic)
+      classic = Channel.new(@input, @output, Codec::Classic)
       setup = classic.next_request
       codec = choose_codec(setup["polybolt"])
       write_pid_file(setup["pidDir"])
       return accept_batch(classic, codec, setup) if codec
 
       classic.post({ "pid" => Process.pid })
-      kind = @component.is_a?(Spout) ? Classic::SpoutDriver : Classic::BoltDriver
-      kind.new(@component, classic, *surroundings(setup))
+      kind = Traits.new(@component).spout? ? Classic::SpoutDriver : Classic::BoltDriver
+      kind.new(@component, classic, *conf_and_context(setup))
     rescue HostGone
       nil
     end
@@ -42,7 +43,7 @@ module Polybolt
     def choose_codec(offer)
       return unless offer.is_a?(Hash) && Array(offer["versions"]).include?(Batch::VERSION)
 
-      Array(offer["codecs"]).find { |codec| codec == "json" || (codec == "msgpack" && Framing::Msgpack.available?) }
+      Array(offer["codecs"]).find { |codec| codec == "json" || (codec == "msgpack" && Codec::Msgpack.available?) }
     end
 
     def write_pid_file(folder)
@@ -50,16 +51,16 @@ module Polybolt
     end
 
     def accept_batch(classic, codec, setup)
-      terms = Batch::Terms.new(@component, setup["polybolt"])
-      wire = Wire.new(@input, @output, codec == "json" ? Framing::JsonLines : Framing::Msgpack)
-      driver = terms.driver(wire, *surroundings(setup))
-      # The host may send it as soon as it has the reply.
+      accepted = Batch::AcceptedOffer.new(@component, setup["polybolt"])
+      channel = Channel.new(@input, @output, codec == "json" ? Codec::JsonLines : Codec::Msgpack)
+      driver = accepted.driver(channel, *conf_and_context(setup))
+      # The handler is installed before the reply, because the host may send SIGTERM as soon as it has the reply.
       driver.catch_sigterm
-      classic.post({ "pid" => Process.pid, "polybolt" => terms.reply(codec) })
+      classic.post({ "pid" => Process.pid, "polybolt" => accepted.reply(codec) })
       Batch::Jit.enable
       driver
     end
 
-    def surroundings(setup) = IndifferentHash.wrap([setup["conf"] || {}, setup["context"] || {}])
+    def conf_and_context(setup) = IndifferentHash.wrap([setup["conf"] || {}, setup["context"] || {}])
   end
 end

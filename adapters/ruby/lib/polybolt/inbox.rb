@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
 module Polybolt
-  # Sorts what the host sends into requests and task ids. Whichever thread needs a message reads for all the others,
-  # so there is no reader thread to hand each request over.
+  # Sorts the host's messages into requests and replies with task ids. The thread that needs a message also reads for
+  # all other threads. This avoids a reader thread, which would have to hand over every request.
   class Inbox
     def initialize(&read)
       @read = read

@@ -5,7 +5,7 @@ module Polybolt
   # takes a key finds it under either spelling. Keys are otherwise kept as they were given.
   class IndifferentHash < Hash
     class << self
-      # Replaces every Hash in the value, at any depth. Arrays are changed in place.
+      # Replaces every Hash in the value, at any depth, with an IndifferentHash. Arrays are changed in place.
       def wrap(value)
         case value
         when Hash then self[value].tap { |map| map.transform_values! { |item| wrap(item) } if nested?(value.values) }
@@ -16,14 +16,15 @@ module Polybolt
 
       private
 
-      # This loop runs in C, and is all that a batch without maps or lists pays.
+      # This check runs in C. It is the only cost of `wrap` for a batch that has no maps or lists.
       def nested?(items) = items.any?(Enumerable)
     end
 
     alias exact_key? key?
     private :exact_key?
 
-    # `[]`, `dig` and `values_at` call this for a key that they do not find, so a hit stays as fast as in any Hash.
+    # `[]`, `dig` and `values_at` call this method for a key that they do not find, and it tries the other spelling. A
+    # look-up that succeeds at once is therefore as fast as in any Hash.
     def default(*key)
       other = other_spelling(key.first)
       other && exact_key?(other) ? self[other] : super
@@ -49,7 +50,7 @@ module Polybolt
       self
     end
 
-    # Hash's own versions of these return a plain Hash, in which one of the spellings would be nil again.
+    # Hash's own versions of these methods return a plain Hash, which would find a key under one spelling only.
     def merge(...) = dup.update(...)
     def slice(*keys) = IndifferentHash[super(*keys.map { |key| spelling(key) })]
     def except(*keys) = IndifferentHash[super(*keys.map { |key| spelling(key) })]
@@ -71,7 +72,7 @@ module Polybolt
 
     private
 
-    # The spelling under which the key is present, or else the key as it is.
+    # Returns the key as a String or a Symbol, whichever the map has. A missing key is returned as it is.
     def spelling(key)
       return key if exact_key?(key)
 

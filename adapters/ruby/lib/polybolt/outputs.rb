@@ -5,14 +5,15 @@ require_relative "snapshot"
 module Polybolt
   DEFAULT_STREAM = "default"
 
-  # One checked tuple on its way out. `task` makes it direct, and `ask` requests the ids of the tasks that get it.
+  # A tuple that has been checked and waits to be sent. `task` is the receiver of a direct emit. `ask` is true if the
+  # component wants the ids of the receiving tasks.
   Emit = Struct.new(:stream, :row, :task, :ask)
 
-  # The streams that a component declared. Checks what it emits against them.
+  # Knows the streams that a component has declared, and checks each emit against them.
   class Outputs
     def initialize(context, snapshot)
       @component = context["componentid"]
-      # Old versions of Storm do not say what was declared.
+      # This is nil on old versions of Storm, which do not send the declared streams.
       @declared = context["stream->outputfields"]
       @snapshot = snapshot
     end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Polybolt
-  # Words logs and exceptions as text that every codec can carry.
+  # Turns log messages and exceptions into text that every codec can carry.
   module Report
     LEVELS = %i[trace debug info warn error].freeze
     MAX_TEXT_BYTES = 1 << 20
@@ -23,7 +23,7 @@ module Polybolt
         { "command" => "error", "msg" => text(description) }
       end
 
-      # The exception and its causes in Ruby's own layout, without the adapter's frames.
+      # Describes the exception and its causes as Ruby does, but leaves out the adapter's own stack frames.
       def traceback(error)
         chain = Enumerator.produce(error) { |effect| effect.cause or raise StopIteration }
         chain.first(MAX_CAUSES).map { |link| describe(link) }.join("\ncaused by ")

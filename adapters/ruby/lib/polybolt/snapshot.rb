@@ -3,16 +3,18 @@
 require_relative "escape"
 
 module Polybolt
-  # Copies a value into plain objects that a codec writes exactly, so that changing the original changes nothing.
+  # Copies a value into plain objects that a codec writes exactly. A later change to the original value therefore does
+  # not change what is sent.
   class Snapshot
-    # A value is outside the model. The message reads on from "holds".
+    # The value cannot be sent. The message is a noun phrase that completes the sentence 'field "x" holds ...'.
     class Refused < StandardError; end
 
     MAX_DEPTH = 100
     INTEGER_BITS = 64
     KINDS = "nil, true, false, Integer, Float, String, Symbol, Array or Hash"
 
-    # `json`: the codec lacks bytes and floats that are not finite. `big_integers`: the protocol allows any size.
+    # `json` is true if the codec cannot write bytes, NaN or the infinities. `big_integers` is true if the protocol
+    # allows integers of any size.
     def initialize(json:, big_integers:)
       @json = json
       @big_integers = big_integers
@@ -46,7 +48,7 @@ module Polybolt
     end
 
     def text(value)
-      # Under the C locale Ruby labels whatever it reads as US-ASCII.
+      # Under the C locale Ruby labels all text that it reads as US-ASCII, so such text is taken to be UTF-8.
       relabel = value.encoding == Encoding::UTF_8 || value.encoding == Encoding::US_ASCII
       copy = relabel ? value.b.force_encoding(Encoding::UTF_8) : value.encode(Encoding::UTF_8)
       return copy if copy.valid_encoding?

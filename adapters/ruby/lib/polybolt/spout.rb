@@ -5,7 +5,7 @@ require_relative "component"
 module Polybolt
   # A source of tuples. Define `next_tuple`, then call `run`.
   class Spout < Component
-    # Hook: emits some tuples, or none if there are none just now.
+    # Hook: emits the tuples that are ready, which may be none.
     def next_tuple
       raise NotImplementedError, "#{self.class} must define next_tuple"
     end
@@ -16,10 +16,10 @@ module Polybolt
     # Hook: the tuple that was emitted with this id failed. A spout that defines this replays such tuples itself.
     def fail(id); end
 
-    # Hook: `next_tuple` is called from now on.
+    # Hook: runs before the host starts or resumes calling `next_tuple`.
     def activate; end
 
-    # Hook: `next_tuple` is not called again before `activate`.
+    # Hook: runs when the host pauses the spout. `next_tuple` is not called again before `activate`.
     def deactivate; end
 
     # Sends a tuple, given as an Array or as a Hash by field name.
@@ -32,7 +32,7 @@ module Polybolt
       driver.emit(driver.outputs.check(values, stream, direct_task, need_task_ids), id, tracked)
     end
 
-    # Says that the source has no more.
+    # Tells the host that the source has no more tuples.
     def done
       polybolt_driver.done
       nil
@@ -43,5 +43,10 @@ module Polybolt
     def waiting(&block)
       polybolt_driver.waiting(&block)
     end
+
+    private
+
+    def polybolt_role = :spout
+    def polybolt_overrides?(hook) = self.class.instance_method(hook).owner != Spout
   end
 end

@@ -5,19 +5,19 @@ require_relative "state/hash_methods"
 require_relative "state/in_place"
 
 module Polybolt
-  # A map that can be saved and rolled back at the cost of the keys that were touched.
+  # A map whose cost to save or roll back depends only on the number of keys that were used.
   #
-  # Saved values rest in packed form. Touching a key brings its value to life, and only live values can have changed.
-  # A pinned value stays alive for good, because the component holds a reference to it.
+  # Saved values are kept in packed form. Using a key unpacks its value, which is then called live. Only live values can
+  # have changed. A pinned value stays live after a checkpoint, because the component holds a reference to it.
   class State
     include HashMethods
 
     ABSENT = Object.new.freeze
 
-    # What `[]` gives for a missing key, as in a Hash.
+    # These settings decide what `[]` returns for a missing key, as they do in a Hash.
     attr_accessor :default, :default_proc
 
-    # `prefix` sets the entries of this map apart from the task's others.
+    # `prefix` is put before each stored key, to tell this map's entries from those of the task's other maps.
     def initialize(prefix = "")
       @prefix = prefix
       @saved = {}
@@ -30,19 +30,19 @@ module Polybolt
     end
 
     def [](key)
-      @live[key] || (wake(key) ? @live[key] : missing(key))
+      @live[key] || (make_live(key) ? @live[key] : missing(key))
     end
 
     def []=(key, value)
       @live[key] = value
-      # Comparing sizes finds a new key without a second look-up.
-      admit(key) if @live.size != @live_size
+      # If the size has changed, the key is new among the live ones. This test avoids a second look-up.
+      add_live_key(key) if @live.size != @live_size
     end
 
     def fetch(key, fallback = ABSENT)
       value = @live[key]
       return value if value
-      return @live[key] if wake(key)
+      return @live[key] if make_live(key)
       return yield key if block_given?
       return fallback unless ABSENT.equal?(fallback)
 
@@ -50,28 +50,28 @@ module Polybolt
     end
 
     def delete(key)
-      return (yield key if block_given?) unless wake(key)
+      return (yield key if block_given?) unless make_live(key)
 
       @deleted[Coding.checked_key(key)] = true unless @added.delete(key)
       @live_size -= 1
       @live.delete(key)
     end
 
-    def key?(key) = @live.key?(key) || at_rest?(key)
+    def key?(key) = @live.key?(key) || saved_and_present?(key)
     def size = @saved.size - @deleted.size + @added.size
     def keys = (@deleted.empty? ? @saved.keys : @saved.keys - @deleted.keys).concat(@added.keys)
 
-    # The methods from here on are the adapter's.
+    # The methods below are for the adapter's own use. Components do not call them.
 
     # Pins the live values for which the block is true.
     def pin
       @live.each { |key, value| @pinned[key] ||= value if !value.is_a?(Numeric) && yield(value) }
     end
 
-    # The pinned values that a rollback would remove.
+    # Returns the pinned values that have never been saved, which a rollback would remove.
     def unsaved_pins = @pinned.reject { |key, _| @saved.key?(key) }.values
 
-    # Takes the live values as saved, and appends the entries that changed.
+    # Records the live values as saved, and appends the entries that have changed to `entries`.
     def save(entries)
       @deleted.each_key do |key|
         @saved.delete(key)
@@ -82,13 +82,13 @@ module Polybolt
       [@added, @deleted].each(&:clear)
     end
 
-    # Puts the values that are not pinned to rest. They must have been saved.
+    # Drops the live values that are not pinned, so that only their packed form is left. Call `save` first.
     def release
       @live = @pinned.dup
       @live_size = @live.size
     end
 
-    # Takes one stored entry as saved, and returns its key. A `roll_back` must follow.
+    # Records one stored entry as saved, and returns its key. Call `roll_back` after the last entry.
     def load(key_text, value_text)
       key = Coding.key_from(key_text.delete_prefix(@prefix))
       return key.tap { @saved.delete(key) } unless value_text
@@ -98,7 +98,7 @@ module Polybolt
       key
     end
 
-    # Forgets the changes since `save`, and returns the keys that were touched.
+    # Undoes the changes since the last `save`, and returns the keys that were used since then.
     def roll_back
       touched = @live.keys + @deleted.keys
       in_place = InPlace.new
@@ -111,25 +111,25 @@ module Polybolt
 
     private
 
-    def at_rest?(key) = @saved.key?(key) && !@deleted.key?(key)
+    def saved_and_present?(key) = @saved.key?(key) && !@deleted.key?(key)
 
     def missing(key) = @default_proc ? @default_proc.call(self, key) : @default
 
-    # Reads without waking what cannot change in place.
+    # Reads a value. A saved Integer cannot be changed in place, so it is returned without being made live.
     def peek(key)
       @live.fetch(key) { @saved[key].is_a?(Integer) ? @saved[key] : self[key] }
     end
 
-    # Makes the value of a key live. False if there is none.
-    def wake(key)
+    # Makes the value of a key live. Returns false if the map does not have the key.
+    def make_live(key)
       return true if @live.key?(key)
-      return false unless at_rest?(key)
+      return false unless saved_and_present?(key)
 
       @live[Coding.checked_key(key)] = unpack(key)
       @live_size += 1
     end
 
-    def admit(key)
+    def add_live_key(key)
       value = @live.delete(key)
       key = Coding.checked_key(key)
       @live[key] = value

@@ -1,11 +1,11 @@
 # frozen_string_literal: true
 
 module Polybolt
-  # Takes the protocol's pipes away from descriptors 0 and 1, out of reach of `puts`, C libraries and child processes.
-  # Under `run --debug` the user's terminal, which comes as descriptors 3 and 4, takes their place.
+  # Moves the protocol's pipes away from descriptors 0 and 1, so that `puts`, C libraries and child processes cannot use
+  # them. Under `run --debug`, the host passes the user's terminal as descriptors 3 and 4, and it becomes 0 and 1.
   module Stdio
     class << self
-      # The private input and output. The first call moves them.
+      # Returns the protocol's input and output. The first call moves them away from descriptors 0 and 1.
       def pipes
         @pipes ||= take_pipes
       end
@@ -13,7 +13,7 @@ module Polybolt
       private
 
       def take_pipes
-        # A program that this one starts is no task.
+        # The variable is removed so that a program which this process starts does not behave as a task.
         ENV.delete("POLYBOLT_TASK")
         if ENV.delete("POLYBOLT_DEBUG") == "1"
           return [take(0, "r", descriptor(3, "r")),
@@ -36,7 +36,8 @@ module Polybolt
         output
       end
 
-      # A new IO has no buffer. Copying or reopening STDOUT itself would flush earlier prints into the pipe.
+      # Returns a new IO, whose buffer is empty. Copying or reopening STDOUT itself would flush earlier prints into the
+      # pipe.
       def descriptor(number, mode)
         IO.for_fd(number, mode, autoclose: false)
       end

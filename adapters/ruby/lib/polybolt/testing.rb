@@ -10,7 +10,7 @@ module Polybolt
   #   split = Polybolt::Testing::BoltHarness.new(Split.new, inputs: %w[line], outputs: %w[word])
   #   assert_equal [["to"], ["be"]], split.feed(["to be"])
   module Testing
-    # Lets a test require a script that ends in `run`.
+    # Makes `run` do nothing, so that a test can require a script that ends in `run`.
     module NoRun
       def run; end
     end

@@ -3,7 +3,7 @@
 require_relative "indifferent_hash"
 
 module Polybolt
-  # Where tuples come from: a component's stream, and the names of its fields.
+  # Describes the stream that tuples come from: its component, its name and the names of its fields.
   class Source
     attr_reader :component, :stream, :fields, :positions
 
@@ -25,8 +25,8 @@ module Polybolt
     end
   end
 
-  # Tuples that arrived together, and what they share.
-  class Delivery
+  # Holds what the tuples of one `tuples` request have in common.
+  class InputBatch
     attr_reader :source, :positions, :task, :width, :stride
 
     def initialize(source, task, first_id, width)
@@ -35,7 +35,7 @@ module Polybolt
       @task = task
       @first_id = first_id
       @width = width
-      # Even tuples with no values need offsets that tell them apart.
+      # The stride is at least 1, because even tuples with no values need different offsets to get different ids.
       @stride = [width, 1].max
     end
 
@@ -43,28 +43,29 @@ module Polybolt
       offset.zero? ? @first_id : @first_id + (offset / @stride)
     end
 
-    # The ids that automatic acking has left for the bolt to settle.
+    # Returns the ids of the inputs that automatic acking has left for the bolt to ack or fail.
     def left_open
       @left_open ||= []
     end
   end
 
-  # One input of a bolt: a view into the flat values of its delivery. A fourth variable would cost an allocation.
+  # One input of a bolt. It is a view into the flat list of values of its batch. It has only three instance variables,
+  # because Ruby would need a second allocation for a fourth.
   class Tuple
-    attr_reader :delivery
+    attr_reader :input_batch
 
-    def initialize(flat, offset, delivery)
+    def initialize(flat, offset, input_batch)
       @flat = flat
       @offset = offset
-      @delivery = delivery
+      @input_batch = input_batch
     end
 
-    # The value of a field, by name or position. Raises KeyError if there is no such field.
+    # Returns the value of a field, given by name or position. Raises KeyError if there is no such field.
     def [](field)
-      @flat[@offset + @delivery.positions[field]]
+      @flat[@offset + @input_batch.positions[field]]
     end
 
-    def key?(field) = @delivery.positions.key?(field)
+    def key?(field) = @input_batch.positions.key?(field)
     def dig(field, *rest) = rest.empty? ? self[field] : self[field]&.dig(*rest)
 
     # Like `[]`, but gives the fallback or the block's value if there is no such field.
@@ -74,12 +75,12 @@ module Polybolt
       block_given? ? yield(field) : fallback.first
     end
 
-    def values = @flat[@offset, @delivery.width] || []
-    def fields = @delivery.source.fields
-    def component = @delivery.source.component
-    def stream = @delivery.source.stream
-    def task = @delivery.task
-    def id = @delivery.id_at(@offset)
+    def values = @flat[@offset, @input_batch.width] || []
+    def fields = @input_batch.source.fields
+    def component = @input_batch.source.component
+    def stream = @input_batch.source.stream
+    def task = @input_batch.task
+    def id = @input_batch.id_at(@offset)
     def to_h = IndifferentHash[fields.zip(values)]
 
     alias to_a values
@@ -95,7 +96,7 @@ module Polybolt
     def marshal_dump = [component, stream, fields, task, id, values]
 
     def marshal_load((component, stream, fields, task, id, values))
-      initialize(values, 0, Delivery.new(Source.new(component, stream, fields), task, id, values.size))
+      initialize(values, 0, InputBatch.new(Source.new(component, stream, fields), task, id, values.size))
     end
   end
 end

@@ -8,32 +8,32 @@ module Polybolt
     attr_reader :size
     alias length size
 
-    def initialize(flat, size, delivery)
+    def initialize(flat, size, input_batch)
       @flat = flat
       @size = size
-      @delivery = delivery
+      @input_batch = input_batch
     end
 
-    # The values of one field, by name or position, as a new Array.
+    # Returns each tuple's value of one field, as a new Array. The field is given by name or position.
     def column(field)
-      position = @delivery.positions[field]
-      @delivery.width == 1 ? @flat.dup : @flat[(position..).step(@delivery.width)]
+      position = @input_batch.positions[field]
+      @input_batch.width == 1 ? @flat.dup : @flat[(position..).step(@input_batch.width)]
     end
 
     def each
       return enum_for(:each) { size } unless block_given?
 
-      size.times { |index| yield Tuple.new(@flat, index * @delivery.stride, @delivery) }
+      size.times { |index| yield Tuple.new(@flat, index * @input_batch.stride, @input_batch) }
       self
     end
 
     def [](index)
-      Tuple.new(@flat, (index % size) * @delivery.stride, @delivery) if index.between?(-size, size - 1)
+      Tuple.new(@flat, (index % size) * @input_batch.stride, @input_batch) if index.between?(-size, size - 1)
     end
 
-    def fields = @delivery.source.fields
-    def component = @delivery.source.component
-    def stream = @delivery.source.stream
+    def fields = @input_batch.source.fields
+    def component = @input_batch.source.component
+    def stream = @input_batch.source.stream
     def inspect = "#<#{self.class} #{component}/#{stream}, #{size} tuples>"
   end
 end

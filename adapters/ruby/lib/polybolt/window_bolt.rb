@@ -98,7 +98,7 @@ module Polybolt
       end
 
       polybolt_check_hooks
-      @polybolt_windows = shape.open_windows_class.new(self, service, shape)
+      @polybolt_windows = shape.open_windows_class.new(self, service, shape, Window)
     end
 
     def polybolt_check_hooks

@@ -2,10 +2,10 @@
 
 module Polybolt
   module Batch
-    # Tells a busy loop when it is worth reading the clock, which costs too much to do for every tuple.
+    # Tells a busy loop when to read the clock, because reading it for every tuple would cost too much.
     #
-    # The alarm's thread needs no timer. Once set, it runs as soon as Ruby lets it: when the loop blocks on anything, or
-    # has used up its time slice of 100 ms.
+    # The alarm's thread needs no timer. After `set`, the thread runs as soon as Ruby lets it. That happens when the
+    # loop blocks on anything, or has used up its time slice of 100 ms.
     class Alarm
       def initialize(&ring)
         @ring = ring

@@ -2,29 +2,29 @@
 
 require_relative "bolt_state"
 require_relative "driver"
-require_relative "lane"
+require_relative "emit_buffer"
 require_relative "outbox"
 
 module Polybolt
   module Batch
-    # Runs a bolt. With automatic acking its plain emits take the lane. A bolt that acks by hand may do so from any
-    # thread, so all that it sends goes through the outbox, under the lock.
+    # Runs a bolt on the batch protocol. With automatic acking, emits that have no options go into the EmitBuffer. A
+    # bolt that acks by hand may do so from any thread, so all that it sends goes through the Outbox, under the lock.
     #
-    # A subclass defines `process_all(flat, count, delivery)`, `ack(tup)` and `fail(tup)`.
+    # A subclass defines `process_all(flat, count, input_batch)`, `ack(tup)` and `fail(tup)`.
     class BoltDriver < Driver
       include BoltState
 
       PROGRESS_SECONDS = 0.1
       UNTRACKED = [].freeze
 
-      attr_reader :lane
+      attr_reader :emit_buffer
 
       def initialize(...)
         super
-        @lane = Lane.new(@outputs, @wire.framing)
+        @emit_buffer = EmitBuffer.new(@outputs, @channel.codec)
         @outbox = Outbox.new
         @timer_service = @open_windows = nil
-        # The anchor of what is in `process` or `process_many`, if anything.
+        # This is the anchor of the input that `process` or `process_many` is handling. It is nil in other hooks.
         @current = nil
         read_settings
       end
@@ -33,8 +33,8 @@ module Polybolt
         anchor = ids ? explicit_anchor(ids) : (default_anchor if own_thread?)
         return emit_now(emit, anchor) if emit.ask || !own_thread?
 
-        # The lane is sent first, so later tuples of its stream must not enter it.
-        @lane.close if emit.stream == DEFAULT_STREAM
+        # The EmitBuffer is sent before the Outbox. It is closed here so that later tuples cannot overtake this one.
+        @emit_buffer.close if emit.stream == DEFAULT_STREAM
         @lock.synchronize { @outbox.stage(emit, anchor) }
         nil
       end
@@ -42,7 +42,7 @@ module Polybolt
       private
 
       def serve(request)
-        @lane.open if @auto_ack
+        @emit_buffer.open if @auto_ack
         case request["command"]
         when "tuples" then deliver(request)
         when "prepare" then prepare
@@ -54,7 +54,7 @@ module Polybolt
       end
 
       def prepare
-        @lane.close
+        @emit_buffer.close
         error = guarded { check_traits } || super || guarded { prepare_time }
         read_settings
         error
@@ -62,7 +62,7 @@ module Polybolt
 
       def check_traits
         @traits.check_hooks
-        @traits.refuse_time(NO_DURABLE_STATE) unless @terms.durable?
+        @traits.refuse_time(NO_DURABLE_STATE) unless @accepted.durable?
       end
 
       def read_settings
@@ -84,17 +84,17 @@ module Polybolt
         first, count, flat = request.values_at("id", "count", "values")
         return if count.zero?
 
-        Headroom.make_for(count)
-        process_all(flat, count, Delivery.new(source_of(request), request["task"], first, flat.size / count))
+        HeapGrowth.grow_for(count)
+        process_all(flat, count, InputBatch.new(source_of(request), request["task"], first, flat.size / count))
         nil
       end
 
       def report_progress
-        return if @wire.silent_seconds < PROGRESS_SECONDS
+        return if @channel.silent_seconds < PROGRESS_SECONDS
 
         @lock.synchronize do
           frames = gathered_frames
-          frames.empty? ? tell({ "command" => "progress" }) : @wire.write(frames)
+          frames.empty? ? tell({ "command" => "progress" }) : @channel.write(frames)
         end
       end
 
@@ -109,22 +109,23 @@ module Polybolt
       def emit_now(emit, anchor)
         keep_emits if own_thread?
         send_gathered if own_thread?
-        send_alone(emit, Parcel.for(emit).add_anchored(emit.row, anchor))
+        send_alone(emit, EmitMessage.for(emit).add_anchored(emit.row, anchor))
       end
 
       def keep_emits
-        @lane.seal(default_anchor)
+        @emit_buffer.seal(default_anchor)
         @lock.synchronize { @outbox.keep }
       end
 
       def drop_emits
-        @lane.drop
+        @emit_buffer.drop
         @lock.synchronize { @outbox.drop }
       end
 
-      # What was emitted before an outcome is kept whatever happens next, since the input will not come again.
+      # Runs the block, which records an ack or fail that the bolt made by hand. The emits before it are kept even if
+      # the hook raises later, because the host will not send that input again.
       def settle_by_hand
-        @lane.seal(default_anchor) if own_thread?
+        @emit_buffer.seal(default_anchor) if own_thread?
         @lock.synchronize do
           @outbox.keep
           yield
@@ -132,14 +133,15 @@ module Polybolt
         send_gathered unless own_thread? || @auto_ack
       end
 
-      # Under automatic acking, an input of an earlier call is open only if `auto_fail` left it so.
+      # Acks or fails an input of an earlier call, under automatic acking. Such an input is still unsettled only if
+      # `process` raised while `auto_fail` was off.
       def settle_earlier(command, tup)
-        open = tup.delivery.left_open.delete(tup.id)
+        open = tup.input_batch.left_open.delete(tup.id)
         tell({ "command" => command, "ids" => [tup.id, 1] }) if open || command == "fail"
       end
 
       def gathered_frames
-        @lane.take.flat_map { |parcel| parcel.frames(@wire) } + @outbox.take(@wire)
+        @emit_buffer.take.flat_map { |message| message.frames(@channel) } + @outbox.take(@channel)
       end
     end
   end

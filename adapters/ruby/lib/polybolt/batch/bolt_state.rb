@@ -4,14 +4,14 @@ module Polybolt
   module Batch
     # The part of a bolt's driver that serves checkpoints, timers and windows.
     module BoltState
-      # The bolt's timers. Asking for them counts as using state.
+      # Returns the bolt's TimerService. Timers are saved with the state, so this call counts as a use of state.
       def timer_service
-        return super unless @terms.durable?
+        return super unless @accepted.durable?
 
         use_state
         @timer_service ||= begin
           require_relative "../time/timer_service"
-          TimerService.new(@component, vault, @terms.clock)
+          TimerService.new(@component, state_store, @accepted.clock)
         end
       end
 
@@ -19,34 +19,34 @@ module Polybolt
 
       def serve_state(request)
         case request["command"]
-        when "checkpoint" then guarded { checkpoint } if @uses_state && @vault
+        when "checkpoint" then guarded { checkpoint } if @uses_state && @state_store
         when "timers" then firing { |fired| @timer_service.fire_by_wall_clock(&fired) }
         when "watermark" then firing { |fired| @timer_service.fire_by_watermark(request["time"], &fired) }
         end
       end
 
       def checkpoint
-        @wire.measure(:codec) do
-          vault.save.each { |message| tell(message) }
-          vault.release
+        @channel.measure(:codec) do
+          state_store.save.each { |message| tell(message) }
+          state_store.release
         end
       end
 
       def restored(changed) = @timer_service&.restored(changed)
 
       def prepare_time
-        check_saved_timers_and_windows if @vault
-        timer_service.prepared if @traits.timed? || @vault&.entries?(:timers)
+        check_saved_timers_and_windows if @state_store
+        timer_service.prepared if @traits.timed? || @state_store&.entries?(:timers)
         @open_windows = @component.__send__(:polybolt_open_windows, timer_service) if @traits.windows?
       end
 
       # Refuses a bolt whose new code cannot handle the timers or windows that its old code saved.
       def check_saved_timers_and_windows
-        if vault.entries?(:windows) && !@traits.windows?
+        if state_store.entries?(:windows) && !@traits.windows?
           raise Error, "the saved state has open windows, but #{@component.class} is not a WindowBolt; " \
                        "change the bolt back, or run with --fresh to start over"
         end
-        return if @traits.defines?(:on_timer) || !vault.entries?(:timers)
+        return if @traits.defines?(:on_timer) || !state_store.entries?(:timers)
 
         raise Error, "the saved state has timers, but #{@component.class} does not define on_timer; " \
                      "define it, even if it does nothing, or run with --fresh to start over"
@@ -54,7 +54,8 @@ module Polybolt
 
       def finish_time = firing { |fired| @timer_service.fire_at_end(@open_windows, &fired) }
 
-      # The block fires timers or closes windows. It must call its argument after each, so that the emits are kept.
+      # Runs a block that fires timers or closes windows. The block must call its argument after each timer or window,
+      # so that their emits are kept even if a later one raises.
       def firing
         return unless @timer_service
 
@@ -65,7 +66,7 @@ module Polybolt
         settle_emits(guarded { yield fired })
       end
 
-      # The object whose `process` or `process_many` is called with the tuples.
+      # Returns the object whose `process` or `process_many` gets the tuples.
       def receiver = @timer_service&.event_time? ? @timer_service : @component
 
       def sync_for(request, error)

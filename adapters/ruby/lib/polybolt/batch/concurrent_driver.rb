@@ -1,13 +1,13 @@
 # frozen_string_literal: true
 
 require_relative "bolt_driver"
-require_relative "pool"
+require_relative "thread_pool"
 
 module Polybolt
   module Batch
-    # Runs many calls of `process` at once. Each keeps its own emits until it returns.
+    # Runs many calls of `process` at once, each on a thread. Each call holds its own emits until it returns.
     class ConcurrentDriver < BoltDriver
-      # One input in `process`, and the pairs of an emit and its anchor that it has staged.
+      # One running call of `process`. `staged` holds the emits that it has made so far, each with its anchor.
       Call = Struct.new(:tup, :staged, :settled)
 
       CONFLICT = "cannot be combined with `concurrency`; remove that setting, and use `parallelism`"
@@ -15,7 +15,7 @@ module Polybolt
       def initialize(...)
         super
         @calls = {}
-        @pool = Pool.new(@terms.concurrency) { |call| perform(call) }
+        @pool = ThreadPool.new(@accepted.concurrency) { |call| perform(call) }
       end
 
       def claim_state = raise(Error, "`state` #{CONFLICT}")
@@ -44,11 +44,11 @@ module Polybolt
       def own_call = Thread.current.thread_variable_get(:polybolt_call)
 
       def serve(request)
-        return @wire.measure(:waiting) { deliver(request) } if request["command"] == "tuples"
+        return @channel.measure(:waiting) { deliver(request) } if request["command"] == "tuples"
         return if request["command"] == "heartbeat"
 
-        @wire.measure(:waiting) { @pool.drain }
-        super.tap { @lane.close }
+        @channel.measure(:waiting) { @pool.drain }
+        super.tap { @emit_buffer.close }
       end
 
       def check_traits
@@ -56,9 +56,9 @@ module Polybolt
         raise Error, "process_many #{CONFLICT}" if @traits.many?
       end
 
-      def process_all(flat, count, delivery)
+      def process_all(flat, count, input_batch)
         count.times do |index|
-          call = Call.new(Tuple.new(flat, index * delivery.stride, delivery), [], false)
+          call = Call.new(Tuple.new(flat, index * input_batch.stride, input_batch), [], false)
           @lock.synchronize { @calls[call.tup.id] = call }
           @pool.start(call)
         end
@@ -66,7 +66,7 @@ module Polybolt
 
       def perform(call)
         Thread.current.thread_variable_set(:polybolt_call, call)
-        error = @wire.measure(:user) { guarded { @component.process(call.tup) } }
+        error = @channel.measure(:user) { guarded { @component.process(call.tup) } }
         @lock.synchronize do
           @calls.delete(call.tup.id)
           error ? reject(call, error) : accept(call)
@@ -83,7 +83,7 @@ module Polybolt
       def reject(call, error)
         return @outbox.fail([call.tup.id, 1], error) if @auto_fail && !call.settled
 
-        call.tup.delivery.left_open << call.tup.id unless call.settled
+        call.tup.input_batch.left_open << call.tup.id unless call.settled
         report_error(error)
       end
 
@@ -97,7 +97,7 @@ module Polybolt
         emit_now(emit, anchor)
       end
 
-      # What was emitted before an outcome is kept whatever happens next.
+      # Records an ack or fail that the bolt made by hand. The emits before it are kept even if the call raises later.
       def settle(command, tup)
         keep_emits if own_thread?
         @lock.synchronize do
@@ -111,8 +111,8 @@ module Polybolt
         send_gathered unless own_thread? || own_call
       end
 
-      # The lane belongs to the main thread, which uses it only while no call runs.
-      def gathered_frames = own_thread? ? super : @outbox.take(@wire)
+      # Only the main thread may send the EmitBuffer. That thread fills it only while no call of `process` runs.
+      def gathered_frames = own_thread? ? super : @outbox.take(@channel)
     end
   end
 end

@@ -1,24 +1,25 @@
 # frozen_string_literal: true
 
 require_relative "../driver"
-require_relative "headroom"
+require_relative "heap_growth"
 require_relative "id_ranges"
-require_relative "parcel"
+require_relative "emit_message"
 
 module Polybolt
   module Batch
-    # Answers each request with one `sync`. A subclass defines `serve(request)`, which returns the traceback of a hook
-    # that raised, and `gathered_frames`.
+    # Runs a component on the batch protocol, and answers each request with one `sync`. A subclass defines
+    # `gathered_frames` and `serve(request)`. If a hook raised, `serve` returns its traceback.
     class Driver < Polybolt::Driver
-      def initialize(component, wire, conf, context, terms)
-        super(component, wire, conf, context)
-        @terms = terms
+      def initialize(component, channel, conf, context, accepted)
+        super(component, channel, conf, context)
+        @accepted = accepted
         @uses_state = false
-        @vault = nil
+        @state_store = nil
         @set_in_prepare = []
       end
 
-      # The host needs its children alive while it drains, but a forked worker should end as usual.
+      # Keeps SIGTERM from ending this process, because the host needs its tasks alive while it drains. A process that
+      # the component has forked still ends on SIGTERM as usual.
       def catch_sigterm
         pid = Process.pid
         Signal.trap("TERM") { Process.pid == pid ? on_sigterm : raise(SignalException, "TERM") }
@@ -26,11 +27,11 @@ module Polybolt
 
       def claim_state
         use_state
-        @terms.durable? ? vault.state : super
+        @accepted.durable? ? state_store.state : super
       end
 
       def answer(request)
-        error = request["command"] == "restore" ? restore(request) : @wire.measure(:user) { serve(request) }
+        error = request["command"] == "restore" ? restore(request) : @channel.measure(:user) { serve(request) }
         send_gathered(sync_for(request, error))
       rescue SystemExit
         exiting
@@ -44,14 +45,14 @@ module Polybolt
       def exiting = send_gathered
 
       def sync_for(_request, error)
-        stateful = (true if @uses_state && !@terms.durable?)
-        { "command" => "sync", "error" => error, "stateful" => stateful, "profile" => @wire.profile&.totals }.compact
+        stateful = (true if @uses_state && !@accepted.durable?)
+        { "command" => "sync", "error" => error, "stateful" => stateful, "profile" => @channel.profile&.totals }.compact
       end
 
-      def vault
-        @vault ||= begin
-          require_relative "../state/vault"
-          State::Vault.new(@component)
+      def state_store
+        @state_store ||= begin
+          require_relative "../state/state_store"
+          State::StateStore.new(@component)
         end
       end
 
@@ -59,11 +60,12 @@ module Polybolt
         return if @uses_state
 
         @uses_state = true
-        tell({ "command" => "state" }) if @terms.durable?
+        tell({ "command" => "state" }) if @accepted.durable?
       end
 
       def restore(request)
-        guarded { restored(@wire.measure(:codec) { vault.restore(request["entries"] || [], @set_in_prepare) }) }
+        entries = request["entries"] || []
+        guarded { restored(@channel.measure(:codec) { state_store.restore(entries, @set_in_prepare) }) }
       end
 
       def restored(_changed); end
@@ -71,26 +73,26 @@ module Polybolt
       def prepare
         error = run_hook(:prepare, @conf, @context)
         @set_in_prepare = @component.instance_variables.select { |name| @component.instance_variable_get(name) }
-        @vault&.prepared
+        @state_store&.prepared
         error
       end
 
-      # Sends the emits and outcomes that have been gathered, then `last`.
+      # Sends the emits and outcomes that have been gathered, and then the message `last`.
       def send_gathered(last = nil)
         @lock.synchronize do
           frames = gathered_frames
-          frames << @wire.encode(last) if last
-          @wire.write(frames) unless frames.empty?
+          frames << @channel.encode(last) if last
+          @channel.write(frames) unless frames.empty?
         end
       end
 
-      # Sends one tuple by itself, at once. Returns the task ids if it asked for them.
-      def send_alone(emit, parcel)
-        parcel.ask = emit.ask && !emit.task
-        frames = parcel.frames(@wire)
-        return task_ids(emit) { @wire.write(frames) } if emit.ask
+      # Sends one tuple at once, in a message of its own. Returns the receiving tasks' ids if the emit asked for them.
+      def send_alone(emit, message)
+        message.ask = emit.ask && !emit.task
+        frames = message.frames(@channel)
+        return task_ids(emit) { @channel.write(frames) } if emit.ask
 
-        @wire.write(frames)
+        @channel.write(frames)
         nil
       end
     end

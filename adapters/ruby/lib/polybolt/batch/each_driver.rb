@@ -5,13 +5,13 @@ require_relative "bolt_driver"
 
 module Polybolt
   module Batch
-    # Calls `process` for one input after another, and acks them as one range.
+    # Calls `process` for one input after another, and acks the inputs as one range of ids.
     class EachDriver < BoltDriver
       def initialize(...)
         super
         @alarm = Alarm.new { @slow = true }
         @slow = false
-        # The id of the first input that has no outcome yet.
+        # This is the id of the first input that is neither acked nor failed yet.
         @unsettled = 1
       end
 
@@ -26,39 +26,39 @@ module Polybolt
         id = tup.id
         return settle_held(id) { @outbox.fail([id, 1], nil) } unless @auto_ack
 
-        spared = @lock.synchronize { spare_from_ack(id) && @outbox.fail([id, 1], nil) }
-        settle_earlier("fail", tup) unless spared
+        excluded = @lock.synchronize { exclude_from_ack(id) && @outbox.fail([id, 1], nil) }
+        settle_earlier("fail", tup) unless excluded
       end
 
       private
 
-      def process_all(flat, count, delivery)
-        @unsettled = delivery.id_at(0)
+      def process_all(flat, count, input_batch)
+        @unsettled = input_batch.id_at(0)
         watch_clock if count > 1
-        process_each(flat, delivery, @unsettled + count)
+        process_each(flat, input_batch, @unsettled + count)
         @current += 1
       ensure
-        # If the bolt is exiting, this stops short of the input that it was given last.
+        # If the bolt called `exit`, `@current` is the input that it was processing. That input is not acked.
         @lock.synchronize { ack_below(@current) } if @current
         @current = nil
       end
 
-      # The hot loop, in one method because each call would cost a tenth of its time.
-      def process_each(flat, delivery, stop) # rubocop:disable Metrics/MethodLength
+      # This loop runs for every tuple. It is one long method because each further call would add a tenth to its time.
+      def process_each(flat, input_batch, stop) # rubocop:disable Metrics/MethodLength
         bolt = receiver
-        stride = delivery.stride
-        lane = @lane
+        stride = input_batch.stride
+        emit_buffer = @emit_buffer
         staged = @outbox.staged
         id = @unsettled
         offset = 0
         while id < stop
           @current = id
           begin
-            bolt.process(Tuple.new(flat, offset, delivery))
-            lane.seal(@auto_anchor ? id : UNTRACKED) if lane.unsealed != 0
+            bolt.process(Tuple.new(flat, offset, input_batch))
+            emit_buffer.seal(@auto_anchor ? id : UNTRACKED) if emit_buffer.unsealed != 0
             keep_emits unless staged.empty?
           rescue Recoverable => e
-            reject(e, delivery)
+            reject(e, input_batch)
           end
           offset += stride
           id += 1
@@ -66,13 +66,13 @@ module Polybolt
         end
       end
 
-      def reject(error, delivery)
+      def reject(error, input_batch)
         drop_emits
         @lock.synchronize do
-          open = spare_from_ack(@current)
+          open = exclude_from_ack(@current)
           return @outbox.fail([@current, 1], Report.traceback(error)) if open && @auto_fail
 
-          delivery.left_open << @current if open
+          input_batch.left_open << @current if open
         end
         report_error(error)
       end
@@ -83,7 +83,7 @@ module Polybolt
       end
 
       def report_progress_below(id)
-        return if @wire.silent_seconds < PROGRESS_SECONDS
+        return if @channel.silent_seconds < PROGRESS_SECONDS
 
         @lock.synchronize { ack_below(id) }
         report_progress
@@ -103,8 +103,8 @@ module Polybolt
         @unsettled = id
       end
 
-      # Leaves an input out of the automatic acks. False if it already has its outcome.
-      def spare_from_ack(id)
+      # Leaves an input out of the automatic acks. Returns false if the input is already acked or failed.
+      def exclude_from_ack(id)
         return false if id < @unsettled
 
         ack_below(id)

@@ -2,7 +2,8 @@
 
 module Polybolt
   module Batch
-    # Lists of ids as pairs of a first id and a count: [1, 3, 9, 1] is 1, 2, 3 and 9.
+    # The protocol writes a list of ids as pairs of a first id and a count. For example, [1, 3, 9, 1] means the ids 1,
+    # 2, 3 and 9.
     module IdRanges
       def self.append(ranges, first, count)
         return ranges if count <= 0

@@ -2,9 +2,9 @@
 
 module Polybolt
   module Batch
-    # YJIT saves about a third of a task's work per tuple. From Ruby 3.3 on, a running program can turn it on.
+    # Turns on YJIT, which saves about a third of a task's work per tuple. A program can do so from Ruby 3.3 on.
     module Jit
-      # Ruby keeps no record of its own options, but Linux does.
+      # Ruby keeps no record of its command-line options, so they are read from this Linux file.
       COMMAND_LINE = "/proc/self/cmdline"
 
       class << self

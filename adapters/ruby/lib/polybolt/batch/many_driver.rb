@@ -5,11 +5,12 @@ require_relative "bolt_driver"
 
 module Polybolt
   module Batch
-    # Calls `process_many` once for each request. Its inputs share their emits and their fate.
+    # Calls `process_many` once for each request. The emits are anchored to all inputs of the call, and if the call
+    # raises, those inputs fail together.
     class ManyDriver < BoltDriver
       def initialize(...)
         super
-        # The ids in this call, and those of them that the bolt has settled by hand.
+        # `@ids` holds the ids of the running call's inputs. `@settled` holds those that the bolt has settled by hand.
         @ids = 0...0
         @settled = {}
       end
@@ -35,26 +36,26 @@ module Polybolt
         !@settled.key?(id) && (@settled[id] = true)
       end
 
-      def process_all(flat, count, delivery)
-        first = delivery.id_at(0)
+      def process_all(flat, count, input_batch)
+        first = input_batch.id_at(0)
         @ids = first...(first + count)
         @current = [first, count]
-        error = settle_emits(guarded { receiver.process_many(Tuples.new(flat, count, delivery)) })
-        @lock.synchronize { conclude(error, delivery) }
+        error = settle_emits(guarded { receiver.process_many(Tuples.new(flat, count, input_batch)) })
+        @lock.synchronize { conclude(error, input_batch) }
       ensure
         @current = nil
         @ids = 0...0
         @settled.clear
       end
 
-      def conclude(error, delivery)
+      def conclude(error, input_batch)
         open = @settled.empty? ? @current : IdRanges.from(@ids.to_a - @settled.keys)
         if !error
           open.each_slice(2) { |first, count| @outbox.ack(first, count) } if @auto_ack
         elsif @auto_fail && !open.empty?
           @outbox.fail(open, error)
         else
-          IdRanges.each_id(open) { |id| delivery.left_open << id }
+          IdRanges.each_id(open) { |id| input_batch.left_open << id }
           report_error(error)
         end
       end

@@ -2,10 +2,10 @@
 
 module Polybolt
   module Batch
-    # A bolt's emits and outcomes until they are sent. An emit is first staged, so that it can be dropped if its hook
-    # raises, and then kept.
+    # Holds a bolt's emits, acks and fails until they are sent. An emit is first staged, so that it can be dropped if
+    # its hook raises. `keep` then adds it to the messages that will be sent.
     class Outbox
-      # Pairs of an emit and its anchor. It is always the same Array, so a loop can watch it.
+      # The staged emits, each with its anchor. This is always the same Array, so a loop can hold it in a variable.
       attr_reader :staged
 
       def initialize
@@ -23,7 +23,7 @@ module Polybolt
       end
 
       def add(emit, anchor)
-        parcel_for(emit).add_anchored(emit.row, anchor)
+        message_for(emit).add_anchored(emit.row, anchor)
       end
 
       def drop
@@ -34,35 +34,35 @@ module Polybolt
         IdRanges.append(@acks, first, count)
       end
 
-      # Ids that share an error would share the blame for it, so each failure is a message of its own.
+      # Each failure is a message of its own, because the host treats all ids in one message as suspects of its error.
       def fail(ranges, error)
         @fails << { "command" => "fail", "ids" => ranges, "error" => error }.compact
       end
 
-      # Removes all but the staged emits, and encodes it. Emits come before the acks of their anchors.
-      def take(wire)
-        parcels = @parcels
+      # Removes everything but the staged emits, and returns it as frames. Emits come before the acks of their anchors.
+      def take(channel)
+        messages = @messages
         outcomes = @fails
         outcomes << { "command" => "ack", "ids" => @acks } unless @acks.empty?
         reset
-        parcels.flat_map { |parcel| parcel.frames(wire) } + outcomes.map { |outcome| wire.encode(outcome) }
+        messages.flat_map { |message| message.frames(channel) } + outcomes.map { |outcome| channel.encode(outcome) }
       end
 
       private
 
       def reset
-        @parcels = []
+        @messages = []
         @latest = {}
         @acks = []
         @fails = []
       end
 
-      def parcel_for(emit)
-        parcel = @latest[emit.stream]
-        return parcel if parcel&.takes?(emit)
+      def message_for(emit)
+        message = @latest[emit.stream]
+        return message if message&.takes?(emit)
 
-        @parcels << (@latest[emit.stream] = Parcel.for(emit))
-        @parcels.last
+        @messages << (@latest[emit.stream] = EmitMessage.for(emit))
+        @messages.last
       end
     end
   end

@@ -2,7 +2,7 @@
 
 module Polybolt
   module Batch
-    # Running totals of where the time went. Time in an inner block does not count for the block around it.
+    # Adds up the time that each activity takes. Time in an inner block does not count for the block around it.
     class Profile
       def initialize
         @seconds = Hash.new(0.0)

@@ -1,46 +1,48 @@
 # frozen_string_literal: true
 
-require_relative "../supply"
+require_relative "../spout_status"
 require_relative "driver"
-require_relative "lane"
+require_relative "emit_buffer"
 require_relative "spout_outbox"
 require_relative "wait"
 
 module Polybolt
   module Batch
-    # Runs a spout. Its emits are gathered for the length of a turn, and kept even if a hook raises.
+    # Runs a spout on the batch protocol. Its emits are gathered while one `next` request is served, and they are kept
+    # even if a hook raises.
     #
-    # Once it uses state, its emits are sent only where the two agree, and the changes to the state follow them.
+    # If the spout uses state, its emits are sent only at points where the state matches them, such as between calls of
+    # `next_tuple`. The changes to the state are sent directly after them.
     class SpoutDriver < Driver
-      TURN_SECONDS = 0.01
+      NEXT_SECONDS = 0.01
       MAX_GATHERED = 4096
       MAX_UNSAVED = 1_000_000
 
       def initialize(...)
         super
-        @supply = Supply.new(@component)
+        @status = SpoutStatus.new(@component)
         @outbox = SpoutOutbox.new
         @emitted = @emitted_before = 0
-        @in_turn = @saving = false
-        @lane = Lane.new(@outputs, @wire.framing)
-        @wait = Wait.new(@wire)
+        @in_next = @saving = false
+        @emit_buffer = EmitBuffer.new(@outputs, @channel.codec)
+        @wait = Wait.new(@channel)
       end
 
-      # Takes a plain emit if the lane can, and says whether it did.
+      # Adds a plain emit to the EmitBuffer if the buffer takes it. Returns whether it did.
       def push(row)
         check_unsaved if @saving
-        return false unless @lane.push(row)
+        return false unless @emit_buffer.push(row)
 
         @emitted += 1
-        send_if_due(@lane.unsealed) unless @saving
+        send_if_due(@emit_buffer.unsealed) unless @saving
         true
       end
 
       def emit(emit, id, tracked)
-        # The lane is sent first, so later tuples of its stream must not enter it.
-        @lane.close if emit.stream == DEFAULT_STREAM && own_thread?
+        # The EmitBuffer is sent before the Outbox. It is closed here so that later tuples cannot overtake this one.
+        @emit_buffer.close if emit.stream == DEFAULT_STREAM && own_thread?
         replay = replay_mode(id, tracked)
-        id = nil unless tracked && @supply.listens?(id)
+        id = nil unless tracked && @status.listens?(id)
         return emit_saved(emit, replay, id) if @saving
         return emit_now(emit, replay, id) if emit.ask || @wait.active? || !own_thread?
 
@@ -50,30 +52,31 @@ module Polybolt
       end
 
       def claim_state
-        super.tap { @saving = @terms.durable? }
+        super.tap { @saving = @accepted.durable? }
       end
 
-      # Not in `waiting`, where the call may still hold values of the state.
+      # Unpacked state values are released after each request. They are not released in `waiting`, because the running
+      # call of `next_tuple` may still refer to them.
       def answer(request)
         super
-        @lock.synchronize { vault.release } if @saving
+        @lock.synchronize { state_store.release } if @saving
       end
 
-      def done = @supply.done
+      def done = @status.done
 
       def waiting(&block)
-        return yield if @wait.active? || !@in_turn || !own_thread?
+        return yield if @wait.active? || !@in_next || !own_thread?
 
-        @lane.close
+        @emit_buffer.close
         send_gathered
-        @wire.measure(:waiting) { @wait.around(&block) }.tap { open_lane }
+        @channel.measure(:waiting) { @wait.around(&block) }.tap { open_emit_buffer }
       end
 
       private
 
       def serve(request)
         case (command = request["command"])
-        when "next" then take_turn(request["count"])
+        when "next" then serve_next(request["count"])
         when "ack", "fail" then tell_outcomes(command, request["ids"])
         when "prepare" then prepare
         when "activate", "deactivate" then run_hook(command)
@@ -81,42 +84,43 @@ module Polybolt
       end
 
       def sync_for(request, error)
-        request["command"] == "next" && @supply.exhausted? ? super.merge("done" => true) : super
+        request["command"] == "next" && @status.exhausted? ? super.merge("done" => true) : super
       end
 
-      # In the middle of a call, emits and state may disagree.
+      # A spout with state sends nothing when it exits, because in the middle of a call its state may not match its
+      # emits.
       def exiting = (super unless @saving)
 
-      def take_turn(count)
-        @in_turn = true
-        open_lane
-        guarded { ask_for_tuples(@emitted + count, Process.clock_gettime(Process::CLOCK_MONOTONIC) + TURN_SECONDS) }
+      def serve_next(count)
+        @in_next = true
+        open_emit_buffer
+        guarded { ask_for_tuples(@emitted + count, Process.clock_gettime(Process::CLOCK_MONOTONIC) + NEXT_SECONDS) }
       rescue Wait::Abandoned
         nil
       ensure
-        @in_turn = false
-        @lane.close
+        @in_next = false
+        @emit_buffer.close
       end
 
-      def open_lane = (@lane.open if @outbox.empty?)
+      def open_emit_buffer = (@emit_buffer.open if @outbox.empty?)
 
-      # One call of `next_tuple` may go on emitting for ever, quickly or slowly.
+      # Sends the emits when there are many or they have waited long, because one call of `next_tuple` may never return.
       def send_if_due(gathered)
-        send_gathered if gathered >= MAX_GATHERED || @wire.silent_seconds > TURN_SECONDS
+        send_gathered if gathered >= MAX_GATHERED || @channel.silent_seconds > NEXT_SECONDS
       end
 
       def ask_for_tuples(goal, deadline)
-        until @supply.exhausted?
+        until @status.exhausted?
           before = @emitted_before = @emitted
           @component.__send__(:next_tuple)
-          @supply.gave_nothing if @emitted == before
+          @status.emitted_nothing if @emitted == before
           return if @emitted == before || @emitted >= goal || Process.clock_gettime(Process::CLOCK_MONOTONIC) > deadline
         end
       end
 
-      # A hook that raises does not keep the other outcomes from the spout. Returns the first traceback.
+      # Calls `ack` or `fail` for each id, and goes on if a call raises. Returns the first traceback.
       def tell_outcomes(hook, ranges)
-        @supply.revive if hook == "fail"
+        @status.reopen if hook == "fail"
         first_error = nil
         IdRanges.each_id(ranges) do |number|
           id = @outbox.claim_id(number)
@@ -131,7 +135,7 @@ module Polybolt
       def replay_mode(id, tracked)
         return "none" unless tracked
 
-        @supply.replays?(id) ? "spout" : "host"
+        @status.replays?(id) ? "spout" : "host"
       end
 
       def emit_saved(emit, replay, id)
@@ -144,7 +148,7 @@ module Polybolt
       end
 
       def check_unsaved
-        return if !@in_turn || @emitted - @emitted_before < MAX_UNSAVED
+        return if !@in_next || @emitted - @emitted_before < MAX_UNSAVED
 
         raise Error, "a spout that uses `state` may emit #{MAX_UNSAVED} tuples in one call; return now and then"
       end
@@ -158,16 +162,16 @@ module Polybolt
       end
 
       def gathered_frames
-        parcels = own_thread? ? @lane.take_roots : []
-        frames = (parcels + @outbox.take).flat_map { |parcel| parcel.frames(@wire) }
+        messages = own_thread? ? @emit_buffer.take_roots : []
+        frames = (messages + @outbox.take).flat_map { |message| message.frames(@channel) }
         @saving ? frames + state_frames(frames.any?) : frames
       end
 
       def state_frames(after_emits)
-        messages = @wire.measure(:codec) { vault.save }
-        after_emits || messages.first["entries"].any? ? messages.map { |message| @wire.encode(message) } : []
+        messages = @channel.measure(:codec) { state_store.save }
+        after_emits || messages.first["entries"].any? ? messages.map { |message| @channel.encode(message) } : []
       rescue Error => e
-        # Going on would send tuples whose position is not saved.
+        # The process must end here. If it went on, it would send tuples whose position is not saved.
         report_error(e)
         abort(e.message)
       end

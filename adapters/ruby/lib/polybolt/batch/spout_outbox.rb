@@ -2,7 +2,7 @@
 
 module Polybolt
   module Batch
-    # A spout's emits until they are sent, and its own ids until their outcomes come.
+    # Holds a spout's emits until they are sent. It also keeps the spout's own ids until their tuples are settled.
     class SpoutOutbox
       def initialize
         @next_id = 1
@@ -10,46 +10,46 @@ module Polybolt
         reset
       end
 
-      def empty? = @parcels.empty?
+      def empty? = @messages.empty?
 
-      # Returns how many tuples it now holds.
+      # Adds an emit, and returns the number of tuples that now wait to be sent.
       def add(emit, replay, id)
-        parcel, ids = @latest[emit.stream]
-        unless parcel&.takes?(emit) && parcel.replay == replay && ids.empty? == id.nil?
-          @parcels << (@latest[emit.stream] = [new_parcel(emit, replay), []])
-          parcel, ids = @parcels.last
+        message, ids = @latest[emit.stream]
+        unless message&.takes?(emit) && message.replay == replay && ids.empty? == id.nil?
+          @messages << (@latest[emit.stream] = [new_message(emit, replay), []])
+          message, ids = @messages.last
         end
-        parcel.add(emit.row)
+        message.add(emit.row)
         ids << id unless id.nil?
         @size += 1
       end
 
-      # A parcel for one tuple that does not wait here.
-      def alone(emit, replay, id) = number(new_parcel(emit, replay).add(emit.row), [id].compact)
+      # Returns a message for one tuple that the caller sends at once.
+      def alone(emit, replay, id) = number(new_message(emit, replay).add(emit.row), [id].compact)
 
-      def take = @parcels.map { |parcel, ids| number(parcel, ids) }.tap { reset }
+      def take = @messages.map { |message, ids| number(message, ids) }.tap { reset }
 
-      # The spout's own id for a number, once.
+      # Returns the spout's own id for a number that the host sent, and forgets that id.
       def claim_id(number) = @own_ids.delete(number)
 
       private
 
-      def new_parcel(emit, replay)
-        Parcel.for(emit).tap { |parcel| parcel.replay = replay }
+      def new_message(emit, replay)
+        EmitMessage.for(emit).tap { |message| message.replay = replay }
       end
 
-      # The tuples of a parcel need consecutive numbers, so they get them only when it is sent.
-      def number(parcel, ids)
-        parcel.first_id = @next_id unless ids.empty?
+      # Numbers the tuples of a message. The numbers must be consecutive, so they are given only when it is sent.
+      def number(message, ids)
+        message.first_id = @next_id unless ids.empty?
         ids.each do |id|
           @own_ids[@next_id] = id
           @next_id += 1
         end
-        parcel
+        message
       end
 
       def reset
-        @parcels = []
+        @messages = []
         @latest = {}
         @size = 0
       end

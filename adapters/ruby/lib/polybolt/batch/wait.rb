@@ -2,22 +2,22 @@
 
 module Polybolt
   module Batch
-    # A spout's `waiting` block, which SIGTERM abandons.
+    # Runs a spout's `waiting` block, and abandons the block when SIGTERM arrives.
     class Wait
-      # It is no StandardError, so that it passes through the spout's own `rescue`.
+      # This exception ends the block. It is not a StandardError, so a plain `rescue` in the spout does not catch it.
       class Abandoned < SignalException
         def initialize = super("TERM")
       end
 
-      def initialize(wire)
-        @wire = wire
+      def initialize(channel)
+        @channel = channel
         @lock = Mutex.new
         @thread = nil
       end
 
       def active? = !@thread.nil?
 
-      # The block is abandoned only where it blocks. One that already has its item returns it.
+      # Runs the block. It is abandoned only while it blocks, so a block that has already read an item returns it.
       def around(&block)
         Thread.handle_interrupt(Abandoned => :never) do
           begin_wait
@@ -27,12 +27,12 @@ module Polybolt
         end
       end
 
-      # Runs the block if the spout is waiting, and keeps it waiting meanwhile.
+      # Runs the block only if the spout is waiting. The wait cannot end until the block has returned.
       def while_active
         @lock.synchronize { yield if active? }
       end
 
-      # For a signal handler, which may not take a lock itself.
+      # Abandons the wait. This uses a new thread, because the signal handler that calls it may not take a lock.
       def abandon
         Thread.new { while_active { @thread.raise(Abandoned.new) } } if active?
       end
@@ -41,14 +41,14 @@ module Polybolt
 
       def begin_wait
         @thread = Thread.current
-        # Any other message starts the host's liveness clock again.
-        @wire.trailer = { "command" => "waiting" }
-        @wire.write([])
+        # Any other message starts the host's liveness clock again, so every write now ends with `waiting`.
+        @channel.trailer = { "command" => "waiting" }
+        @channel.write([])
       end
 
       def end_wait
         @lock.synchronize { @thread = nil }
-        @wire.trailer = nil
+        @channel.trailer = nil
         discard_late_signals
       end
 

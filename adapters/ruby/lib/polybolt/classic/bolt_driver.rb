@@ -5,8 +5,8 @@ require_relative "driver"
 
 module Polybolt
   module Classic
-    # Runs a bolt. Storm ends the whole worker for an outcome or an anchor on an id that is already settled, so the open
-    # ids are tracked here.
+    # Runs a bolt on Storm's protocol. Storm ends the whole worker if a bolt acks, fails or anchors to a tuple that is
+    # already settled. So this class tracks the unsettled ids, and ignores such calls.
     class BoltDriver < Driver
       def initialize(...)
         super
@@ -16,7 +16,7 @@ module Polybolt
         @warned = false
       end
 
-      def lane = nil
+      def emit_buffer = nil
 
       def emit(emit, ids)
         anchors = (ids || (own_thread? ? @default_anchors : [])).select { |id| open?(id) }
@@ -73,8 +73,8 @@ module Polybolt
 
       def process(id, message)
         values = message["tuple"]
-        delivery = Delivery.new(source_of(message), message["task"], id, values.size)
-        tuples = Tuples.new(IndifferentHash.wrap(Escape.resolve(values)), 1, delivery)
+        input_batch = InputBatch.new(source_of(message), message["task"], id, values.size)
+        tuples = Tuples.new(IndifferentHash.wrap(Escape.resolve(values)), 1, input_batch)
         @many ? @component.process_many(tuples) : @component.process(tuples[0])
         settle("ack", id) if @auto_ack
       rescue Recoverable => e
@@ -106,7 +106,7 @@ module Polybolt
       def send_gathered(*last)
         @lock.synchronize do
           messages = @staged.shift(@staged.size) + last
-          @wire.write(messages.map { |message| @wire.framing.encode(message) }) unless messages.empty?
+          @channel.write(messages.map { |message| @channel.codec.encode(message) }) unless messages.empty?
         end
       end
     end

@@ -4,19 +4,19 @@ require_relative "../driver"
 
 module Polybolt
   module Classic
-    # What spouts and bolts share on Storm's multilang protocol.
+    # The base class of the spout and bolt drivers for Storm's multilang protocol.
     class Driver < Polybolt::Driver
       SYNC = { "command" => "sync" }.freeze
 
       def run
         super
       rescue SignalException
-        # A signal is how Storm ends a task.
+        # Storm ends a task with a signal, so the `close` hook runs here.
         close&.then { |error| abort(error) }
         raise
       end
 
-      # Storm ends the worker on a metric that its Java side has not registered.
+      # Storm ends the worker if it gets a metric that its Java side has not registered, so metrics can be turned off.
       def report_metric(name, value)
         super unless @conf["polybolt.metrics"] == false
       end
@@ -45,7 +45,7 @@ module Polybolt
         message.merge(extra, "need_task_ids" => emit.ask && !emit.task ? true : false).compact
       end
 
-      # Sends the message of an emit at once. Returns the task ids if it asked for them.
+      # Sends the message of an emit at once. Returns the receiving tasks' ids if the emit asked for them.
       def send_alone(emit, message)
         emit.ask ? task_ids(emit) { tell(message) } : tell(message)
       end

@@ -1,13 +1,14 @@
 # frozen_string_literal: true
 
-require_relative "../supply"
+require_relative "../spout_status"
 require_relative "driver"
 
 module Polybolt
   module Classic
-    # Runs a spout. Storm never replays, so this does it for a spout that does not do so itself.
+    # Runs a spout on Storm's protocol. Storm never replays a failed tuple, so this driver replays it, unless the spout
+    # does so itself.
     class SpoutDriver < Driver
-      # A tracked tuple with no outcome yet, and the id that the spout gave it.
+      # A tracked tuple that is neither acked nor failed yet. `id` is the id that the spout gave it.
       Pending = Struct.new(:message, :id, :tries)
 
       MAX_TRIES = 3
@@ -15,13 +16,13 @@ module Polybolt
 
       def initialize(...)
         super
-        @supply = Supply.new(@component)
+        @status = SpoutStatus.new(@component)
         @pending = {}
         @last_number = 0
         @emitted = false
       end
 
-      # There is no fast path here.
+      # Storm's protocol has no EmitBuffer, so every tuple goes through `emit`.
       def push(_row) = false
 
       def emit(emit, id, tracked)
@@ -32,9 +33,9 @@ module Polybolt
         send_alone(emit, message)
       end
 
-      def done = @supply.done
+      def done = @status.done
 
-      # Storm has no word for waiting, but takes any message as a sign of life.
+      # Storm's protocol has no `waiting` message. But any message shows Storm that the task is alive, so this logs.
       def waiting
         keep_alive = Thread.new { log("waiting on the source", :trace) while sleep(KEEP_ALIVE_SECONDS) }
         yield
@@ -52,27 +53,27 @@ module Polybolt
 
       def serve(request)
         case (command = request["command"])
-        when "next" then take_turn
+        when "next" then serve_next
         when "ack" then @pending.delete(request["id"])&.then { |tuple| acked(tuple) }
         when "fail" then @pending.delete(request["id"])&.then { |tuple| failed(tuple) }
         when "activate", "deactivate" then run_hook(command)
         end
       end
 
-      def take_turn
-        return if @supply.exhausted?
+      def serve_next
+        return if @status.exhausted?
 
         @emitted = false
-        run_hook(:next_tuple).tap { |error| @supply.gave_nothing unless error || @emitted }
+        run_hook(:next_tuple).tap { |error| @status.emitted_nothing unless error || @emitted }
       end
 
       def acked(tuple)
-        run_hook(:ack, tuple.id) if @supply.listens?(tuple.id)
+        run_hook(:ack, tuple.id) if @status.listens?(tuple.id)
       end
 
       def failed(tuple)
-        if @supply.replays?(tuple.id)
-          @supply.revive
+        if @status.replays?(tuple.id)
+          @status.reopen
           run_hook(:fail, tuple.id)
         elsif tuple.tries != @conf.fetch("polybolt.attempts", MAX_TRIES)
           replay(tuple)
@@ -87,7 +88,7 @@ module Polybolt
         tell(tuple.message.merge("need_task_ids" => false))
       end
 
-      # Every emit has already been sent.
+      # This driver sends each emit at once, so there is nothing left to send.
       def send_gathered; end
     end
   end

@@ -2,12 +2,13 @@
 
 module Polybolt
   class State
-    # Keys and values as the text that the host stores. The first character of each is a tag that names its format.
+    # Converts keys and values to and from the text that the host stores. The first character of each text is a tag that
+    # names its format.
     module Coding
       CONSTANTS = { "n" => nil, "t" => true, "f" => false }.freeze
 
       class << self
-        # The key, as a copy that cannot change. Raises if it has no text form.
+        # Returns a copy of the key that the component cannot change. Raises if the key cannot be stored as text.
         def checked_key(key)
           case key
           when String then -key
@@ -48,13 +49,14 @@ module Polybolt
           end
         end
 
-        # Equal times have one text whatever their class and zone, so such a key is also stored whole before its value.
+        # Returns the stored text of a value. Equal times have the same key text whatever their class and zone. So a key
+        # that holds a time is also marshalled and stored before the value, which keeps its class and zone.
         def entry_text(key, packed)
           text = packed.is_a?(Integer) ? "i#{packed}" : packed
           time?(key) ? "k#{pack(key)} #{text}" : text
         end
 
-        # Returns the key as it was given, and the value at rest.
+        # Reads a stored entry. Returns the key as the component gave it, and the value in packed form.
         def entry_from(key, text)
           return [key, packed_from(text)] unless text.start_with?("k")
 
@@ -62,10 +64,10 @@ module Polybolt
           [checked_key(unpack(whole_key)), packed_from(value)]
         end
 
-        # A value at rest is an Integer as it is, or else its text.
+        # Returns the packed form of a value. An Integer stays as it is, and any other value becomes marshalled text.
         def pack(value) = value.is_a?(Integer) ? value : "r#{[Marshal.dump(value)].pack("m0")}"
 
-        # The host gives back only what this task saved.
+        # `Marshal.load` is safe here, because the host gives back only what this task has saved.
         def unpack(packed)
           packed.is_a?(Integer) ? packed : Marshal.load(packed[1..].unpack1("m0")) # rubocop:disable Security/MarshalLoad
         end
@@ -92,7 +94,8 @@ module Polybolt
           end
         end
 
-        # A Time is written as its seconds. A Date is its astronomical Julian day, and the start of its calendar.
+        # A Time is stored as its seconds. A Date is stored as its astronomical Julian day and the start of its
+        # calendar.
         def time_from(number, start = nil)
           return Time.at(Rational(number)) unless start
 
@@ -104,7 +107,7 @@ module Polybolt
 
         def encoded_string(encoding, base64) = base64.unpack1("m0").force_encoding(encoding).freeze
 
-        # ASCII is the same key whatever its label.
+        # ASCII strings are equal as Hash keys whatever their encoding, so they all get the same text.
         def string_text(key)
           return "s#{key}" if key.ascii_only? || (key.encoding == Encoding::UTF_8 && key.valid_encoding?)
 

@@ -2,11 +2,11 @@
 
 module Polybolt
   class State
-    # The rest of Hash's methods, built on the few that State defines.
+    # Gives State the remaining methods of a Hash. They are built on the few methods that State defines itself.
     module HashMethods
       include Enumerable
 
-      # These visit every entry anyway, so they work on a plain copy.
+      # These methods visit every entry in any case, so they run on a copy that is a plain Hash.
       READERS = %i[< <= == > >= any? compact deconstruct_keys except filter flatten has_value? inspect invert key merge
                    rassoc reject select to_json to_s transform_keys transform_values value? values].freeze
       WRITERS = %i[compact! delete_if filter! keep_if reject! select! transform_keys! transform_values!].freeze

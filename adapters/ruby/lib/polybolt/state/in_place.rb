@@ -4,22 +4,22 @@ require_relative "../tuple"
 
 module Polybolt
   class State
-    # Makes objects equal to their saved copies without replacing them, so that references to them and to their parts
-    # stay good across a rollback.
+    # Changes objects back to their saved contents without replacing them. References to the objects and to their parts
+    # therefore stay valid after a rollback.
     class InPlace
       def initialize
         @reverted = {}.compare_by_identity
-        @stand_ins = {}.compare_by_identity
+        @replacements = {}.compare_by_identity
       end
 
-      # `object` with the contents of `saved`, or `saved` itself if that cannot be done.
+      # Gives `object` the contents of `saved`, and returns it. If that is not possible, this returns `saved`.
       def revert(object, saved)
-        return @stand_ins[saved] if @stand_ins.key?(saved)
+        return @replacements[saved] if @replacements.key?(saved)
         return saved if object.frozen? || !object.instance_of?(saved.class) || @reverted.key?(object)
 
         @reverted[object] = true
-        @stand_ins[saved] = object
-        return @stand_ins[saved] = saved unless revert_contents(object, saved)
+        @replacements[saved] = object
+        return @replacements[saved] = saved unless revert_contents(object, saved)
 
         revert_variables(object, saved)
         object
@@ -37,7 +37,7 @@ module Polybolt
         end
       end
 
-      # A class that marshals itself keeps its contents out of sight, but knows how to copy them.
+      # The contents of a class that marshals itself may not be in instance variables, so `initialize_copy` copies them.
       def revert_object(object, saved)
         # A tuple shares its variables with the rest of its batch, so they must not be overwritten.
         return false if object.is_a?(Module) || object.is_a?(Tuple)

@@ -4,12 +4,12 @@ require_relative "harness"
 
 module Polybolt
   module Testing
-    # Feeds a bolt tuples, ticks and time. Each of those returns the values that it caused on the default stream.
+    # Gives a bolt tuples, ticks and time. Each such call returns the rows that the bolt emitted on the default stream.
     #
-    # A checkpoint is taken whenever the bolt holds no tuple. A failure rolls state back to the last one, and the other
-    # inputs since then are fed again.
+    # A checkpoint is taken whenever the bolt holds no tuple. A failure rolls the state back to the last checkpoint, and
+    # the other inputs since then are fed again.
     class BoltHarness < Harness
-      # `error` is the backtrace, or nil if the bolt called `fail`.
+      # An input that failed. `error` is the backtrace, or nil if the bolt called `fail`.
       Failure = Struct.new(:row, :error)
 
       # A tuple that was fed. `outcome` is nil while the bolt holds it, and then :ack, :fail or :retry.
@@ -45,7 +45,7 @@ module Polybolt
       def finish = new_rows { %w[flush finish].each { |command| step(command) } }
       def watermark(time) = new_rows { step("watermark", "time" => time.is_a?(Time) ? time.to_f : time) }
 
-      # Moves the wall clock on, stopping at each timer.
+      # Moves the wall clock forward. The clock stops at the time of each timer, and the timer fires.
       def advance(seconds)
         goal = @now + seconds.to_r
         new_rows do
@@ -72,7 +72,7 @@ module Polybolt
 
       def new_input(row, from, stream)
         fields = sources.dig(from, stream) or raise Error, "`inputs` has no stream #{stream.inspect} of #{from.inspect}"
-        return Input.new(@wire.carry(row), from, stream) if row.is_a?(Array) && row.size == fields.size
+        return Input.new(@channel.round_trip(row), from, stream) if row.is_a?(Array) && row.size == fields.size
 
         raise Error, "feed takes Arrays with a value for each of #{fields.inspect}, not #{Report.brief(row)}"
       end
@@ -84,8 +84,8 @@ module Polybolt
         @deliveries.concat(group)
         @unsaved.concat(group)
         request("tuples", "id" => first, "comp" => group[0].from, "stream" => group[0].stream, "task" => 2,
-                          "count" => group.size, "values" => @wire.carry(group.flat_map(&:row)))
-        @event_time = [@event_time, @sync["event_time"]].compact.max unless trouble?
+                          "count" => group.size, "values" => @channel.round_trip(group.flat_map(&:row)))
+        @event_time = [@event_time, @sync["event_time"]].compact.max unless any_failed?
         settle
       end
 
@@ -99,10 +99,10 @@ module Polybolt
         settle
       end
 
-      def trouble? = @unsaved.any? { |input| %i[fail retry].include?(input.outcome) }
+      def any_failed? = @unsaved.any? { |input| %i[fail retry].include?(input.outcome) }
 
       def settle
-        return roll_back if @stateful && trouble?
+        return roll_back if @stateful && any_failed?
 
         retries = @unsaved.select { |input| input.outcome == :retry }
         @unsaved.reject! { |input| input.outcome && input.outcome != :ack }
@@ -142,7 +142,7 @@ module Polybolt
         %w[ack fail].include?(message["command"]) ? conclude(message) : super
       end
 
-      # Inputs that failed together are tried one by one, to find the culprit.
+      # Records acks and fails. Inputs that failed together are retried one by one, to find the one that caused it.
       def conclude(message)
         inputs = inputs_in(message["ids"])
         together = message["error"] && inputs.size > 1

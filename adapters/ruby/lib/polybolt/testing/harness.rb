@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "../batch/terms"
+require_relative "../batch/accepted_offer"
 require_relative "../outputs"
-require_relative "loopback"
+require_relative "loopback_channel"
 
 module Polybolt
   module Testing
@@ -15,7 +15,7 @@ module Polybolt
 
     Log = Struct.new(:level, :message)
 
-    # Plays the host to one component.
+    # Acts as the host for one component in a unit test.
     class Harness
       OFFER = { "features" => ["state"] }.freeze
 
@@ -24,10 +24,10 @@ module Polybolt
 
       # `outputs` is a list of fields, or a Hash of such lists by stream. `task_ids` answers `need_task_ids`.
       def initialize(component, outputs: [], conf: {}, context: {}, task_ids: [2], now: 0)
-        @wire = Loopback.new(task_ids)
-        @conf = @wire.carry(conf)
+        @channel = LoopbackChannel.new(task_ids)
+        @conf = @channel.round_trip(conf)
         basics = { "componentid" => component.class.name || "component", "taskid" => 1 }
-        @context = @wire.carry(basics.merge("stream->outputfields" => by_stream(outputs)).merge(context))
+        @context = @channel.round_trip(basics.merge("stream->outputfields" => by_stream(outputs)).merge(context))
         @now = now.to_r
         @stored = {}
         @emits = []
@@ -35,21 +35,21 @@ module Polybolt
         start(component)
       end
 
-      # Everything emitted so far, on any stream.
+      # Returns every tuple that has been emitted so far, on any stream.
       def emits = collect.then { @emits.dup }
 
-      # The values of everything emitted so far on one stream.
+      # Returns the values of every tuple that has been emitted so far on one stream.
       def emitted(stream = DEFAULT_STREAM) = rows(emits, stream)
 
       def logs = reports("log").map { |log| Log.new(Report::LEVELS[log["level"]], log["msg"]) }
       def errors = reports("error").map { |error| error["msg"] }
       def metrics = reports("metrics").map { |metric| [metric["name"], Escape.resolve(metric["params"])] }
 
-      # What a new process would find in `state`, as a Hash.
+      # Returns the saved state as a Hash. This is what a new process would find in `state`.
       def state
         collect
-        require_relative "../state/vault"
-        State::Vault.new(nil).tap { |vault| vault.restore(@stored.flatten, []) }.state.to_hash
+        require_relative "../state/state_store"
+        State::StateStore.new(nil).tap { |state_store| state_store.restore(@stored.flatten, []) }.state.to_hash
       end
 
       # Replaces the component with a new one that resumes from the saved state, as after a crash.
@@ -67,8 +67,8 @@ module Polybolt
 
       def start(component)
         @component = component
-        terms = Batch::Terms.new(component, OFFER, -> { @now })
-        @driver = terms.driver(@wire, @conf, @context)
+        accepted = Batch::AcceptedOffer.new(component, OFFER, -> { @now })
+        @driver = accepted.driver(@channel, @conf, @context)
         component.__send__(:polybolt_attach, @driver)
         request("restore", "entries" => @stored.flatten) unless @stored.empty?
         request("prepare")
@@ -93,7 +93,7 @@ module Polybolt
         raise HookError, "the component exited with status #{e.status}: #{e.message}"
       end
 
-      def collect = @wire.take.each { |message| receive(message) }
+      def collect = @channel.take.each { |message| receive(message) }
 
       def receive(message)
         case message["command"]

@@ -4,7 +4,7 @@ require_relative "harness"
 
 module Polybolt
   module Testing
-    # Asks a spout for tuples and tells it their outcomes. It starts prepared and active.
+    # Asks a spout for tuples, and acks or fails them. The spout is prepared and activated when the harness is made.
     class SpoutHarness < Harness
       def done? = @done
 
@@ -20,7 +20,7 @@ module Polybolt
         end
       end
 
-      # Each of these takes members of `emits`, and tells the spout if a real run would.
+      # `ack` and `fail` take members of `emits`. They call the spout's hook only if a real run would call it.
       def ack(*emits) = tell("ack", emits.select(&:id))
 
       def fail(*emits)

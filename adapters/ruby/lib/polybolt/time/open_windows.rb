@@ -9,14 +9,16 @@ module Polybolt
   # A window's id is [key, start, end], with the bounds in microseconds or tuple numbers. Its accumulator is stored
   # under that id. A subclass defines `add(tup)`, which decides which windows a tuple belongs to.
   class OpenWindows
-    def initialize(bolt, service, window)
+    # `window` is the bolt's setting. `window_class` makes the objects that the hook `result` gets.
+    def initialize(bolt, service, window, window_class)
+      @window_class = window_class
       @bolt = bolt
       @service = service
       @shape = window.shape(service.clock)
-      @saved_shape = SavedShape.new(service.vault, @shape)
-      @accumulators = service.vault.shelf(:windows)
+      @saved_shape = SavedShape.new(service.state_store, @shape)
+      @accumulators = service.state_store.table(:windows)
       @early = bolt.early && Seconds.duration(bolt.early, "early", least: 0)
-      @early_times = service.vault.shelf(:early)
+      @early_times = service.state_store.table(:early)
       @early_results = Schedule.new(@early_times, due: @early_times.to_proc, fire: method(:give_early_result))
       service.add_early_results(@early_results)
     end
@@ -70,7 +72,7 @@ module Polybolt
       @bolt.result(describe(id, true), @accumulators.delete(id))
     end
 
-    def describe((key, start, stop), final) = WindowBolt::Window.new(key, bound(start), bound(stop), final)
+    def describe((key, start, stop), final) = @window_class.new(key, bound(start), bound(stop), final)
 
     # Returns the starts of the windows that hold a time or a tuple number, earliest first.
     def starts_around(position)
@@ -84,7 +86,7 @@ module Polybolt
     def initialize(...)
       super
       # The number of each key's next tuple.
-      @counts = @service.vault.shelf(:counts)
+      @counts = @service.state_store.table(:counts)
     end
 
     def add(tup)
@@ -159,7 +161,7 @@ module Polybolt
     def initialize(...)
       super
       # For each key, the start and end of its open sessions, in order.
-      @spans = @service.vault.shelf(:sessions)
+      @spans = @service.state_store.table(:sessions)
       return if !@service.event_time? || @bolt.respond_to?(:merge)
 
       raise Error, "#{@bolt.class} must define merge(earlier, later), since a tuple may join two event-time sessions"

@@ -27,9 +27,9 @@ module Polybolt
     end
 
     # Raises if the saved state was made with another shape.
-    def initialize(vault, shape)
-      @vault = vault
-      @metadata = vault.shelf(:metadata)
+    def initialize(state_store, shape)
+      @state_store = state_store
+      @metadata = state_store.table(:metadata)
       @shape = shape
       saved = @metadata.key?(:shape) ? Shape.new(*@metadata[:shape]) : infer
       return if saved == shape
@@ -47,7 +47,7 @@ module Polybolt
 
     # Older checkpoints have no record. They count as having this shape unless an open window contradicts it.
     def infer
-      key, start, stop = @vault.shelf(:windows).keys.find { |window| !fits?(*window) }
+      key, start, stop = @state_store.table(:windows).keys.find { |window| !fits?(*window) }
       return @shape unless start
 
       kind = kind_of_windows(key)
@@ -62,9 +62,9 @@ module Polybolt
     end
 
     def kind_of_windows(key)
-      return :session if @vault.shelf(:sessions).key?(key)
+      return :session if @state_store.table(:sessions).key?(key)
 
-      @vault.shelf(:counts).key?(key) ? :count : :time
+      @state_store.table(:counts).key?(key) ? :count : :time
     end
   end
 end

@@ -11,16 +11,16 @@ module Polybolt
     # sets another would keep the run from ending.
     FINAL_ROUNDS = 100
 
-    attr_reader :vault
+    attr_reader :state_store
 
     # `wall_clock` returns the seconds since the epoch.
-    def initialize(bolt, vault, wall_clock)
+    def initialize(bolt, state_store, wall_clock)
       @bolt = bolt
-      @vault = vault
+      @state_store = state_store
       @wall_clock = wall_clock
       @event_time = bolt.respond_to?(:event_time, true)
-      @metadata = vault.shelf(:metadata)
-      @times = vault.shelf(:timers)
+      @metadata = state_store.table(:metadata)
+      @times = state_store.table(:timers)
       @timers = Schedule.new(@times, due: ->(key) { Seconds.to_micros(@times[key]) }, fire: method(:fire_timer))
       # Of two entries that are due at the same time, the one whose schedule comes first in its list fires first.
       @schedules = { wall: [], event: [] }

@@ -2,12 +2,13 @@
 
 module Polybolt
   module Batch
-    # The tuples of one `emit` message: flat values, and for a bolt the anchor of each run of them.
-    class Parcel
+    # The tuples of one `emit` message. Their values are in one flat list. A bolt's message also has one anchor for each
+    # run of consecutive tuples.
+    class EmitMessage
       MAX_FRAME_BYTES = 128 << 20
       SPLIT_ABOVE_BYTES = 8 << 20
 
-      # `replay` and `first_id` are a spout's; `ask` requests task ids.
+      # Only spouts set `replay` and `first_id`. `ask` makes the host reply with the ids of the receiving tasks.
       attr_accessor :replay, :first_id, :ask
 
       def self.for(emit) = new(emit.stream, emit.task, emit.row.size)
@@ -22,7 +23,7 @@ module Polybolt
         @counts = []
       end
 
-      # Whether the tuple, which is on the same stream, can travel in this parcel.
+      # Returns whether an emit on the same stream can be added to this message.
       def takes?(emit) = emit.task == @task && emit.row.size == @width
 
       def add(row)
@@ -49,15 +50,15 @@ module Polybolt
         self
       end
 
-      # The encoded message, as several if it is large.
-      def frames(wire)
-        frame = wire.encode(message)
+      # Returns the message as a list of frames. A large message is split into several.
+      def frames(channel)
+        frame = channel.encode(message)
         return [frame] if frame.bytesize <= (@count > 1 ? SPLIT_ABOVE_BYTES : MAX_FRAME_BYTES)
 
         @values = @values.to_a
-        return split(frame.bytesize).flat_map { |part| part.frames(wire) } if @count > 1
+        return split(frame.bytesize).flat_map { |part| part.frames(channel) } if @count > 1
 
-        [wire.encode(message.merge("values" => refusal(wire)))]
+        [channel.encode(message.merge("values" => refusal(channel)))]
       end
 
       private
@@ -82,9 +83,10 @@ module Polybolt
         part
       end
 
-      # Has the host fail this one tuple, and name its largest field.
-      def refusal(wire)
-        sizes = @values.map { |value| wire.encode([value]).bytesize }
+      # Returns a row to send in place of a tuple that is too large. The row makes the host fail that one tuple, with an
+      # error that names its largest field.
+      def refusal(channel)
+        sizes = @values.map { |value| channel.encode([value]).bytesize }
         Array.new(@width).tap do |row|
           row[sizes.index(sizes.max)] = Escape.wrap("refused", "a value that makes its tuple larger than 128 MiB")
         end

@@ -2,9 +2,9 @@
 
 module Polybolt
   module Batch
-    # Holds a lane's values as msgpack. Packing at once is the cheapest copy, and spares the garbage collector from
-    # watching thousands of strings grow old.
-    class PackedStore < MessagePack::Packer
+    # Holds the values of an EmitBuffer as msgpack. Packing a value at once is the cheapest way to copy it. It also
+    # means that the garbage collector does not have to track thousands of strings until they are sent.
+    class PackedValues < MessagePack::Packer
       # A list whose items are already packed.
       Values = Struct.new(:header, :items) do
         def to_msgpack(packer) = packer.tap { packer.buffer << header << items }
@@ -13,7 +13,7 @@ module Polybolt
 
       def initialize
         super
-        # A Packer cannot be cut short, so `rewind` moves what it keeps to here.
+        # The end of a Packer's buffer cannot be removed, so `rewind` moves the bytes that it keeps into this string.
         @earlier = String.new
       end
 

@@ -4,29 +4,30 @@ require_relative "../state"
 
 module Polybolt
   class State
-    # All that one task saves: the component's own map, and the adapter's maps for timers and windows.
-    class Vault
+    # Holds all that one task saves: the component's `state`, and the adapter's own tables for timers and windows.
+    class StateStore
       MESSAGE_BYTES = 2 << 20
-      # No key of the component starts with the mark. The letter after it names the map.
+      # The stored keys of the adapter's tables start with this mark and a letter that names the table. No stored key of
+      # the component starts with the mark.
       MARK = "#"
-      SHELVES = { timers: "#t", metadata: "#m", windows: "#w", sessions: "#s", counts: "#c", early: "#e" }.freeze
+      TABLES = { timers: "#t", metadata: "#m", windows: "#w", sessions: "#s", counts: "#c", early: "#e" }.freeze
 
       attr_reader :state
 
       def initialize(component)
         @component = component
         @state = State.new
-        @shelves = {}
+        @tables = {}
       end
 
-      def shelf(name) = shelf_at(SHELVES.fetch(name))
+      def table(name) = table_at(TABLES.fetch(name))
 
-      def entries?(name) = @shelves.key?(SHELVES[name]) && !shelf(name).empty?
+      def entries?(name) = @tables.key?(TABLES[name]) && !table(name).empty?
 
-      # Whatever `prepare` took from the state, it may have kept.
+      # Pins every value that `prepare` has used, because the component may have kept a reference to it.
       def prepared = @state.pin { true }
 
-      # Takes everything as saved, and returns the `state` messages that tell of the changes.
+      # Records all values as saved, and returns the `state` messages that carry the changes.
       def save
         pin_variables
         entries = []
@@ -36,27 +37,28 @@ module Polybolt
 
       def release = maps.each(&:release)
 
-      # Returns, for each of the adapter's maps, the keys that may have changed.
+      # Rolls back to the last save and applies the stored entries. Returns, for each of the adapter's tables, the keys
+      # that may have changed.
       def restore(entries, set_in_prepare)
         pin_variables
         changed = Hash.new { |all, map| all[map] = [] }.compare_by_identity
         entries.each_slice(2) do |key, value|
           next @state.load(key, value) unless key.start_with?(MARK)
 
-          map = shelf_at(key[0, 2])
+          map = table_at(key[0, 2])
           changed[map] << map.load(key, value)
         end
-        forget_orphans(set_in_prepare)
+        clear_unsaved_variables(set_in_prepare)
         maps.each { |map| changed[map].concat(map.roll_back) }
         changed
       end
 
       private
 
-      def maps = [@state, *@shelves.values]
+      def maps = [@state, *@tables.values]
 
-      def shelf_at(prefix)
-        @shelves[prefix] ||= SHELVES.value?(prefix) ? State.new(prefix) : Coding.unreadable(prefix)
+      def table_at(prefix)
+        @tables[prefix] ||= TABLES.value?(prefix) ? State.new(prefix) : Coding.unreadable(prefix)
       end
 
       def variables = @component.instance_variables.to_h { |name| [name, @component.instance_variable_get(name)] }
@@ -67,11 +69,12 @@ module Polybolt
         @state.pin { |value| held.key?(value) }
       end
 
-      # After `@seen ||= state[:seen] ||= Set.new` is rolled back, it must run again.
-      def forget_orphans(set_in_prepare)
-        orphans = @state.unsaved_pins
+      # Sets to nil each instance variable whose value a rollback removes from the state. Otherwise a line such as
+      # `@seen ||= state[:seen] ||= Set.new` would not run again, and later changes to the set would not be saved.
+      def clear_unsaved_variables(set_in_prepare)
+        unsaved = @state.unsaved_pins
         variables.except(*set_in_prepare).each do |name, value|
-          @component.instance_variable_set(name, nil) if orphans.any? { |orphan| orphan.equal?(value) }
+          @component.instance_variable_set(name, nil) if unsaved.any? { |pinned| pinned.equal?(value) }
         end
       end
 

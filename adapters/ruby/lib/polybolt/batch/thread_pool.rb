@@ -3,7 +3,7 @@
 module Polybolt
   module Batch
     # Runs up to `limit` jobs at once, on threads that it starts as they are needed.
-    class Pool
+    class ThreadPool
       def initialize(limit, &work)
         @limit = limit
         @work = work
@@ -14,12 +14,12 @@ module Polybolt
         @threads = 0
       end
 
-      # Returns once the job has a thread.
+      # Starts a job. If `limit` jobs are running, this waits until one of them has ended.
       def start(job)
         @lock.synchronize do
           @freed.wait(@lock) while @running >= @limit
           @running += 1
-          hire if @threads < @running
+          add_thread if @threads < @running
         end
         @jobs << job
       end
@@ -30,13 +30,13 @@ module Polybolt
 
       private
 
-      def hire
+      def add_thread
         @threads += 1
         owner = Thread.current
         Thread.new do
           run(@jobs.pop) until @jobs.closed?
         rescue SystemExit, SignalException, NoMemoryError => e
-          # Left alone, these would end this thread only.
+          # These exceptions should end the process, but would end only this thread. So the main thread raises them.
           owner.raise(e)
         end
       end

@@ -2,8 +2,8 @@
 
 module Polybolt
   module Batch
-    # Holds a lane's values as objects, until their frame is encoded.
-    class ArrayStore < Array
+    # Holds the values of an EmitBuffer as Ruby objects until their frame is encoded. The JSON codec uses it.
+    class ArrayValues < Array
       alias write push
       alias write_all concat
       alias mark size

@@ -7,16 +7,16 @@ module Polybolt
   module Batch
     VERSION = 1
 
-    autoload :ArrayStore, "#{__dir__}/array_store"
+    autoload :ArrayValues, "#{__dir__}/array_values"
     autoload :ConcurrentDriver, "#{__dir__}/concurrent_driver"
     autoload :EachDriver, "#{__dir__}/each_driver"
     autoload :ManyDriver, "#{__dir__}/many_driver"
-    autoload :PackedStore, "#{__dir__}/packed_store"
+    autoload :PackedValues, "#{__dir__}/packed_values"
     autoload :Profile, "#{__dir__}/profile"
     autoload :SpoutDriver, "#{__dir__}/spout_driver"
 
-    # What a component accepts of the host's offer, and the driver that follows from it.
-    class Terms
+    # Decides which parts of the host's offer a component accepts, and makes the driver that suits them.
+    class AcceptedOffer
       WALL_CLOCK = -> { Process.clock_gettime(Process::CLOCK_REALTIME) }
 
       attr_reader :clock
@@ -34,13 +34,13 @@ module Polybolt
       def reply(codec)
         features = { "state" => durable?, "concurrency" => concurrency, "process_many" => @traits.many? }
         role = @traits.spout? ? "spout" : "bolt"
-        terms = { "version" => VERSION, "codec" => codec, "role" => role, "hooks" => hooks }
-        features.values.any? ? terms.merge("features" => features.select { |_, on| on }.keys) : terms
+        accepted = { "version" => VERSION, "codec" => codec, "role" => role, "hooks" => hooks }
+        features.values.any? ? accepted.merge("features" => features.select { |_, on| on }.keys) : accepted
       end
 
-      def driver(wire, conf, context)
-        wire.profile = Profile.new if @offer["profile"]
-        driver_class.new(@component, wire, conf, context, self)
+      def driver(channel, conf, context)
+        channel.profile = Profile.new if @offer["profile"]
+        driver_class.new(@component, channel, conf, context, self)
       end
 
       private

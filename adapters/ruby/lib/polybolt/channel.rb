@@ -3,15 +3,16 @@
 require_relative "inbox"
 
 module Polybolt
-  # The two pipes to the host, safe to use from any thread. Raises HostGone once either is closed.
-  class Wire
-    attr_reader :framing
+  # Reads and writes frames on the two pipes to the host. Any thread may use it. It raises HostGone once either pipe is
+  # closed.
+  class Channel
+    attr_reader :codec
     attr_accessor :profile
 
-    def initialize(input, output, framing)
+    def initialize(input, output, codec)
       @input = input
       @output = output
-      @framing = framing
+      @codec = codec
       @writing = Mutex.new
       @written_at = now
       @trailer = @profile = nil
@@ -20,17 +21,17 @@ module Polybolt
       @asking = Mutex.new
     end
 
-    # Charges the time of the block to an account, if there is a profile.
+    # Runs the block. If profiling is on, the block's time is added to the total for `account`.
     def measure(account, &block) = @profile ? @profile.measure(account, &block) : yield
 
-    def encode(message) = measure(:codec) { @framing.encode(message) }
+    def encode(message) = measure(:codec) { @codec.encode(message) }
 
     def post(message)
       write([encode(message)])
     end
 
     def write(frames)
-      # An exception from Timeout or Thread#raise must not leave half a frame behind.
+      # Interrupts are held back, because an exception from Timeout or Thread#raise must not cut a frame in half.
       Thread.handle_interrupt(Object => :never) do
         @writing.synchronize do
           measure(:waiting) { @output.write(frames.join, *@trailer) }
@@ -41,12 +42,12 @@ module Polybolt
       raise HostGone unless @closing
     end
 
-    # Has every write end with this message, until it is set to nil.
+    # Makes every write end with this message, until the trailer is set to nil.
     def trailer=(message)
-      @trailer = message && @framing.encode(message)
+      @trailer = message && @codec.encode(message)
     end
 
-    # From now on a broken pipe is ignored, so that the `close` hook runs to its end.
+    # After this call a broken pipe is ignored, so that the `close` hook can run to its end.
     def closing!
       @closing = true
     end
@@ -57,7 +58,7 @@ module Polybolt
 
     # Runs the block, which sends an emit that asks for task ids, and returns the reply.
     def ask
-      # Replies carry no id, so only one question is open at a time.
+      # The host's replies carry no id, so only one thread at a time may wait for a reply.
       @asking.synchronize do
         yield
         Thread.handle_interrupt(Object => :never) { @inbox.next_task_ids }
@@ -69,8 +70,8 @@ module Polybolt
     def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
     def read
-      bytes = @framing.read(@input) or raise HostGone
-      measure(:codec) { @framing.decode(bytes) }
+      bytes = @codec.read(@input) or raise HostGone
+      measure(:codec) { @codec.decode(bytes) }
     rescue Errno::ECONNRESET
       raise HostGone
     end

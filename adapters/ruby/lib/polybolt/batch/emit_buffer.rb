@@ -2,19 +2,19 @@
 
 module Polybolt
   module Batch
-    # The fast path for plain emits: default stream, default anchor or tracking, on the thread that runs the hooks.
-    # Only that thread touches it, so it needs no lock.
-    class Lane
+    # Gathers plain emits, which take the fast path. A plain emit is on the default stream, has no options, and comes
+    # from the thread that runs the hooks. Only that thread uses the buffer, so the buffer needs no lock.
+    class EmitBuffer
       UTF_8 = Encoding::UTF_8
 
-      # How many tuples were pushed since the last `seal`.
+      # The number of tuples that were pushed since the last call of `seal`.
       attr_reader :unsealed
 
-      def initialize(outputs, framing)
+      def initialize(outputs, codec)
         @outputs = outputs
         @width = outputs.width(DEFAULT_STREAM)
-        @store = framing == Framing::Msgpack ? PackedStore.new : ArrayStore.new
-        @copy_text = !@store.copies?
+        @values = codec == Codec::Msgpack ? PackedValues.new : ArrayValues.new
+        @copy_text = !@values.copies?
         @thread = nil
         @unsealed = 0
         reset
@@ -28,62 +28,64 @@ module Polybolt
         @thread = nil
       end
 
-      # Takes the tuple if it can, and says whether it did.
+      # Adds the tuple if it is a plain emit and the buffer is open. Returns whether the tuple was added.
       def push(row)
         return false unless Thread.current == @thread && row.is_a?(Array) && row.size == @width
         return push_wide(row) unless @width == 1
 
-        # The commonest case is spelled out, to save the call of `prepare`. Under any label, msgpack gets ASCII right.
+        # ASCII text is the most common value, so it skips the call of `prepare`. msgpack writes ASCII correctly
+        # whatever the string's encoding is.
         value = row[0]
         value = prepare(value, 0) unless !@copy_text && value.is_a?(String) && value.ascii_only?
         @unsealed += 1
-        @store.write(value)
+        @values.write(value)
         true
       end
 
-      # The same for columns of one size, one for each field.
+      # Adds many tuples, given as one column of equal size for each field. Returns whether they were added.
       def push_columns(columns)
         return false unless Thread.current == @thread && !columns.empty?
 
         ready = columns.each_with_index.map do |column, position|
           ready?(column) ? column : column.map { |value| prepare(value, position) }
         end
-        @store.write_all(@width == 1 ? ready[0] : ready.transpose.flatten(1))
+        @values.write_all(@width == 1 ? ready[0] : ready.transpose.flatten(1))
         @unsealed += ready[0].size
         true
       end
 
-      # Anchors the unsealed tuples, and puts them beyond the reach of `drop`.
+      # Gives the unsealed tuples their anchor. After that, `drop` no longer removes them.
       def seal(anchor)
         return if @unsealed.zero?
 
         @anchors << anchor
         @counts << @unsealed
         @unsealed = 0
-        @sealed_at = @store.mark
+        @sealed_at = @values.mark
       end
 
       def drop
-        @store.rewind(@sealed_at) unless @unsealed.zero?
+        @values.rewind(@sealed_at) unless @unsealed.zero?
         @unsealed = 0
       end
 
-      # Removes the sealed tuples, as a list of at most one parcel, and drops any others.
+      # Empties the buffer. Returns the sealed tuples as a list of at most one message, and drops the unsealed ones.
       def take
         drop
         return [] if @counts.empty?
 
         count = @counts.sum
-        parcel = Parcel.new(DEFAULT_STREAM, nil, @width).fill(@store.take(count * @width), count, @anchors, @counts)
+        values = @values.take(count * @width)
+        message = EmitMessage.new(DEFAULT_STREAM, nil, @width).fill(values, count, @anchors, @counts)
         reset
-        [parcel]
+        [message]
       end
 
-      # The same for a spout, whose tuples have no anchors and are never dropped.
+      # Empties a spout's buffer. Unlike `take` it returns every tuple, and gives the tuples no anchors.
       def take_roots
         seal(nil)
         @anchors.clear
-        take.each { |parcel| parcel.replay = "host" }
+        take.each { |message| message.replay = "host" }
       end
 
       private
@@ -95,18 +97,18 @@ module Polybolt
       end
 
       def push_wide(row)
-        start = @store.mark
+        start = @values.mark
         position = -1
-        @store.write(prepare(row[position], position)) while (position += 1) < @width
+        @values.write(prepare(row[position], position)) while (position += 1) < @width
         @unsealed += 1
         start = nil
         true
       ensure
-        # A refused value, or an exception from Timeout, must not leave half a row behind.
-        @store.rewind(start) if start
+        # If a value was refused or Timeout raised, the part of the row that was already written is removed.
+        @values.rewind(start) if start
       end
 
-      # Whether a whole column can be stored as it is. Every loop here runs in C.
+      # Returns whether a whole column can be stored without conversion. This is fast because its loops run in C.
       def ready?(column)
         return !@copy_text && text?(column) if column.all?(String)
         return column.all?(&:finite?) if column.all?(Float)

@@ -6,10 +6,10 @@ require_relative "indifferent_hash"
 require_relative "snapshot"
 
 module Polybolt
-  # The three ways to put a message on a pipe. `read` gives the bytes for `decode`, or nil at the end of input,
-  # also in the middle of a frame.
-  module Framing
-    # Snapshot limits the depth of values. JSON's own limit would count the message around them too.
+  # The three codecs, which turn messages into frames and back. In each, `read` returns the bytes to give to `decode`.
+  # It returns nil at the end of input, even if the input ends in the middle of a frame.
+  module Codec
+    # JSON's nesting limit is off, because it would also count the message around a value. Snapshot limits the depth.
     def self.generate_json(message)
       JSON.generate(message, max_nesting: false)
     end
@@ -18,7 +18,7 @@ module Polybolt
       JSON.parse(bytes.force_encoding(Encoding::UTF_8), max_nesting: false, allow_nan: true)
     end
 
-    # Decodes a batch frame with the block. Its values hold escapes only if the marker is among its bytes.
+    # Decodes a batch frame with the block. To save time, escapes are looked for only if the frame contains the marker.
     def self.decode_batch(bytes)
       escaped = bytes.include?(Escape::MARKER)
       message = yield
@@ -27,14 +27,14 @@ module Polybolt
       message
     end
 
-    # JSON, then a line that says `end`.
+    # Storm's codec. A frame is JSON text followed by a line that says `end`.
     module Classic
       def self.snapshot = Snapshot.new(json: true, big_integers: true)
 
-      # Storm's parser, once it is set up for direct emits, dies of a bare DEL.
-      def self.encode(message) = Framing.generate_json(message).gsub("\x7f") { "\\u007f" } << "\nend\n"
+      # The DEL character is escaped, because it crashes Storm's parser when that is set up for direct emits.
+      def self.encode(message) = Codec.generate_json(message).gsub("\x7f") { "\\u007f" } << "\nend\n"
 
-      def self.decode(bytes) = Framing.parse_json(bytes)
+      def self.decode(bytes) = Codec.parse_json(bytes)
 
       def self.read(input)
         bytes = String.new
@@ -46,13 +46,13 @@ module Polybolt
       end
     end
 
-    # One JSON object a line.
+    # The batch protocol's JSON codec. A frame is one JSON object on one line.
     module JsonLines
       def self.snapshot = Snapshot.new(json: true, big_integers: false)
 
-      def self.encode(message) = Framing.generate_json(message) << "\n"
+      def self.encode(message) = Codec.generate_json(message) << "\n"
 
-      def self.decode(line) = Framing.decode_batch(line) { Framing.parse_json(line) }
+      def self.decode(line) = Codec.decode_batch(line) { Codec.parse_json(line) }
 
       def self.read(input)
         line = input.gets("\n")
@@ -60,7 +60,7 @@ module Polybolt
       end
     end
 
-    # A mark, a length and one msgpack map.
+    # The batch protocol's msgpack codec. A frame is a marker byte, a length and one msgpack map.
     module Msgpack
       MARK = 0xC1
       HEADER = "CN"
@@ -74,7 +74,7 @@ module Polybolt
         false
       end
 
-      # Left to `require`, RubyGems would search every installed gem for the file.
+      # Naming the gem makes the start faster. Otherwise `require` would search every installed gem for the file.
       def self.activate_gem
         gem "msgpack" if defined?(gem) && !$LOAD_PATH.resolve_feature_path("msgpack")
       rescue LoadError
@@ -88,7 +88,7 @@ module Polybolt
         [MARK, body.bytesize].pack(HEADER) << body
       end
 
-      def self.decode(body) = Framing.decode_batch(body) { MessagePack.unpack(body) }
+      def self.decode(body) = Codec.decode_batch(body) { MessagePack.unpack(body) }
 
       def self.read(input)
         header = input.read(HEADER_BYTES)
