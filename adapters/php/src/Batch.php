@@ -26,7 +26,11 @@ final class Batch implements \Countable, \IteratorAggregate
         $this->fields = $inputs->fields;
     }
 
-    /** @return list<mixed> Each tuple's value of the field with that name or position. */
+    /**
+     * Returns each tuple's value of one field. The field is given by name or position.
+     *
+     * @return list<mixed>
+     */
     public function column(int|string $field): array
     {
         return $this->inputs->column($field);

@@ -4,31 +4,32 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-use Polybolt\Internal\BatchBolt;
+use Polybolt\Internal\BatchBoltDriver;
 use Polybolt\Internal\BoltDriver;
+use Polybolt\Internal\BoltHooks;
 use Polybolt\Internal\BoltSettings;
-use Polybolt\Internal\ClassicBolt;
-use Polybolt\Internal\ConcurrentBolt;
+use Polybolt\Internal\ClassicBoltDriver;
+use Polybolt\Internal\ConcurrentBoltDriver;
 use Polybolt\Internal\Driver;
+use Polybolt\Internal\EmitBuffer;
 use Polybolt\Internal\Handshake;
-use Polybolt\Internal\Host;
-use Polybolt\Internal\Lane;
+use Polybolt\Internal\HostConnection;
 use Polybolt\Internal\LazyTimerService;
 
 /** A component that takes tuples and may emit others. Define `process` or `processMany`, then call `run`. */
-abstract class Bolt extends Component
+abstract class Bolt extends Component implements BoltHooks
 {
-    /** Ack each input when `process` returns. */
+    /** Whether each input is acked when `process` returns. */
     protected bool $autoAck = true;
-    /** Anchor the emits of `process` to its input. */
+    /** Whether the emits of `process` are anchored to its input. */
     protected bool $autoAnchor = true;
-    /** Fail the input when `process` throws. */
+    /** Whether the input fails when `process` throws. */
     protected bool $autoFail = true;
-    /** On event time, by how many seconds tuples may be out of order. */
+    /** The number of seconds by which the event times of tuples may be out of order. */
     protected int|float $lateness = 0;
 
     private ?BoltDriver $driver = null;
-    private ?Lane $lane = null;
+    private ?EmitBuffer $emitBuffer = null;
 
     /** @return void */
     public function process(Tuple $tup)
@@ -36,7 +37,7 @@ abstract class Bolt extends Component
     }
 
     /**
-     * Takes the place of `process`. Its emits are anchored to the whole batch.
+     * Define this hook in place of `process` to take many tuples at once. Its emits are anchored to the whole batch.
      *
      * @return void
      */
@@ -45,7 +46,7 @@ abstract class Bolt extends Component
     }
 
     /**
-     * Defining this puts the bolt's timers and windows on event time.
+     * Returns the time of a tuple. Defining this hook puts the bolt's timers and windows on event time.
      *
      * @return int|float|\DateTimeInterface Seconds since the epoch.
      */
@@ -66,7 +67,7 @@ abstract class Bolt extends Component
     }
 
     /**
-     * The host needs the tuples that this bolt holds to be acked or failed.
+     * This hook runs when the host needs the bolt to ack or fail the tuples that it holds.
      *
      * @return void
      */
@@ -75,7 +76,7 @@ abstract class Bolt extends Component
     }
 
     /**
-     * The input has ended.
+     * This hook runs when the bolt's input has ended.
      *
      * @return void
      */
@@ -96,16 +97,17 @@ abstract class Bolt extends Component
         ?int $directTask = null,
         bool $needTaskIds = false,
     ): ?array {
-        $lane = $this->lane;
-        // Without OPcache, each `&&` or `?:` would be two more steps for every tuple.
+        $emitBuffer = $this->emitBuffer;
+        // The conditions are nested because, without OPcache, each `&&` or `?:` would cost two more instructions for
+        // every tuple.
         if (\func_num_args() == 1) {
-            if (\count($values) === $lane?->width) {
+            if (\count($values) === $emitBuffer?->width) {
                 if (\array_is_list($values)) {
                     foreach ($values as $value) {
                         if (\is_scalar($value)) {
-                            $lane->values[] = $value;
+                            $emitBuffer->values[] = $value;
                         } else {
-                            $lane->values[] = $lane->encode($value);
+                            $emitBuffer->values[] = $emitBuffer->encode($value);
                         }
                     }
                     return null;
@@ -126,7 +128,7 @@ abstract class Bolt extends Component
         $this->driver()->emitColumns($columns, $stream);
     }
 
-    /** A key has one timer, so setting it again moves it. Times are in seconds. */
+    /** Sets a timer. A key has one timer, so setting it again moves the timer. Times are in seconds. */
     final public function setTimer(
         mixed $key,
         int|float|\DateTimeInterface|null $at = null,
@@ -151,7 +153,8 @@ abstract class Bolt extends Component
     }
 
     /**
-     * A bolt that does is refused at start-up where there are no timers. Override this if it depends on the settings.
+     * Returns whether the bolt uses timers. A host that has no timers refuses such a bolt at start-up. Override this if
+     * the answer depends on the settings.
      *
      * @param array<string, mixed> $conf
      */
@@ -161,7 +164,7 @@ abstract class Bolt extends Component
     }
 
     /**
-     * Override this if it depends on the settings.
+     * Returns whether the bolt runs on event time. Override this if the answer depends on the settings.
      *
      * @param array<string, mixed> $conf
      */
@@ -171,18 +174,18 @@ abstract class Bolt extends Component
     }
 
     /** @internal */
-    final protected function createDriver(Host $host): Driver
+    final protected function createDriver(HostConnection $host): Driver
     {
         $settings = fn (): BoltSettings
             => new BoltSettings($this->autoAck, $this->autoAnchor, $this->autoFail, $this->lateness);
         $conf = $host->handshake->conf;
         $timers = new LazyTimerService($host, $this, $this->usesTimers($conf), $this->usesEventTime($conf));
         $this->driver = match (true) {
-            !$host->isBatch => new ClassicBolt($host, $this, $settings, $timers),
-            $host->handshake->concurrency > 1 => new ConcurrentBolt($host, $this, $settings, $timers),
-            default => new BatchBolt($host, $this, $settings, $timers),
+            !$host->isBatch => new ClassicBoltDriver($host, $this, $settings, $timers),
+            $host->handshake->concurrency > 1 => new ConcurrentBoltDriver($host, $this, $settings, $timers),
+            default => new BatchBoltDriver($host, $this, $settings, $timers),
         };
-        $this->lane = $this->driver->lane;
+        $this->emitBuffer = $this->driver->emitBuffer;
         return $this->driver;
     }
 

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-/** Binary data. A bare PHP string is text, and must be UTF-8. */
+/** Wraps binary data. A PHP string without this wrapper is sent as text, and must be UTF-8. */
 final class Bytes implements \Stringable
 {
     public function __construct(public readonly string $data)

@@ -4,19 +4,21 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
+use Polybolt\Internal\ComponentHooks;
 use Polybolt\Internal\Driver;
-use Polybolt\Internal\Host;
+use Polybolt\Internal\HostConnection;
 use Polybolt\Internal\Traceback;
 
 /**
- * What spouts and bolts share. Hooks give their return type in the doc block, so an override may state it or not.
+ * The base class of spouts and bolts. The hooks state their return type only in the doc block, so an override may
+ * declare the type or leave it out.
  */
-abstract class Component
+abstract class Component implements ComponentHooks
 {
-    /** This task's durable data. It is there from `prepare` on. */
+    /** This task's state, which the host saves. It can be used from `prepare` on. */
     protected readonly State $state;
 
-    private ?Host $host = null;
+    private ?HostConnection $host = null;
 
     /**
      * Runs once, before any other hook.
@@ -30,7 +32,7 @@ abstract class Component
     }
 
     /**
-     * Runs once, when the host has let go. It is too late to emit.
+     * Runs once, after the host has closed the connection. This hook cannot emit.
      *
      * @return void
      */
@@ -38,14 +40,14 @@ abstract class Component
     {
     }
 
-    /** Serves the host on stdin and stdout, then exits the process. */
+    /** Answers the host's requests on stdin and stdout, and then exits the process. */
     final public function run(): never
     {
-        $this->connect(Host::open($this))->run();
+        $this->connect(HostConnection::open($this))->run();
     }
 
     /** @internal */
-    final public function connect(Host $host): Driver
+    final public function connect(HostConnection $host): Driver
     {
         $this->host = $host;
         $this->state = $host->store->state;
@@ -78,5 +80,5 @@ abstract class Component
     }
 
     /** @internal */
-    abstract protected function createDriver(Host $host): Driver;
+    abstract protected function createDriver(HostConnection $host): Driver;
 }

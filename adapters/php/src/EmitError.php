@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-/** A tuple that cannot be emitted. Nothing of it has been sent. */
+/** This error is thrown for a tuple that cannot be emitted. No part of that tuple has been sent. */
 final class EmitError extends \LogicException
 {
     /** @internal */
-    public static function notRunning(Component $component): self
+    public static function notRunning(object $component): self
     {
         return new self(get_debug_type($component) . ' is not running yet: do this in prepare or a later hook.');
     }

@@ -5,7 +5,8 @@ declare(strict_types=1);
 namespace Polybolt;
 
 /**
- * A map that a PHP array would alter: an empty one, or one with a key such as "0". It iterates with text keys.
+ * Wraps a map that a PHP array would alter: an empty map, or one with a key such as "0". Iterating over it gives the
+ * keys as strings.
  *
  * @implements \ArrayAccess<string, mixed>
  * @implements \IteratorAggregate<string, mixed>

@@ -4,28 +4,29 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-use Polybolt\Internal\BatchSpout;
-use Polybolt\Internal\ClassicSpout;
+use Polybolt\Internal\BatchSpoutDriver;
+use Polybolt\Internal\ClassicSpoutDriver;
 use Polybolt\Internal\Driver;
-use Polybolt\Internal\Host;
-use Polybolt\Internal\Lane;
+use Polybolt\Internal\EmitBuffer;
+use Polybolt\Internal\HostConnection;
 use Polybolt\Internal\SpoutDriver;
+use Polybolt\Internal\SpoutHooks;
 
 /** A source of tuples. Define `nextTuple`, then call `run`. */
-abstract class Spout extends Component
+abstract class Spout extends Component implements SpoutHooks
 {
     private ?SpoutDriver $driver = null;
-    private ?Lane $lane = null;
+    private ?EmitBuffer $emitBuffer = null;
 
     /**
-     * Emits what is ready, if anything.
+     * Emits the tuples that are ready, which may be none.
      *
      * @return void
      */
     abstract public function nextTuple();
 
     /**
-     * The tuple that was emitted with this id is fully processed, or safely set aside.
+     * This hook runs when the tuple with this id is fully processed, or has been stored as a dead letter.
      *
      * @return void
      */
@@ -34,7 +35,7 @@ abstract class Spout extends Component
     }
 
     /**
-     * The tuple that was emitted with this id failed. A spout that defines this hook replays such tuples itself.
+     * This hook runs when the tuple with this id has failed. A spout that defines it replays such tuples itself.
      *
      * @return void
      */
@@ -66,28 +67,28 @@ abstract class Spout extends Component
         bool $needTaskIds = false,
         bool $tracked = true,
     ): ?array {
-        $lane = $this->lane;
-        if (\func_num_args() === 1 && \count($values) === $lane?->width && \array_is_list($values)) {
+        $emitBuffer = $this->emitBuffer;
+        if (\func_num_args() === 1 && \count($values) === $emitBuffer?->width && \array_is_list($values)) {
             foreach ($values as $value) {
-                $lane->values[] = \is_scalar($value) ? $value : $lane->encode($value);
+                $emitBuffer->values[] = \is_scalar($value) ? $value : $emitBuffer->encode($value);
             }
-            if (--$lane->room <= 0) {
-                $this->driver()->makeRoom();
+            if (--$emitBuffer->room <= 0) {
+                $this->driver()->onBufferFull();
             }
             return null;
         }
         return $this->driver()->emit($values, $id, $stream ?? 'default', $directTask, $needTaskIds, $tracked);
     }
 
-    /** Says that there are no more tuples. */
+    /** Tells the host that the source has no more tuples. */
     final public function done(): void
     {
         $this->driver()->done();
     }
 
     /**
-     * Runs a call that may block for long, and returns its result. When the host needs the spout's attention, the wait
-     * and the rest of the hook are abandoned.
+     * Runs a call that may block for a long time, and returns its result. When the host needs the spout, the call and
+     * the rest of the hook are abandoned.
      *
      * @template T
      * @param callable(): T $wait
@@ -99,10 +100,10 @@ abstract class Spout extends Component
     }
 
     /** @internal */
-    final protected function createDriver(Host $host): Driver
+    final protected function createDriver(HostConnection $host): Driver
     {
-        $this->driver = $host->isBatch ? new BatchSpout($host, $this) : new ClassicSpout($host, $this);
-        $this->lane = $this->driver->lane;
+        $this->driver = $host->isBatch ? new BatchSpoutDriver($host, $this) : new ClassicSpoutDriver($host, $this);
+        $this->emitBuffer = $this->driver->emitBuffer;
         return $this->driver;
     }
 

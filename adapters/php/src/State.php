@@ -8,9 +8,11 @@ use Polybolt\Internal\State\Key;
 use Polybolt\Internal\State\Table;
 
 /**
- * A task's durable map. Unlike an array it tells "1984" from 1984, and takes a list as a key.
+ * A task's state, which is a map that the host saves. Unlike an array, it treats "1984" and 1984 as two keys, and
+ * accepts a list as a key.
  *
- * The three accessors first try a text key that has been touched since the last checkpoint, which is its own slot.
+ * For speed, the accessors first check for a text key that has been used since the last checkpoint. Such a key is its
+ * own slot, so it needs no conversion.
  *
  * @implements \ArrayAccess<mixed, mixed>
  * @implements \IteratorAggregate<mixed, mixed>
@@ -45,7 +47,13 @@ final class State extends Table implements \ArrayAccess, \Countable, \IteratorAg
             $this->live[$key] = $value;
             return;
         }
-        $this->put(Key::slot($key ?? throw new \LogicException('An entry of state needs a key.')), $value);
+        // PHP passes null both for `$state[null] = $x` and for `$state[] = $x`. Accepting it would make each attempt to
+        // append overwrite the one before.
+        $slot = Key::slot($key ?? throw new \LogicException(
+            'An entry of state needs a key. `$this->state[] = ...` cannot append, and null cannot be assigned to as a'
+            . ' key. To use a key that may be null, put it in a list: `$this->state[[$key]] = ...`.'
+        ));
+        $this->put($slot, $value);
     }
 
     public function offsetUnset(mixed $key): void

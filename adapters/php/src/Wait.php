@@ -4,12 +4,18 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-use Polybolt\Internal\Fibers;
-
-/** Waits that let a bolt's other `process` calls run under `concurrency`. Anywhere else they simply block. */
+/** Under `concurrency`, these waits let a bolt's other `process` calls run. Anywhere else they simply block. */
 final class Wait
 {
     private const LONGEST_SELECT_SECONDS = 3600;
+
+    /**
+     * The fiber of the `process` call that is running. A wait suspends only this fiber, because any other fiber
+     * belongs to a library.
+     *
+     * @internal
+     */
+    public static ?\Fiber $processFiber = null;
 
     private readonly float $deadline;
 
@@ -72,7 +78,7 @@ final class Wait
 
     /**
      * @param array<array-key, self> $waits
-     * @return array<array-key, true>|string Those that are ready, or PHP's complaint.
+     * @return array<array-key, true>|string The waits that are ready, or PHP's error message.
      */
     private static function select(array $waits, int $micros): array|string
     {
@@ -106,9 +112,9 @@ final class Wait
 
     private function await(): bool
     {
-        $givesWay = Fibers::$current !== null && Fibers::$current === \Fiber::getCurrent();
+        $suspends = self::$processFiber !== null && self::$processFiber === \Fiber::getCurrent();
         do {
-            $outcome = $givesWay ? \Fiber::suspend($this) : self::first([$this])[0] ?? null;
+            $outcome = $suspends ? \Fiber::suspend($this) : self::first([$this])[0] ?? null;
         } while ($outcome === null);
         return \is_bool($outcome) ? $outcome : throw new \RuntimeException("Cannot wait on that stream: $outcome");
     }

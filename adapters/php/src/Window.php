@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-/** The window that a result is for. It spans [start, end), in seconds since the epoch or in tuple numbers. */
+/**
+ * The window that a result is for. It runs from `start` to just before `end`, in seconds since the epoch or in tuple
+ * numbers.
+ */
 final class Window
 {
     /** @param bool $final False for an early result. */

@@ -4,21 +4,23 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-use Polybolt\Internal\Host;
+use Polybolt\Internal\HostConnection;
 use Polybolt\Internal\Time\CountWindows;
 use Polybolt\Internal\Time\OpenWindows;
 use Polybolt\Internal\Time\SessionWindows;
 use Polybolt\Internal\Time\TimerService;
 use Polybolt\Internal\Time\TimeWindows;
+use Polybolt\Internal\WindowHooks;
+use Polybolt\Internal\WindowOpener;
 
 /** A bolt that folds its tuples into windows. Set `$window`, and define `start`, `fold` and `result`. */
-abstract class WindowBolt extends Bolt
+abstract class WindowBolt extends Bolt implements WindowHooks, WindowOpener
 {
-    /** Set it in the constructor or in `prepare`. */
+    /** The kind and size of the windows. Set it in the constructor or in `prepare`. */
     protected Sliding|Session $window;
-    /** The stream on which late tuples are passed on. Without one they fail. */
+    /** The stream on which late tuples are emitted. If it is null, late tuples fail. */
     protected ?string $lateStream = null;
-    /** A window that has changed also gives a result that is not final, at most once in this many seconds. */
+    /** If this is set, a window that has changed also gives an early result, at most once in this many seconds. */
     protected int|float|null $early = null;
 
     private OpenWindows $windows;
@@ -54,7 +56,7 @@ abstract class WindowBolt extends Bolt
      *
      * @internal
      */
-    final public function attachWindows(Host $host, TimerService $service): OpenWindows
+    final public function attachWindows(HostConnection $host, TimerService $service): OpenWindows
     {
         $window = $this->window ?? throw new \LogicException(
             'A WindowBolt must set $this->window, in its constructor or prepare: new Polybolt\Tumbling(60), say.'

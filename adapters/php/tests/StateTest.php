@@ -29,6 +29,7 @@ final class StateTest extends TestCase
         $this->assertSame(array_map(null, $keys, array_pad([2, 3], count($keys), 1)), $bolt->saved());
         $this->assertStringContainsString('Polybolt\Bytes', $bolt->does(fn ($state) => $state["\xFF"] = 1));
         $this->assertStringContainsString('needs a key', $bolt->does(fn ($state) => $state[] = 1));
+        $this->assertStringContainsString('put it in a list', $bolt->does(fn ($state) => $state[null] = 1));
     }
 
     public function testDatesAreKeysOfStateAndTimers()

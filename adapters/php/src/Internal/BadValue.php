@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** A value that cannot travel. The message is a noun phrase, for a caller that knows the field to build on. */
+/**
+ * This exception is thrown for a value that cannot be sent. Its message is a noun phrase, with which the caller
+ * completes the sentence 'field "x" holds ...'.
+ */
 final class BadValue extends \DomainException
 {
 }

@@ -5,21 +5,20 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 use Polybolt\Batch;
-use Polybolt\Bolt;
 use Polybolt\Tuple;
 
-/** A bolt on the batch protocol. */
-class BatchBolt extends BoltDriver
+/** Runs a bolt on the batch protocol. */
+class BatchBoltDriver extends BoltDriver
 {
     private const PROGRESS_NANOSECONDS = 100_000_000;
 
     private readonly Outbox $outbox;
-    /** The first id of the current request that automatic acking has not dealt with. */
+    /** The first id of the current request that automatic acking has neither acked nor skipped. */
     private int $firstUnacked = 0;
-    /** When the host is next due to hear from a long request, by `hrtime`. */
+    /** The `hrtime` at which a long request must next report its progress to the host. */
     private int $reportAt = 0;
 
-    public function __construct(Host $host, Bolt $bolt, \Closure $readSettings, LazyTimerService $timers)
+    public function __construct(HostConnection $host, BoltHooks $bolt, \Closure $readSettings, LazyTimerService $timers)
     {
         parent::__construct($host, $bolt, $readSettings, $timers);
         $this->outbox = new Outbox($host);
@@ -72,36 +71,40 @@ class BatchBolt extends BoltDriver
     {
         if ($ids !== []) {
             $this->outbox->fail(IdRanges::of($ids), $traceback);
-        } elseif ($this->work->inputId !== null) {
+        } elseif ($this->results->inputId !== null) {
             $this->host->reportError($traceback);
         }
     }
 
-    /** The hot loop: a tuple that makes only plain emits costs no call here but the one for event time. */
+    /**
+     * Calls `process` for each tuple. This loop runs for every tuple, so it avoids function calls: for a tuple that
+     * makes only plain emits, the only helper that it calls before `process` is the one that reads event time.
+     */
     protected function processEach(Inputs $inputs): void
     {
         $target = $this->timers->eventTimeService ?? $this->bolt;
-        $lane = $this->lane;
-        $work = $this->work;
+        $emitBuffer = $this->emitBuffer;
+        $results = $this->results;
         $refusals = $inputs->refusals;
         $cursor = new Tuple($inputs);
         $id = $this->firstUnacked = $inputs->firstId;
 
         for ($index = 0, $count = $inputs->count; $index < $count; ++$index) {
             $cursor->index = $index;
-            $work->inputId = $id;
+            $results->inputId = $id;
             try {
                 if (isset($refusals[$index])) {
                     throw $refusals[$index];
                 }
-                // The bolt may keep its tuple. Held by no variable here, the copy spares the cycle collector a visit.
+                // The tuple is cloned because the bolt may keep it. No variable here holds the clone, so the cycle
+                // collector does not have to check it later.
                 $target->process(clone $cursor);
-                if ($work->pending) {
+                if ($results->pending) {
                     if (isset($this->commit()[$id])) {
                         $this->skipAck($id);
                     }
-                } elseif (\count($lane->values) > $lane->sealed) {
-                    $lane->seal($id);
+                } elseif (\count($emitBuffer->values) > $emitBuffer->sealed) {
+                    $emitBuffer->seal($id);
                 }
             } catch (\Throwable $thrown) {
                 $this->skipAck($id);
@@ -119,7 +122,7 @@ class BatchBolt extends BoltDriver
     protected function reportIfDue(bool $sayProgress = true): void
     {
         if (\hrtime(true) >= $this->reportAt) {
-            $silent = $this->lane->sealed === 0 && $this->outbox->isEmpty();
+            $silent = $this->emitBuffer->sealed === 0 && $this->outbox->isEmpty();
             $silent && $sayProgress ? $this->send(['command' => 'progress']) : $this->send();
             $this->reportAt = \hrtime(true) + self::PROGRESS_NANOSECONDS;
         }
@@ -143,8 +146,8 @@ class BatchBolt extends BoltDriver
     private function processTogether(Inputs $inputs): void
     {
         $batch = new Batch($inputs);
-        $this->work->inputId = Work::WHOLE_BATCH;
-        $this->work->batch = $inputs;
+        $this->results->inputId = HookResults::WHOLE_BATCH;
+        $this->results->batch = $inputs;
         try {
             if ($inputs->refusals) {
                 throw reset($inputs->refusals);
@@ -188,7 +191,7 @@ class BatchBolt extends BoltDriver
     {
         return match (true) {
             $ids === null => null,
-            $ids === [Work::WHOLE_BATCH] => [$this->work->batch->firstId, $this->work->batch->count],
+            $ids === [HookResults::WHOLE_BATCH] => [$this->results->batch->firstId, $this->results->batch->count],
             default => \count($ids) === 1 ? $ids[0] : IdRanges::of($ids),
         };
     }
@@ -209,8 +212,8 @@ class BatchBolt extends BoltDriver
 
     private function collectPlainEmits(): void
     {
-        if ($this->lane->sealed > 0) {
-            $this->outbox->emits(['stream' => 'default', 'task' => null])->add(...$this->lane->takeSealed());
+        if ($this->emitBuffer->sealed > 0) {
+            $this->outbox->emits(['stream' => 'default', 'task' => null])->add(...$this->emitBuffer->takeSealed());
         }
     }
 }

@@ -5,38 +5,40 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 use Polybolt\EmitError;
-use Polybolt\Spout;
 
-/** A spout on the batch protocol. If it uses state, its emits leave only where that agrees with them. */
-final class BatchSpout extends SpoutDriver
+/**
+ * Runs a spout on the batch protocol. If the spout uses state, its emits are sent only at points where the state
+ * matches them, such as between calls of `nextTuple`.
+ */
+final class BatchSpoutDriver extends SpoutDriver
 {
-    private const TURN_NANOSECONDS = 10_000_000;
+    private const NEXT_NANOSECONDS = 10_000_000;
     private const SEND_BYTES = 1 << 20;
     private const SEND_TUPLES = 4096;
     private const STATEFUL_CALL_TUPLES = 1_000_000;
 
     private readonly Outbox $outbox;
-    /** How many tuples to gather between sends. It follows their size, so that large ones do not pile up. */
+    /** The number of tuples to gather before a send. It is smaller for large tuples, which limits the memory used. */
     private int $sendTuples = 64;
-    /** This less the lane's room is the number of tuples ever emitted. */
+    /** The total number of tuples that will have been emitted when the EmitBuffer has no more room. */
     private int $emittedWhenFull = 0;
     /** Whether SIGTERM ended a wait during the current request. */
     private bool $interrupted = false;
-    /** The number of tuples ever emitted, as the running hook began. */
+    /** The total number of tuples that had been emitted when the running hook began. */
     private int $emittedBeforeCall = 0;
 
-    public function __construct(Host $host, Spout $spout)
+    public function __construct(HostConnection $host, SpoutHooks $spout)
     {
         parent::__construct($host, $spout);
         $this->outbox = new Outbox($host);
-        $this->lane->setOpen(true);
-        $this->lane->room = $this->emittedWhenFull = $this->sendTuples;
+        $this->emitBuffer->setOpen(true);
+        $this->emitBuffer->room = $this->emittedWhenFull = $this->sendTuples;
     }
 
     public function run(): never
     {
         $pid = getmypid();
-        // What was emitted before an `exit` in a hook is kept, but a forked copy must not send it again.
+        // If a hook calls `exit`, its emits are still sent. A forked copy of the process must not send them again.
         register_shutdown_function(function () use ($pid): void {
             if (getmypid() === $pid && !$this->savesState()) {
                 $this->send();
@@ -58,11 +60,13 @@ final class BatchSpout extends SpoutDriver
         }
     }
 
-    public function makeRoom(): void
+    public function onBufferFull(): void
     {
         if (!$this->savesState()) {
             $this->send();
-        } elseif ($this->emittedWhenFull - $this->lane->room - $this->emittedBeforeCall > self::STATEFUL_CALL_TUPLES) {
+            return;
+        }
+        if ($this->emittedWhenFull - $this->emitBuffer->room - $this->emittedBeforeCall > self::STATEFUL_CALL_TUPLES) {
             throw new EmitError(
                 'A spout that uses state can emit ' . number_format(self::STATEFUL_CALL_TUPLES) . ' tuples in one call,'
                     . ' since they leave when it returns. Return from nextTuple now and then.'
@@ -76,7 +80,7 @@ final class BatchSpout extends SpoutDriver
         $wasDone = $this->isDone();
         $this->interrupted = false;
         $error = match ($command) {
-            'next' => $this->call(fn () => $this->takeTurn($request['count'])),
+            'next' => $this->call(fn () => $this->serveNext($request['count'])),
             'ack', 'fail' => $this->tellAll($request['ids'], $command === 'ack'),
             'prepare' => $this->prepare(),
             'restore' => self::problemOf(fn () => $this->host->store->restore($request['entries'] ?? [])),
@@ -90,10 +94,10 @@ final class BatchSpout extends SpoutDriver
 
     protected function put(string $stream, array $row, ?int $task, bool $asks, string $replay, ?int $id): void
     {
-        $this->collectLane();
+        $this->collectPlainEmits();
         $this->outbox->emits(self::options($stream, $task, $asks, $replay), $id)->add($row, [], [1]);
-        if (--$this->lane->room <= 0 || $asks) {
-            $this->makeRoom();
+        if (--$this->emitBuffer->room <= 0 || $asks) {
+            $this->onBufferFull();
         }
     }
 
@@ -106,15 +110,15 @@ final class BatchSpout extends SpoutDriver
     /** @param array<string, mixed> ...$last Messages to send after the emits. */
     private function send(array ...$last): void
     {
-        $this->collectLane();
-        $gathered = $this->sendTuples - $this->lane->room;
+        $this->collectPlainEmits();
+        $gathered = $this->sendTuples - $this->emitBuffer->room;
         $bytes = $this->outbox->send(...($this->savesState() ? $this->stateMessages() : []), ...$last);
         if ($bytes > 0) {
             $this->sendTuples = max(1, min(self::SEND_TUPLES, intdiv($gathered * self::SEND_BYTES, $bytes)));
         }
-        $this->emittedBeforeCall = $this->emittedWhenFull - $this->lane->room;
+        $this->emittedBeforeCall = $this->emittedWhenFull - $this->emitBuffer->room;
         $this->emittedWhenFull = $this->emittedBeforeCall + $this->sendTuples;
-        $this->lane->room = $this->sendTuples;
+        $this->emitBuffer->room = $this->sendTuples;
     }
 
     /** @return list<array<string, mixed>> */
@@ -123,26 +127,26 @@ final class BatchSpout extends SpoutDriver
         try {
             $messages = $this->host->store->checkpoint();
         } catch (\UnexpectedValueException $problem) {
-            $this->host->abort($problem->getMessage()); // Neither the emits nor the state may go on alone.
+            $this->host->abort($problem->getMessage()); // Emits must not be sent without their state.
         }
         return $messages[0]['entries'] === [] && $this->outbox->isEmpty() ? [] : $messages;
     }
 
-    private function takeTurn(int $count): void
+    private function serveNext(int $count): void
     {
-        $deadline = \hrtime(true) + self::TURN_NANOSECONDS;
-        [$spout, $lane] = [$this->spout, $this->lane];
-        $emitted = $this->emittedWhenFull - $lane->room;
+        $deadline = \hrtime(true) + self::NEXT_NANOSECONDS;
+        [$spout, $emitBuffer] = [$this->spout, $this->emitBuffer];
+        $emitted = $this->emittedWhenFull - $emitBuffer->room;
         $goal = $emitted + $count;
         while ($emitted < $goal && (!$this->done || $this->reopened)) {
             $this->emittedBeforeCall = $before = $emitted;
             $spout->nextTuple();
-            if ($lane->room <= 0) {
+            if ($emitBuffer->room <= 0) {
                 $this->send();
             }
-            $emitted = $this->emittedWhenFull - $lane->room;
+            $emitted = $this->emittedWhenFull - $emitBuffer->room;
             if ($emitted === $before) {
-                $this->ranDry();
+                $this->emittedNothing();
                 return;
             }
             if ($this->interrupted || \hrtime(true) >= $deadline) {
@@ -165,12 +169,12 @@ final class BatchSpout extends SpoutDriver
         return $firstError;
     }
 
-    private function collectLane(): void
+    private function collectPlainEmits(): void
     {
-        if ($this->lane->values) {
-            $values = $this->lane->take();
+        if ($this->emitBuffer->values) {
+            $values = $this->emitBuffer->take();
             $this->outbox->emits(self::options('default', null, false, 'host'))
-                ->add($values, [], [intdiv(\count($values), $this->lane->defaultWidth)]);
+                ->add($values, [], [intdiv(\count($values), $this->emitBuffer->defaultWidth)]);
         }
     }
 }

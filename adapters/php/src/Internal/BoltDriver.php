@@ -5,31 +5,29 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 use Polybolt\Batch;
-use Polybolt\Bolt;
 use Polybolt\LogLevel;
 use Polybolt\Tuple;
-use Polybolt\WindowBolt;
 
 /**
- * The rules for a bolt under either protocol. What a hook emits, acks and fails is held until the hook returns, so
- * that it can be dropped if the hook throws.
+ * Runs a bolt's hooks under either protocol. What a hook emits, acks and fails is held until the hook returns, so that
+ * it can be dropped if the hook throws.
  */
 abstract class BoltDriver extends Driver
 {
     protected BoltSettings $settings;
-    protected Work $work;
+    protected HookResults $results;
     protected readonly bool $takesBatches;
     private bool $warned = false;
 
     /** @param \Closure(): BoltSettings $readSettings */
     public function __construct(
-        Host $host,
-        protected readonly Bolt $bolt,
+        HostConnection $host,
+        protected readonly BoltHooks $bolt,
         private readonly \Closure $readSettings,
         public readonly LazyTimerService $timers,
     ) {
         parent::__construct($host);
-        $this->work = $this->newWork();
+        $this->results = $this->newResults();
         $this->settings = $readSettings();
         $this->takesBatches = Handshake::defines($bolt, 'processMany');
     }
@@ -42,7 +40,7 @@ abstract class BoltDriver extends Driver
     public function emit(array $values, string $stream, ?array $anchors, ?int $directTask, bool $needTaskIds): ?array
     {
         $row = $this->host->outputs->row($stream, $values);
-        $ids = $this->work->anchorIds($anchors, $this->settings->autoAnchor);
+        $ids = $this->results->anchorIds($anchors, $this->settings->autoAnchor);
         if ($needTaskIds && $directTask === null) {
             $this->releaseEmits();
             return $this->emitForTaskIds($stream, $row, $ids);
@@ -56,19 +54,19 @@ abstract class BoltDriver extends Driver
     {
         $rows = $this->host->outputs->rows($stream, $columns);
         if ($rows !== []) {
-            $anchors = $this->work->anchorIds(null, $this->settings->autoAnchor);
+            $anchors = $this->results->anchorIds(null, $this->settings->autoAnchor);
             $this->hold($stream, $rows, \count($columns[0]), $anchors, null);
         }
     }
 
     public function settle(Tuple $tup, bool $acked): void
     {
-        $work = $this->work;
-        $work->outcomes[] = [$tup, $acked];
-        $work->pending = true;
+        $results = $this->results;
+        $results->outcomes[] = [$tup, $acked];
+        $results->pending = true;
         if ($acked) {
-            $work->ackedValues = $this->lane->unsealed();
-            $work->ackedEmits = \count($work->emits);
+            $results->ackedValues = $this->emitBuffer->unsealed();
+            $results->ackedEmits = \count($results->emits);
         }
     }
 
@@ -108,10 +106,10 @@ abstract class BoltDriver extends Driver
         return $error;
     }
 
-    /** Why this bolt cannot run here, if it cannot. */
+    /** Returns the reason why this bolt cannot run under this host, or null if it can. */
     protected function problemWithHooks(): ?string
     {
-        $takesTuples = Handshake::defines($this->bolt, 'process') || $this->bolt instanceof WindowBolt;
+        $takesTuples = Handshake::defines($this->bolt, 'process') || $this->bolt instanceof WindowHooks;
         return $takesTuples === $this->takesBatches
             ? get_debug_type($this->bolt) . ' must define one of process and processMany, and not both.'
             : $this->timers->problem();
@@ -133,14 +131,14 @@ abstract class BoltDriver extends Driver
     protected function begin(): void
     {
         $this->settings = ($this->readSettings)();
-        $this->work->inputId = $this->work->batch = null;
-        $this->openLane();
+        $this->results->inputId = $this->results->batch = null;
+        $this->openEmitBuffer();
     }
 
-    /** Processes and settles one tuple, at more cost than the batch protocol's own loop. */
+    /** Processes and settles one tuple. This costs more for each tuple than the batch protocol's own loop. */
     protected function processAlone(Tuple $tup): void
     {
-        $this->work->inputId = $tup->id;
+        $this->results->inputId = $tup->id;
         try {
             if (isset($tup->inputs->refusals[$tup->index])) {
                 throw $tup->inputs->refusals[$tup->index];
@@ -156,14 +154,14 @@ abstract class BoltDriver extends Driver
     }
 
     /**
-     * Lets go of all that the hook did.
+     * Passes on the emits, acks and fails of a hook that has returned, so that they are sent.
      *
      * @return array<array{int|string, bool}> By id, the tuples that it settled.
      */
     protected function commit(): array
     {
         $this->releaseEmits();
-        $outcomes = $this->work->takeOutcomes();
+        $outcomes = $this->results->takeOutcomes();
         foreach ($outcomes as [$id, $acked]) {
             $acked ? $this->putAck($id) : $this->putFail($id);
         }
@@ -171,17 +169,18 @@ abstract class BoltDriver extends Driver
     }
 
     /**
-     * Drops the emits of a hook that threw, and returns the traceback. Its acks stand, and so do the emits before them.
+     * Drops the emits of a hook that threw, and returns the traceback. The hook's acks are kept, and so are the emits
+     * that it made before its last ack.
      *
      * @param iterable<Tuple> $inputs
      */
     protected function abandon(\Throwable $thrown, iterable $inputs = []): string
     {
         $traceback = $thrown instanceof BadValue ? $thrown->getMessage() : Traceback::of($thrown);
-        $this->lane->keep($this->work->ackedValues);
-        array_splice($this->work->emits, $this->work->ackedEmits);
+        $this->emitBuffer->keep($this->results->ackedValues);
+        array_splice($this->results->emits, $this->results->ackedEmits);
         $this->releaseEmits();
-        $outcomes = $this->work->takeOutcomes();
+        $outcomes = $this->results->takeOutcomes();
         foreach ($this->settings->autoFail ? $inputs : [] as $input) {
             $outcomes[$input->id] ??= [$input->id, false];
             $input->inputs->settled[$input->index] = true;
@@ -194,14 +193,14 @@ abstract class BoltDriver extends Driver
         return $traceback;
     }
 
-    protected function newWork(): Work
+    protected function newResults(): HookResults
     {
-        return new Work($this->warnOfSettledTuple(...));
+        return new HookResults($this->warnOfSettledTuple(...));
     }
 
-    protected function openLane(): void
+    protected function openEmitBuffer(): void
     {
-        $this->lane->setOpen($this->settings->autoAnchor);
+        $this->emitBuffer->setOpen($this->settings->autoAnchor);
     }
 
     /**
@@ -225,14 +224,14 @@ abstract class BoltDriver extends Driver
      */
     private function hold(string $stream, array $values, int $count, ?array $anchors, ?int $task): void
     {
-        $this->work->emits[] = [$stream, $values, $count, $anchors, $task];
-        $this->work->pending = true;
+        $this->results->emits[] = [$stream, $values, $count, $anchors, $task];
+        $this->results->pending = true;
         if ($stream === 'default') {
-            $this->lane->setOpen(false); // A later plain emit must not overtake this one.
+            $this->emitBuffer->setOpen(false); // A later plain emit must not overtake this one.
         }
     }
 
-    /** Passing such a message on would be fatal on Storm. */
+    /** Warns once of an ack, fail or anchor of a settled tuple. Such a call is ignored, as it would crash Storm. */
     private function warnOfSettledTuple(): void
     {
         if (!$this->warned) {
@@ -247,17 +246,17 @@ abstract class BoltDriver extends Driver
 
     private function releaseEmits(): void
     {
-        $work = $this->work;
-        if ($this->lane->unsealed() > 0) {
-            $values = $this->lane->take();
-            $count = intdiv(\count($values), $this->lane->defaultWidth);
-            $this->putEmit('default', $values, $count, $work->anchorIds(null, true), null);
+        $results = $this->results;
+        if ($this->emitBuffer->unsealed() > 0) {
+            $values = $this->emitBuffer->take();
+            $count = intdiv(\count($values), $this->emitBuffer->defaultWidth);
+            $this->putEmit('default', $values, $count, $results->anchorIds(null, true), null);
         }
-        foreach ($work->emits as $emit) {
+        foreach ($results->emits as $emit) {
             $this->putEmit(...$emit);
         }
-        $work->emits = [];
-        $work->ackedValues = $work->ackedEmits = 0;
-        $this->openLane();
+        $results->emits = [];
+        $results->ackedValues = $results->ackedEmits = 0;
+        $this->openEmitBuffer();
     }
 }

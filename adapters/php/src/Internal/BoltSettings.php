@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** A bolt's protected settings, as its driver sees them. */
+/** A copy of a bolt's protected settings, which lets the driver read them. */
 final class BoltSettings
 {
     public function __construct(

@@ -4,18 +4,18 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** The way to the host: two descriptors, or a test harness. */
-interface Pipe
+/** Reads and writes the bytes of frames. The other end is the host, or a test harness. */
+interface Channel
 {
-    /** The next line with its ending, or null if the input ends first. */
+    /** Returns the next line with its line ending, or null if the input ends first. */
     public function readLine(): ?string;
 
-    /** That many bytes, or null if the input ends first. */
+    /** Returns exactly `$length` bytes, or null if the input ends first. */
     public function read(int $length): ?string;
 
-    /** False if nobody reads any more. */
+    /** Writes all the bytes. Returns false if the other end has been closed. */
     public function write(string $bytes): bool;
 
-    /** Gives up for good, with a reason that the user will see. */
+    /** Ends the component's run, and shows the reason to the user. */
     public function abort(string $reason): never;
 }

@@ -7,8 +7,8 @@ namespace Polybolt\Internal;
 use Polybolt\LogLevel;
 use Polybolt\Tuple;
 
-/** A bolt on Storm's multilang protocol. */
-final class ClassicBolt extends BoltDriver
+/** Runs a bolt on Storm's multilang protocol. */
+final class ClassicBoltDriver extends BoltDriver
 {
     private int|string|null $tickId = null;
 
@@ -55,8 +55,8 @@ final class ClassicBolt extends BoltDriver
 
     protected function putFailure(array $ids, string $traceback): void
     {
-        // A failure of `prepare` is reported as the process exits.
-        if ($this->work->inputId !== null || $this->tickId !== null) {
+        // An error in `prepare` is not reported here, because `run` reports it before the process exits.
+        if ($this->results->inputId !== null || $this->tickId !== null) {
             $this->host->reportError($traceback);
         }
         array_map($this->putFail(...), $ids);

@@ -5,15 +5,17 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 /**
- * Storm's frames: JSON, then a line that says `end`. No host escapes what json_decode would alter or reject here, so
- * this class does, and its messages look like those of the batch protocol.
+ * Storm's codec, in which a frame is JSON text followed by a line that says `end`.
+ *
+ * On this protocol the host does not escape the values that json_decode would alter or reject. So this class escapes
+ * them, and the messages that it returns look like those of the batch protocol.
  */
 final class ClassicCodec implements Codec
 {
-    /** Passes over text values, and matches keys, bare NaN and Infinity, and integers that may not fit. */
-    private const DELICATE_TOKEN = '/"[^"]*+"(?!\s*+:)(*SKIP)(*FAIL)|"[^"]*+"|NaN|-?Infinity'
+    /** This pattern skips text values. It matches keys, bare NaN and Infinity, and integers that may exceed 64 bits. */
+    private const TOKEN_TO_ESCAPE = '/"[^"]*+"(?!\s*+:)(*SKIP)(*FAIL)|"[^"]*+"|NaN|-?Infinity'
         . '|(?<![\d.eE+-])-?\d{19,}+(?![.eE])/';
-    /** Put before each key, since a PHP object cannot have every name. */
+    /** This prefix is put before each key, because some strings cannot be property names of a PHP object. */
     private const KEY_PREFIX = '_';
 
     private readonly JsonCodec $json;
@@ -23,10 +25,10 @@ final class ClassicCodec implements Codec
         $this->json = new JsonCodec();
     }
 
-    public function read(Pipe $pipe): ?string
+    public function read(Channel $channel): ?string
     {
         $text = '';
-        while (($line = $pipe->readLine()) !== "end\n" && $line !== "end\r\n") {
+        while (($line = $channel->readLine()) !== "end\n" && $line !== "end\r\n") {
             if ($line === null) {
                 return null;
             }
@@ -37,16 +39,16 @@ final class ClassicCodec implements Codec
 
     public function decode(string $frame): array
     {
-        // With these two respelled, every quote mark opens or closes a string.
+        // Escaped backslashes and quote marks are rewritten, so that every remaining quote mark opens or ends a string.
         $text = strtr($frame, ['\\\\' => '\\u005c', '\\"' => '\\u0022']);
-        $text = preg_replace_callback(self::DELICATE_TOKEN, self::protect(...), $text);
+        $text = preg_replace_callback(self::TOKEN_TO_ESCAPE, self::protect(...), $text);
         $message = self::toWireForm(json_decode($text, flags: JSON_THROW_ON_ERROR));
         return \is_array($message) ? $message : throw new \UnexpectedValueException('a frame is not an object');
     }
 
     public function frame(array $message): string
     {
-        // Storm's parser, once it is set up for direct emits, dies of a bare DEL.
+        // The DEL character is escaped, because it crashes Storm's parser when that is set up for direct emits.
         return str_replace("\x7f", '\u007f', $this->json->frame($message)) . "end\n";
     }
 

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** The part of a classic `emit` that spouts and bolts share. */
+/** Builds the part of an `emit` message on Storm's protocol that is the same for spouts and bolts. */
 final class ClassicEmit
 {
     /**

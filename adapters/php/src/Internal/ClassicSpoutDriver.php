@@ -4,13 +4,17 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** A spout on Storm's multilang protocol. Storm replays nothing, so this does what polybolt's host would. */
-final class ClassicSpout extends SpoutDriver
+/** Runs a spout on Storm's multilang protocol. Storm never replays a failed tuple, so this driver replays it. */
+final class ClassicSpoutDriver extends SpoutDriver
 {
     private const ATTEMPTS = 3;
     private const QUOTED_BYTES = 1000;
 
-    /** @var array<int, array{array<string, mixed>, int}> By id, an emit to replay and the tries that it has had. */
+    /**
+     * For each id, the emit message to replay and the number of attempts that it has had.
+     *
+     * @var array<int, array{array<string, mixed>, int}>
+     */
     private array $replayable = [];
     private bool $emitted = false;
 
@@ -53,7 +57,7 @@ final class ClassicSpout extends SpoutDriver
             $this->emitted = false;
             $this->spout->nextTuple();
             if (!$this->emitted) {
-                $this->ranDry();
+                $this->emittedNothing();
             }
         }
     }

@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** One way to frame messages. */
+/** Turns messages into frames and back. */
 interface Codec
 {
-    /** Null at the end of the input, also in the middle of a frame. */
-    public function read(Pipe $pipe): ?string;
+    /** Reads one frame. Returns null at the end of the input, even if the input ends in the middle of a frame. */
+    public function read(Channel $channel): ?string;
 
     /**
      * @return array<array-key, mixed>

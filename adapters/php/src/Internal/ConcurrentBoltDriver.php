@@ -6,8 +6,8 @@ namespace Polybolt\Internal;
 
 use Polybolt\Tuple;
 
-/** A bolt whose `process` calls overlap: each has a fiber, and gives way to the others through `Wait`. */
-final class ConcurrentBolt extends BatchBolt
+/** Runs many `process` calls of a bolt at once. Each call has a fiber, and the others run while it is in a `Wait`. */
+final class ConcurrentBoltDriver extends BatchBoltDriver
 {
     private Fibers $fibers;
 
@@ -34,7 +34,7 @@ final class ConcurrentBolt extends BatchBolt
     protected function prepare(): ?string
     {
         $this->fibers = new Fibers($this->host->profile);
-        $this->host->store->refusal = self::refusal('state or timers');
+        $this->host->store->usage->refusal = self::refusal('state or timers');
         $error = parent::prepare();
         $this->begin();
         return $error ?? ($this->settings->autoAck ? null : self::refusal('$autoAck = false'));
@@ -46,21 +46,21 @@ final class ConcurrentBolt extends BatchBolt
         return $feature === null ? parent::problemWithHooks() : self::refusal($feature);
     }
 
-    protected function openLane(): void
+    protected function openEmitBuffer(): void
     {
-        $this->lane->setOpen(false); // It could not tell whose emits it holds.
+        $this->emitBuffer->setOpen(false); // The buffer cannot tell which call made an emit.
     }
 
     protected function processEach(Inputs $inputs): void
     {
         for ($index = 0; $index < $inputs->count; ++$index) {
             $this->waitUntilRunning($this->host->handshake->concurrency - 1);
-            $work = $this->newWork();
+            $results = $this->newResults();
             $tup = new Tuple($inputs, $index);
-            $this->fibers->start(fn () => $this->processAlone($tup), fn () => $this->work = $work);
+            $this->fibers->start(fn () => $this->processAlone($tup), fn () => $this->results = $results);
             $this->reportIfDue();
         }
-        $this->work = $this->newWork();
+        $this->results = $this->newResults();
     }
 
     private static function refusal(string $feature): string
@@ -81,7 +81,7 @@ final class ConcurrentBolt extends BatchBolt
     }
 
     /**
-     * Runs the calls that can go on, and sends their results.
+     * Resumes the calls whose wait is over, and sends their results.
      *
      * @param resource|null $input
      * @return bool Whether there is something to read on `$input`.
@@ -90,7 +90,7 @@ final class ConcurrentBolt extends BatchBolt
     {
         $this->send();
         $readable = $this->fibers->advance($input, fn () => $this->reportIfDue(sayProgress: false));
-        $this->work = $this->newWork();
+        $this->results = $this->newResults();
         $this->send();
         return $readable;
     }

@@ -7,14 +7,17 @@ namespace Polybolt\Internal;
 use Polybolt\Bytes;
 use Polybolt\Map;
 
-/** Turns values as they travel into values as a component sees them. */
+/** Turns values from the form in which they are sent into the form that a component sees. */
 final class Decoder
 {
-    /** What the host is asked to escape. `number` is for integers beyond 64 bits, which PHP's decoders alter. */
+    /**
+     * The kinds of value that the host is asked to escape. `number` covers integers beyond 64 bits, which PHP's
+     * decoders would alter.
+     */
     public const ESCAPES = ['bytes', 'map', 'number'];
 
     /**
-     * Adds `escaped` to a batch message: without it, the values need no walk.
+     * Adds the key `escaped` to a batch message. If it is false, the values need not be searched for escapes.
      *
      * @return array<string, mixed>
      */
@@ -45,7 +48,8 @@ final class Decoder
     }
 
     /**
-     * Configuration is never sent on, so its maps are all arrays, and an oversized integer is its digits.
+     * Decodes the configuration. It is never emitted, so it need not be exact: every map becomes an array, and an
+     * integer beyond 64 bits becomes a string of digits.
      *
      * @param array<array-key, mixed> $settings
      * @return array<array-key, mixed>

@@ -4,19 +4,19 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Runs one component's hooks as one protocol asks. */
+/** Runs the hooks of one component in answer to the requests of one protocol. */
 abstract class Driver
 {
-    public readonly Lane $lane;
+    public readonly EmitBuffer $emitBuffer;
 
-    public function __construct(protected readonly Host $host)
+    public function __construct(protected readonly HostConnection $host)
     {
-        $this->lane = $host->lane;
+        $this->emitBuffer = $host->emitBuffer;
     }
 
     public function run(): never
     {
-        // The classic protocol has no request for this, and no way to say that it failed but to exit.
+        // Storm's protocol has no `prepare` request. Exiting is its only way to say that `prepare` failed.
         if (!$this->host->isBatch && ($error = $this->prepare()) !== null) {
             $this->host->reportError($error);
             $this->host->abort($error);
@@ -43,7 +43,7 @@ abstract class Driver
     /** @param array<string, mixed> $request */
     abstract protected function handle(array $request): void;
 
-    /** Runs a step that saves or loads state, and returns why it could not. */
+    /** Runs a step that saves or loads state. Returns the reason if the step failed, and otherwise null. */
     protected static function problemOf(\Closure $step): ?string
     {
         try {

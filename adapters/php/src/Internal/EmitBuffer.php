@@ -5,25 +5,37 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 /**
- * Where plain emits gather: those on the default stream with no option. `emit` appends to it directly, because one
- * more call would double its cost.
+ * Gathers plain emits, which are those on the default stream with no option. `emit` appends to `$values` directly,
+ * because one more function call would double its cost.
  */
-final class Lane
+final class EmitBuffer
 {
-    /** @var list<mixed> Row after row. Scalars are not yet checked. */
+    /**
+     * The values, row after row. The scalars among them have not been checked yet.
+     *
+     * @var list<mixed>
+     */
     public array $values = [];
-    /** How many of the values belong to inputs that are over. The rest are the running hook's. */
+    /** The number of values whose inputs have been processed. The values after them come from the running hook. */
     public int $sealed = 0;
-    /** The number of values in a row, or -1 while every emit must go through the driver. */
+    /** The number of values in a row. It is -1 while the buffer is closed, so that every emit goes to the driver. */
     public int $width = -1;
     /** How many more tuples a spout may gather before it sends them. */
     public int $room = 0;
 
     public readonly int $defaultWidth;
 
-    /** @var list<int> The input of each run of sealed tuples. */
+    /**
+     * The id of the input for each run of sealed tuples.
+     *
+     * @var list<int>
+     */
     private array $anchors = [];
-    /** @var list<int> The length of each run. */
+    /**
+     * The number of tuples in each run.
+     *
+     * @var list<int>
+     */
     private array $counts = [];
 
     public function __construct(private readonly Outputs $outputs)
@@ -36,7 +48,7 @@ final class Lane
         $this->width = $open && $this->defaultWidth > 0 && !$this->outputs->checksAtOnce ? $this->defaultWidth : -1;
     }
 
-    /** Encodes the next value of a row, or takes the row back and throws. */
+    /** Encodes the next value of a row. If the value cannot be sent, this removes the row so far and throws. */
     public function encode(mixed $value): mixed
     {
         $position = \count($this->values) % $this->defaultWidth;
@@ -48,7 +60,7 @@ final class Lane
         }
     }
 
-    /** Anchors the running hook's values to its input, and puts them beyond the reach of `keep` and `take`. */
+    /** Anchors the running hook's values to its input. After that, `keep` and `take` no longer affect them. */
     public function seal(int $inputId): void
     {
         $end = \count($this->values);
@@ -65,13 +77,17 @@ final class Lane
     /** Drops all but the first `$count` of the running hook's values. */
     public function keep(int $count): void
     {
-        // `array_splice` would copy the sealed values each time.
+        // This loop is faster than `array_splice`, which would copy the sealed values each time.
         while ($this->unsealed() > $count) {
             array_pop($this->values);
         }
     }
 
-    /** @return list<mixed> The running hook's values. */
+    /**
+     * Removes and returns the running hook's values.
+     *
+     * @return list<mixed>
+     */
     public function take(): array
     {
         if ($this->sealed > 0) {
@@ -82,7 +98,11 @@ final class Lane
         return $values;
     }
 
-    /** @return array{list<mixed>, list<int>, list<int>} The values, anchors and counts. */
+    /**
+     * Removes the sealed tuples, and returns their values, anchors and counts.
+     *
+     * @return array{list<mixed>, list<int>, list<int>}
+     */
     public function takeSealed(): array
     {
         $rest = \array_slice($this->values, $this->sealed);

@@ -4,16 +4,20 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Tuples that can share one `emit` message of the batch protocol. */
-final class Emits
+/** The tuples of one `emit` message of the batch protocol. */
+final class EmitMessage
 {
     /** @var list<mixed> */
     public array $values = [];
     public int $count = 0;
-    /** A spout's id for the first tuple, if it wants to hear the outcomes. */
+    /** The id of the first tuple. It is set only for a spout that wants to hear of acks and fails. */
     public ?int $firstId = null;
 
-    /** @var list<int|list<int>|null> A bolt's anchor for each run of tuples. */
+    /**
+     * A bolt's anchors, one for each run of consecutive tuples.
+     *
+     * @var list<int|list<int>|null>
+     */
     private array $anchors = [];
     /** @var list<int> */
     private array $counts = [];
@@ -25,14 +29,14 @@ final class Emits
 
     /**
      * @param list<mixed> $values
-     * @param list<int|list<int>|null> $anchors None for a spout.
+     * @param list<int|list<int>|null> $anchors This is empty for a spout.
      * @param list<int> $counts The number of tuples in each run.
      */
     public function add(array $values, array $anchors, array $counts): void
     {
         $runs = $anchors === [] ? [] : $counts;
         if ($this->count === 0) {
-            // Most messages get just one addition, which is then not copied.
+            // Most messages get only one addition, so the first addition is assigned and not copied.
             [$this->values, $this->anchors, $this->counts] = [$values, $anchors, $runs];
         } else {
             array_push($this->values, ...$values);
@@ -54,7 +58,11 @@ final class Emits
         ];
     }
 
-    /** @return \Generator<self> The same tuples, at most `$size` at a time. */
+    /**
+     * Splits this message into messages of at most `$size` tuples.
+     *
+     * @return \Generator<self>
+     */
     public function split(int $size): \Generator
     {
         $width = intdiv(\count($this->values), $this->count);

@@ -7,7 +7,10 @@ namespace Polybolt\Internal;
 use Polybolt\Bytes;
 use Polybolt\Map;
 
-/** Copies a component's values into the form in which they travel, so that later changes do not reach them. */
+/**
+ * Copies a component's values into the form in which they are sent. A later change to a value therefore does not change
+ * what is sent.
+ */
 final class Encoder
 {
     private const MAX_DEPTH = 100;
@@ -32,8 +35,11 @@ final class Encoder
         };
     }
 
-    /** Checks a scalar that `emit` let through unseen. It is too late to throw, so the host is told to refuse it. */
-    public function late(mixed $value): mixed
+    /**
+     * Checks a scalar that the fast path of `emit` did not check. `emit` has already returned and cannot throw, so a
+     * bad value is replaced by an escape that makes the host refuse the tuple.
+     */
+    public function checkScalar(mixed $value): mixed
     {
         try {
             return \is_scalar($value) ? $this->value($value) : $value;

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** The form in which a value travels when a codec or a library would alter it. */
+/** Builds escapes. An escape is the form in which a value is sent if a codec or a library would alter it. */
 final class Escape
 {
     public const MARKER = '$polybolt';

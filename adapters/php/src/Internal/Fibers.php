@@ -6,12 +6,9 @@ namespace Polybolt\Internal;
 
 use Polybolt\Wait;
 
-/** The calls of a concurrent bolt that have started and not ended. Each is suspended on a `Wait`. */
+/** Holds the calls of a concurrent bolt that have started and not ended. Each call is suspended on a `Wait`. */
 final class Fibers implements \Countable
 {
-    /** The fiber that this class is running. Any other belongs to a library. */
-    public static ?\Fiber $current = null;
-
     /** @var array<int, array{\Fiber, \Closure, Wait}> */
     private array $suspended = [];
 
@@ -24,7 +21,11 @@ final class Fibers implements \Countable
         return \count($this->suspended);
     }
 
-    /** @param \Closure $enter Runs whenever the call is about to. */
+    /**
+     * Starts a call in a new fiber. `$enter` runs each time before the call starts or resumes.
+     *
+     * @param \Closure $enter
+     */
     public function start(\Closure $call, \Closure $enter): void
     {
         $fiber = new \Fiber($call);
@@ -32,7 +33,7 @@ final class Fibers implements \Countable
     }
 
     /**
-     * Blocks until a wait is over or `$input` can be read, and resumes the calls that can go on.
+     * Blocks until a wait is over or `$input` can be read. Then resumes the calls whose wait is over.
      *
      * @param resource|null $input
      * @return bool Whether `$input` can be read.
@@ -55,14 +56,14 @@ final class Fibers implements \Countable
     private function run(\Fiber $fiber, \Closure $enter, \Closure $step): void
     {
         $enter();
-        self::$current = $fiber;
+        Wait::$processFiber = $fiber;
         $wait = $step();
         while (!$fiber->isTerminated() && !$wait instanceof Wait) {
             $wait = $fiber->throw(new \LogicException(
                 'Under concurrency, process may be suspended only through Polybolt\Wait, not by another event loop.'
             ));
         }
-        self::$current = null;
+        Wait::$processFiber = null;
         if (!$fiber->isTerminated()) {
             $this->suspended[spl_object_id($fiber)] = [$fiber, $enter, $wait];
         }

@@ -7,7 +7,7 @@ namespace Polybolt\Internal;
 final class Floats
 {
     /**
-     * Runs `json_encode` or `serialize` under the one setting that neither rounds floats nor pads them.
+     * Runs `json_encode` or `serialize` with `serialize_precision` at -1. Any other value rounds floats or pads them.
      *
      * @param \Closure(): string $encode
      */

@@ -4,11 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-use Polybolt\Bolt;
-use Polybolt\Component;
-use Polybolt\WindowBolt;
-
-/** The first frame from the host, and the answer to it. */
+/** Reads the first frame from the host, and builds the answer to it. */
 final class Handshake
 {
     private const VERSION = 1;
@@ -17,7 +13,7 @@ final class Handshake
     public readonly array $conf;
     /** @var array<string, mixed> */
     public readonly array $context;
-    /** The batch codec that both ends have, or null to speak classic. */
+    /** The batch codec that both the host and this process have. It is null if they must use Storm's protocol. */
     public readonly ?string $codec;
     /** Whether the host saves state. */
     public readonly bool $durable;
@@ -45,7 +41,7 @@ final class Handshake
     }
 
     /** Whether the component overrides that hook. */
-    public static function defines(Component $component, string $hook): bool
+    public static function defines(ComponentHooks $component, string $hook): bool
     {
         return \dirname((new \ReflectionMethod($component, $hook))->getFileName()) !== \dirname(__DIR__);
     }
@@ -64,17 +60,17 @@ final class Handshake
     }
 
     /** @return array<string, mixed> */
-    public function reply(Component $component): array
+    public function reply(ComponentHooks $component): array
     {
         if ($this->codec === null) {
             return ['pid' => getmypid()];
         }
-        $isBolt = $component instanceof Bolt;
+        $isBolt = $component instanceof BoltHooks;
         $overlaps = $isBolt && $this->concurrency > 1;
         $hooks = !$isBolt ? [] : [
             'flush' => self::defines($component, 'flush') || $overlaps,
             'finish' => self::defines($component, 'finish') || self::defines($component, 'eventTime')
-                || $component instanceof WindowBolt,
+                || $component instanceof WindowHooks,
         ];
         $features = [
             'state' => $this->durable,

@@ -6,27 +6,41 @@ namespace Polybolt\Internal;
 
 use Polybolt\Tuple;
 
-/** What one running hook of a bolt has done, apart from its plain emits, which are in the lane. */
-final class Work
+/**
+ * Holds the emits, acks and fails that one running hook of a bolt has made. Plain emits are not here, but in the
+ * EmitBuffer.
+ */
+final class HookResults
 {
-    /** No tuple has this id. It stands for all the input of `processMany`. */
+    /** This id stands for all the inputs of a `processMany` call. No tuple has it. */
     public const WHOLE_BATCH = 0;
 
     /** The id of the hook's input, if it has one. */
     public int|string|null $inputId = null;
     /** The input of `processMany`. */
     public ?Inputs $batch = null;
-    /** Whether there is anything below. */
+    /** Whether `$emits` or `$outcomes` has anything in it. */
     public bool $pending = false;
-    /** @var list<array{string, list<mixed>, int, list<int|string>|null, int|null}> These follow what is in the lane. */
+    /**
+     * The emits that have options. They are sent after those in the EmitBuffer.
+     *
+     * @var list<array{string, list<mixed>, int, list<int|string>|null, int|null}>
+     */
     public array $emits = [];
     /** @var list<array{Tuple, bool}> A tuple, and whether it was acked rather than failed. */
     public array $outcomes = [];
-    /** How many of the lane's values, and of `$emits`, came before the last ack. They outlive a throw. */
+    /**
+     * How many of the EmitBuffer's values, and how many of `$emits`, came before the hook's last ack. These are kept
+     * even if the hook then throws.
+     */
     public int $ackedValues = 0;
     public int $ackedEmits = 0;
 
-    /** @param \Closure(): void $onSettledTuple Told of each ack, fail or anchor that comes too late. */
+    /**
+     * `$onSettledTuple` is called for each ack, fail or anchor of a tuple that is already settled.
+     *
+     * @param \Closure(): void $onSettledTuple
+     */
     public function __construct(private readonly \Closure $onSettledTuple)
     {
     }
@@ -49,11 +63,15 @@ final class Work
                 ($this->onSettledTuple)();
             }
         }
-        // A tuple that has lost all its anchors starts its own tree rather than go untracked.
+        // If all the anchors are already settled, the tuple becomes a root, so that the host still tracks it.
         return $ids === [] && $anchors !== [] ? null : array_values($ids);
     }
 
-    /** @return array<array{int|string, bool}> By id, the first outcome of each tuple that was not yet settled. */
+    /**
+     * Removes the acks and fails. Returns, by id, the first one for each tuple that was not yet settled.
+     *
+     * @return array<array{int|string, bool}>
+     */
     public function takeOutcomes(): array
     {
         $outcomes = [];

@@ -4,49 +4,54 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-use Polybolt\Component;
-use Polybolt\Internal\State\Store;
+use Polybolt\Internal\State\StateStore;
 use Polybolt\LogLevel;
 
-/** The conversation with the host, from the handshake to the exit, in whichever protocol was agreed. */
-final class Host
+/** The connection to the host, from the handshake to the exit, in the protocol that was agreed. */
+final class HostConnection
 {
     public readonly bool $isBatch;
     public readonly Handshake $handshake;
     public readonly Encoder $encoder;
     public readonly Outputs $outputs;
-    public readonly Lane $lane;
-    public readonly Store $store;
+    public readonly EmitBuffer $emitBuffer;
+    public readonly StateStore $store;
     public readonly ?Profile $profile;
-    /** A test's stand-in for the wall clock. */
+    /** A test harness sets this time, which timers then use in place of the wall clock. */
     public int|float|null $fixedTime = null;
 
     private Codec $codec;
-    /** @var list<array<string, mixed>> Requests that came while an emit waited for its task ids. */
+    /**
+     * The requests that arrived while an emit was waiting for its task ids.
+     *
+     * @var list<array<string, mixed>>
+     */
     private array $deferred = [];
     private bool $ending = false;
 
-    public static function open(Component $component): self
+    public static function open(ComponentHooks $component): self
     {
         if (\is_resource(STDIN) && stream_isatty(STDIN)) {
             self::explainHowToRun();
         }
-        // PHP's stock limit is meant for web pages, and one frame may be as large. A limit that was chosen stays.
+        // PHP's default memory limit is meant for web pages, and a single frame may be that large. So the default is
+        // lifted. A limit that the user has chosen is kept.
         if (ini_get('memory_limit') === '128M') {
             ini_set('memory_limit', '-1');
         }
         $host = new self(Stdio::claim(), $component);
         if ($host->isBatch) {
-            Sigterm::survive();
+            Sigterm::ignore();
         }
-        $host->greet();
+        $host->answerHandshake();
         return $host;
     }
 
-    public function __construct(private readonly Pipe $pipe, private readonly Component $component)
+    public function __construct(private readonly Channel $channel, private readonly ComponentHooks $component)
     {
         $this->codec = new ClassicCodec();
-        // With no host, a test that loaded the script would end here, and must not seem to have passed.
+        // Without a host the process exits with an error. Otherwise a test that loads the script would end here and
+        // appear to have passed.
         $hello = $this->read(null) ?? (Stdio::isHosted() ? exit(0) : self::explainHowToRun());
         $this->handshake = $handshake = new Handshake($hello);
         $this->isBatch = $handshake->codec !== null;
@@ -54,20 +59,20 @@ final class Host
         $fields = $handshake->context['stream->outputfields'] ?? null;
         $this->outputs = new Outputs($handshake->componentName(), $fields, $this->encoder);
         $this->outputs->checksAtOnce = !$this->isBatch;
-        $this->lane = new Lane($this->outputs);
+        $this->emitBuffer = new EmitBuffer($this->outputs);
         $this->profile = $handshake->profiles ? new Profile() : null;
-        $this->store = new Store(fn () => $handshake->durable ? $this->send(['command' => 'state']) : null);
+        $this->store = new StateStore(fn () => $handshake->durable ? $this->send(['command' => 'state']) : null);
         if (!$this->isBatch && ($handshake->conf['polybolt.state'] ?? true) === false) {
-            $this->store->refusal = 'This host cannot save `state`. Keep the data in a database, or set polybolt.state'
-                . " to true in the component's config if it may be lost.";
+            $this->store->usage->refusal = 'This host cannot save `state`. Keep the data in a database, or set'
+                . " polybolt.state to true in the component's config if it may be lost.";
         }
     }
 
     /** Answers the handshake. */
-    public function greet(): void
+    public function answerHandshake(): void
     {
         $this->handshake->createPidFile();
-        if (!$this->pipe->write($this->frame($this->handshake->reply($this->component)))) {
+        if (!$this->channel->write($this->frame($this->handshake->reply($this->component)))) {
             exit(0);
         }
         if ($this->isBatch) {
@@ -110,7 +115,7 @@ final class Host
     public function write(string $frames): void
     {
         $this->profile?->enter('waiting');
-        if (!$this->pipe->write($frames) && !$this->ending) {
+        if (!$this->channel->write($frames) && !$this->ending) {
             $this->end();
         }
         $this->profile?->enter('user');
@@ -122,13 +127,17 @@ final class Host
         $this->write($this->frame($message));
     }
 
-    /** @return array<string, mixed> The answer to a batch request. */
+    /**
+     * Builds the `sync` message that answers a batch request.
+     *
+     * @return array<string, mixed>
+     */
     public function sync(?string $error = null): array
     {
         return [
             'command' => 'sync',
             'error' => self::text($error),
-            'stateful' => $this->store->used && !$this->handshake->durable ? true : null,
+            'stateful' => $this->store->usage->used && !$this->handshake->durable ? true : null,
             'profile' => $this->profile?->seconds(),
         ];
     }
@@ -150,13 +159,13 @@ final class Host
         } catch (BadValue $bad) {
             throw new \InvalidArgumentException("Metric \"$name\" holds {$bad->getMessage()}.");
         }
-        // Storm dies of a metric that Java has not registered.
+        // Storm crashes on a metric that its Java side has not registered, so metrics can be turned off.
         if ($this->isBatch || ($this->handshake->conf['polybolt.metrics'] ?? true) !== false) {
             $this->send(['command' => 'metrics', 'name' => self::text($name), 'params' => $params]);
         }
     }
 
-    /** Replaces what is not UTF-8, so that a diagnostic always gets through. */
+    /** Replaces the bytes that are not UTF-8, so that a log message or an error can always be sent. */
     public static function text(?string $message): ?string
     {
         return $message === null ? null : json_decode(json_encode($message, JSON_INVALID_UTF8_SUBSTITUTE));
@@ -164,14 +173,14 @@ final class Host
 
     public function abort(string $reason): never
     {
-        $this->pipe->abort($reason);
+        $this->channel->abort($reason);
     }
 
-    /** Runs the component's last hook. */
+    /** Runs the component's `close` hook. */
     public function close(): void
     {
         $this->ending = true;
-        $this->lane->setOpen(false);
+        $this->emitBuffer->setOpen(false);
         $this->outputs->close();
         try {
             $this->component->close();
@@ -191,7 +200,7 @@ final class Host
     {
         try {
             $profile?->enter('waiting');
-            $frame = $this->codec->read($this->pipe);
+            $frame = $this->codec->read($this->channel);
             $profile?->enter('codec');
             return $frame === null ? null : $this->codec->decode($frame);
         } catch (\JsonException | \UnexpectedValueException $error) {

@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Ids as a flat list of pairs, a first id and a count. */
+/**
+ * The protocol writes a list of ids as pairs of a first id and a count. For example, [1, 3, 9, 1] means the ids 1, 2, 3
+ * and 9.
+ */
 final class IdRanges
 {
     /**

@@ -4,12 +4,19 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** The tuples of one message from the host. */
+/**
+ * Holds the tuples of one request from the host. The other adapters call this InputBatch. Here the name must stay,
+ * because stored state can contain it: it is part of a serialized Tuple or Batch.
+ */
 final class Inputs
 {
     /** @var array<array-key, list<mixed>> The columns read so far, by field name or position. */
     public array $columns = [];
-    /** @var array<int, BadValue> By index, why a tuple cannot be handed to the bolt. */
+    /**
+     * For each tuple that cannot be given to the bolt, its index and the reason.
+     *
+     * @var array<int, BadValue>
+     */
     public array $refusals = [];
     /** @var array<int, true> The indexes of the tuples that were acked by hand, or failed. */
     public array $settled = [];

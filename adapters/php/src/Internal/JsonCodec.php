@@ -4,14 +4,14 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Batch frames as JSON lines. */
+/** The batch protocol's JSON codec. A frame is one JSON object on one line. */
 final class JsonCodec implements Codec
 {
     private const FLAGS = JSON_PRESERVE_ZERO_FRACTION | JSON_UNESCAPED_SLASHES | JSON_UNESCAPED_UNICODE;
 
-    public function read(Pipe $pipe): ?string
+    public function read(Channel $channel): ?string
     {
-        return $pipe->readLine();
+        return $channel->readLine();
     }
 
     public function decode(string $frame): array

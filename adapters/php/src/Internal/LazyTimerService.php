@@ -4,10 +4,9 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-use Polybolt\Bolt;
 use Polybolt\Internal\Time\OpenWindows;
+use Polybolt\Internal\Time\StoredWindows;
 use Polybolt\Internal\Time\TimerService;
-use Polybolt\WindowBolt;
 
 /** Makes a bolt's TimerService at its first use, so that other bolts do not load the code for timers and windows. */
 final class LazyTimerService
@@ -19,8 +18,8 @@ final class LazyTimerService
     private ?OpenWindows $windows = null;
 
     public function __construct(
-        private readonly Host $host,
-        private readonly Bolt $bolt,
+        private readonly HostConnection $host,
+        private readonly BoltHooks $bolt,
         private readonly bool $usesTimers,
         private readonly bool $onEventTime,
     ) {
@@ -31,13 +30,13 @@ final class LazyTimerService
     public function feature(): ?string
     {
         return match (true) {
-            $this->bolt instanceof WindowBolt => 'windows',
+            $this->bolt instanceof WindowOpener => 'windows',
             $this->onEventTime => 'event time',
             default => $this->usesTimers ? 'timers' : null,
         };
     }
 
-    /** Why the bolt cannot run under this host, if it cannot. */
+    /** Returns the reason why the bolt cannot run under this host, or null if it can. */
     public function problem(): ?string
     {
         return $this->feature() === null || $this->host->handshake->durable ? null : $this->refusal();
@@ -52,15 +51,15 @@ final class LazyTimerService
 
     public function beforePrepare(): void
     {
-        if ($this->onEventTime || $this->bolt instanceof WindowBolt) {
-            $this->host->store->use();
+        if ($this->onEventTime || $this->bolt instanceof WindowOpener) {
+            $this->host->store->usage->record();
         }
     }
 
     public function afterPrepare(int|float $lateness): void
     {
         $this->eventTimeService?->setLateness($lateness);
-        if ($this->bolt instanceof WindowBolt) {
+        if ($this->bolt instanceof WindowOpener) {
             $this->windows = $this->bolt->attachWindows($this->host, $this->service());
         }
         if ($this->service !== null) {
@@ -68,7 +67,7 @@ final class LazyTimerService
         }
     }
 
-    /** @param array<string, list<array-key>> $changed What `Store::restore` returned. */
+    /** @param array<string, list<array-key>> $changed What `StateStore::restore` returned. */
     public function restored(array $changed): void
     {
         if (\count($changed) > 1) {
@@ -88,10 +87,18 @@ final class LazyTimerService
         return $this->eventTimeService?->fireByWatermark($time) ?? [];
     }
 
-    /** @return iterable<\Closure> */
+    /**
+     * Closes every window and fires every timer, because the input has ended. Count windows and wall-clock windows
+     * close first, so that the timers which their results set still fire.
+     *
+     * @return iterable<\Closure>
+     */
     public function fireAtEnd(): iterable
     {
-        return $this->service?->fireAtEnd($this->windows) ?? [];
+        if ($this->windows !== null && $this->windows->shape->clock !== 'event') {
+            yield from $this->windows->closeAll();
+        }
+        yield from $this->service?->fireAtEnd() ?? [];
     }
 
     /** @return array<string, int|float|null> The keys `timer_in` and `event_time` for the `sync` of a request. */
@@ -105,7 +112,7 @@ final class LazyTimerService
     {
         $name = get_debug_type($this->bolt);
         $count = fn (string $letter): int => \count($this->host->store->table($letter));
-        if ($this->windows === null && $count(OpenWindows::BY_TIME) + $count(OpenWindows::BY_COUNT) > 0) {
+        if ($this->windows === null && $count(StoredWindows::BY_TIME) + $count(StoredWindows::BY_COUNT) > 0) {
             throw new \UnexpectedValueException(
                 "The saved state has open windows, but $name is not a WindowBolt. Change the bolt back, or run with"
                     . ' --fresh to start over.'

@@ -6,8 +6,8 @@ namespace Polybolt\Internal;
 
 use Polybolt\Testing\HookError;
 
-/** A pipe to a harness in the same process, which speaks JSON lines. */
-final class Loopback implements Pipe
+/** A Channel to a test harness in the same process. It carries JSON lines. */
+final class LoopbackChannel implements Channel
 {
     private string $unread = '';
 

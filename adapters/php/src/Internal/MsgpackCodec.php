@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Batch frames as a marker byte, a length and a msgpack map. */
+/** The batch protocol's msgpack codec. A frame is a marker byte, a length and one msgpack map. */
 final class MsgpackCodec implements Codec
 {
     private const MARKER = "\xC1";
@@ -14,19 +14,19 @@ final class MsgpackCodec implements Codec
 
     public function __construct()
     {
-        $this->packer = new \MessagePack(false); // Without the extensions that only PHP reads.
+        $this->packer = new \MessagePack(false); // False turns off the formats that only PHP reads.
     }
 
-    public function read(Pipe $pipe): ?string
+    public function read(Channel $channel): ?string
     {
-        $header = $pipe->read(self::HEADER_BYTES);
+        $header = $channel->read(self::HEADER_BYTES);
         if ($header === null) {
             return null;
         }
         if ($header[0] !== self::MARKER) {
             throw new \UnexpectedValueException('a msgpack frame starts with the bytes ' . bin2hex($header));
         }
-        return $pipe->read(unpack('N', $header, 1)[1]);
+        return $channel->read(unpack('N', $header, 1)[1]);
     }
 
     public function decode(string $frame): array

@@ -4,38 +4,49 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Gathers batch messages, and sends them in few frames of bounded size: first the emits, then the acks and fails. */
+/**
+ * Holds emits, acks and fails until they are sent. It sends them in few frames of limited size. The emits go first, so
+ * that they arrive before the acks of their anchors.
+ */
 final class Outbox
 {
     private const FRAME_TUPLES = 1 << 16;
     private const FRAME_BYTES = 8 << 20;
     private const PROTOCOL_LIMIT_BYTES = 128 << 20;
 
-    /** @var list<Emits> */
+    /** @var list<EmitMessage> */
     private array $emits = [];
-    /** @var array<string, Emits> Only a stream's latest message may grow, or its tuples would change order. */
+    /**
+     * The latest message of each stream. Only that message may grow, or the stream's tuples would change order.
+     *
+     * @var array<string, EmitMessage>
+     */
     private array $latest = [];
     /** @var list<array<string, mixed>> */
     private array $outcomes = [];
-    /** @var list<int> The acks that follow `$outcomes`, as ranges. */
+    /**
+     * The acked ids, as ranges. They are sent after `$outcomes`.
+     *
+     * @var list<int>
+     */
     private array $acks = [];
 
-    public function __construct(private readonly Host $host)
+    public function __construct(private readonly HostConnection $host)
     {
     }
 
     /**
-     * The message to which a tuple with these options can be added.
+     * Returns the message to which a tuple with these options can be added.
      *
      * @param array<string, mixed> $options
      * @param int|null $id A spout's id for that tuple.
      */
-    public function emits(array $options, ?int $id = null): Emits
+    public function emits(array $options, ?int $id = null): EmitMessage
     {
         $emits = $this->latest[$options['stream']] ?? null;
         $nextId = $emits?->firstId === null ? null : $emits->firstId + $emits->count;
         if ($emits?->options !== $options || $nextId !== $id) {
-            $this->emits[] = $this->latest[$options['stream']] = $emits = new Emits($options);
+            $this->emits[] = $this->latest[$options['stream']] = $emits = new EmitMessage($options);
             $emits->firstId = $id;
         }
         return $emits;
@@ -50,7 +61,7 @@ final class Outbox
     public function fail(array $ranges, ?string $error): void
     {
         $this->collectAcks();
-        $this->outcomes[] = ['command' => 'fail', 'ids' => $ranges, 'error' => Host::text($error)];
+        $this->outcomes[] = ['command' => 'fail', 'ids' => $ranges, 'error' => HostConnection::text($error)];
     }
 
     public function isEmpty(): bool
@@ -93,7 +104,7 @@ final class Outbox
     }
 
     /** @return \Generator<string> */
-    private function frames(Emits $emits): \Generator
+    private function frames(EmitMessage $emits): \Generator
     {
         $size = self::FRAME_TUPLES;
         if ($emits->count <= $size) {
@@ -110,17 +121,17 @@ final class Outbox
         }
     }
 
-    private function frame(Emits $emits): string
+    private function frame(EmitMessage $emits): string
     {
         try {
             return $this->host->frame($emits->message());
         } catch (\JsonException) {
-            $emits->values = array_map($this->host->encoder->late(...), $emits->values);
+            $emits->values = array_map($this->host->encoder->checkScalar(...), $emits->values);
             return $this->host->frame($emits->message());
         }
     }
 
-    private function refuseOversized(Emits $tuple): string
+    private function refuseOversized(EmitMessage $tuple): string
     {
         $sizes = array_map(fn (mixed $value): int => \strlen($this->host->frame([$value])), $tuple->values);
         $refusal = Escape::of('refused', 'a value that takes its tuple past the limit of 128 MiB');

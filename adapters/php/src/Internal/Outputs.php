@@ -6,15 +6,19 @@ namespace Polybolt\Internal;
 
 use Polybolt\EmitError;
 
-/** The streams that a component has declared, and the check of each emit against them. */
+/** Knows the streams that a component has declared, and checks each emit against them. */
 final class Outputs
 {
-    /** Otherwise plain scalars are checked as they are sent, which is faster. */
+    /** Whether `emit` checks every value itself. If not, scalars are checked when they are sent, which is faster. */
     public bool $checksAtOnce = false;
 
     private bool $closed = false;
 
-    /** @param array<string, list<string>>|null $fields By stream; null if the host does not tell. */
+    /**
+     * `$fields` lists the fields of each stream. It is null if the host does not send them.
+     *
+     * @param array<string, list<string>>|null $fields
+     */
     public function __construct(
         private readonly string $component,
         private readonly ?array $fields,
@@ -34,7 +38,7 @@ final class Outputs
 
     /**
      * @param array<array-key, mixed> $values
-     * @return list<mixed> The values as they travel.
+     * @return list<mixed> The values in the form in which they are sent.
      */
     public function row(string $stream, array $values): array
     {
@@ -54,7 +58,7 @@ final class Outputs
 
     /**
      * @param array<array-key, mixed> $columns
-     * @return list<mixed> Row after row, as they travel.
+     * @return list<mixed> The values row after row, in the form in which they are sent.
      */
     public function rows(string $stream, array $columns): array
     {

@@ -4,10 +4,14 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Running totals of where the time goes. All of it belongs to one activity or another. */
+/** Adds up the time that each activity takes. Every moment counts for exactly one activity. */
 final class Profile
 {
-    /** @var array<string, int> Nanoseconds. */
+    /**
+     * The nanoseconds spent so far on each activity.
+     *
+     * @var array<string, int>
+     */
     private array $totals = ['user' => 0, 'codec' => 0, 'waiting' => 0];
     private string $activity = 'user';
     private int $since;

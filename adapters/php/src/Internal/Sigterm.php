@@ -4,23 +4,26 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** SIGTERM on the batch protocol: it ends a spout's wait, and nothing else. Without pcntl it ends the process. */
+/**
+ * Handles SIGTERM on the batch protocol. The signal ends a spout's wait and has no other effect. Without the pcntl
+ * extension it cannot be handled, and it ends the process.
+ */
 final class Sigterm
 {
-    public static function survive(): void
+    public static function ignore(): void
     {
         if (\function_exists('pcntl_signal')) {
-            // Not SIG_IGN, which the programs that the component starts would inherit.
+            // An empty handler is used because programs that the component starts would inherit SIG_IGN.
             pcntl_signal(SIGTERM, static fn () => null);
         }
     }
 
     /**
-     * Runs `$announce`, then `$wait` until it returns or SIGTERM comes.
+     * Runs `$announce`, and then runs `$wait` until it returns or SIGTERM arrives.
      *
-     * PHP resumes a read that a signal interrupts, and runs the handler only after it. Throwing from the handler would
-     * lose what that read got. So the signal just cuts a sleep or select short, and a wait that comes back with data
-     * is honoured. One that carries on is ended by an alarm.
+     * PHP resumes a read that a signal interrupts, and runs the handler only after the read. Throwing from the handler
+     * would lose the data of that read. So the signal only cuts a sleep or select short, and if the wait then returns
+     * data, that data is returned. A wait that still goes on is ended by an alarm one second later.
      *
      * @param bool $interrupted Set when SIGTERM comes. While it is set, no wait starts.
      * @throws WaitAbandoned
@@ -53,7 +56,7 @@ final class Sigterm
             $inside = true;
             $result = $interrupted ? null : $wait();
         } catch (\Throwable $thrown) {
-            // Client libraries report the interrupted call as their own exception.
+            // Client libraries throw their own exception for an interrupted call, so that exception is replaced.
             throw $interrupted ? new WaitAbandoned() : $thrown;
         } finally {
             $inside = false;

@@ -5,23 +5,26 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 use Polybolt\EmitError;
-use Polybolt\Spout;
 
-/** The rules for a spout under either protocol. Its emits are kept even if the hook then throws. */
+/** Runs a spout's hooks under either protocol. A hook's emits are kept even if the hook then throws. */
 abstract class SpoutDriver extends Driver
 {
-    /** Whether the spout has said `done`. */
+    /** Whether the spout has called `done`. */
     protected bool $done = false;
-    /** Whether a tuple was handed back since then, so that the spout may have something to replay. */
+    /** Whether a tuple has failed since the call of `done`. If so, the spout may have a tuple to replay. */
     protected bool $reopened = false;
 
     private readonly bool $hearsOutcomes;
     private readonly bool $replays;
     private int $lastId = 0;
-    /** @var array<int, mixed> The spout's own ids, by the numbers that travel. */
+    /**
+     * The spout's own ids. Each is stored under the number that is sent to the host in its place.
+     *
+     * @var array<int, mixed>
+     */
     private array $ownIds = [];
 
-    public function __construct(Host $host, protected readonly Spout $spout)
+    public function __construct(HostConnection $host, protected readonly SpoutHooks $spout)
     {
         parent::__construct($host);
         $this->replays = Handshake::defines($spout, 'fail');
@@ -56,8 +59,8 @@ abstract class SpoutDriver extends Driver
 
     abstract public function waiting(callable $wait): mixed;
 
-    /** As many emits have gathered as one message should hold. */
-    public function makeRoom(): void
+    /** This method is called when as many emits have gathered as one message should hold. */
+    public function onBufferFull(): void
     {
     }
 
@@ -94,7 +97,7 @@ abstract class SpoutDriver extends Driver
 
     protected function savesState(): bool
     {
-        return $this->host->store->used && $this->host->handshake->durable;
+        return $this->host->store->usage->used && $this->host->handshake->durable;
     }
 
     protected function newId(): int
@@ -107,13 +110,13 @@ abstract class SpoutDriver extends Driver
         return $this->done && !$this->reopened;
     }
 
-    /** A call of `nextTuple` gave nothing. */
-    protected function ranDry(): void
+    /** Records that a call of `nextTuple` emitted nothing. */
+    protected function emittedNothing(): void
     {
         $this->reopened = false;
     }
 
-    /** Tells the spout an outcome, if it asked to hear it. Returns the traceback if its hook threw. */
+    /** Calls the spout's `ack` or `fail`, if it gave the tuple an id. Returns the traceback if that hook threw. */
     protected function tell(int $id, bool $acked): ?string
     {
         $ownId = $this->forget($id);

@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Takes stdin and stdout for the protocol, and leaves the rest of the process /dev/null and stderr in their place. */
+/**
+ * Reserves the original stdin and stdout for the protocol. The rest of the process gets /dev/null as its stdin, and
+ * stderr as its stdout.
+ */
 final class Stdio
 {
     private const TASK_VARIABLE = 'POLYBOLT_TASK';
@@ -12,9 +15,13 @@ final class Stdio
     private const FD_CLOEXEC = 1;
 
     private static bool $isHosted = false;
-    private static ?StreamPipe $pipe = null;
-    /** @var list<resource> Kept so that descriptors 0 and 1 stay open. */
-    private static array $standIns = [];
+    private static ?StreamChannel $channel = null;
+    /**
+     * These streams are kept so that descriptors 0 and 1 stay open.
+     *
+     * @var list<resource>
+     */
+    private static array $replacements = [];
 
     public static function claimIfHosted(): void
     {
@@ -24,23 +31,23 @@ final class Stdio
         }
     }
 
-    /** Whether polybolt started this process. Storm leaves no such sign. */
+    /** Returns whether polybolt started this process. A process that Storm started cannot be recognized. */
     public static function isHosted(): bool
     {
         return self::$isHosted;
     }
 
-    public static function claim(): StreamPipe
+    public static function claim(): StreamChannel
     {
-        if (self::$pipe === null) {
+        if (self::$channel === null) {
             // A PHP program that the component starts may load this package too, and must keep its own stdout.
             putenv(self::TASK_VARIABLE);
             unset($_ENV[self::TASK_VARIABLE]);
             $libc = self::libc();
-            self::$pipe = $libc === null ? self::redirectByReopening() : self::redirectInPlace($libc);
+            self::$channel = $libc === null ? self::redirectByReopening() : self::redirectInPlace($libc);
             self::showErrorsOnce();
         }
-        return self::$pipe;
+        return self::$channel;
     }
 
     private static function libc(): ?\FFI
@@ -54,24 +61,28 @@ final class Stdio
                 int fcntl(int, int, ...);
             ');
         } catch (\FFI\Exception) {
-            return null; // Switched off by ffi.enable.
+            return null; // The setting ffi.enable has turned FFI off.
         }
     }
 
-    private static function redirectInPlace(\FFI $libc): StreamPipe
+    private static function redirectInPlace(\FFI $libc): StreamChannel
     {
-        $pipe = new StreamPipe(self::privateCopy($libc, 0, 'rb'), self::privateCopy($libc, 1, 'wb'));
+        $channel = new StreamChannel(self::privateCopy($libc, 0, 'rb'), self::privateCopy($libc, 1, 'wb'));
         $null = $libc->open('/dev/null', 0);
         $libc->dup2($null, 0);
         $libc->close($null);
         $libc->dup2(2, 1);
-        return $pipe;
+        return $channel;
     }
 
-    /** @return resource A copy that programs started later do not inherit. */
+    /**
+     * Returns a copy of the descriptor, which programs that are started later do not inherit.
+     *
+     * @return resource
+     */
     private static function privateCopy(\FFI $libc, int $descriptor, string $mode): mixed
     {
-        // PHP does not tell a stream's descriptor, but it will be the lowest free one.
+        // PHP does not reveal a stream's descriptor. But a new stream gets the lowest free one, which `dup` finds.
         $lowestFree = $libc->dup($descriptor);
         $libc->close($lowestFree);
         $stream = fopen("php://fd/$descriptor", $mode);
@@ -79,15 +90,18 @@ final class Stdio
         return $stream;
     }
 
-    /** PHP itself has no dup2, but a new stream takes the descriptor just closed. It costs STDIN and STDOUT. */
-    private static function redirectByReopening(): StreamPipe
+    /**
+     * Redirects without FFI. PHP has no dup2, but a new stream takes the descriptor that was just closed. The drawback
+     * is that the constants STDIN and STDOUT stay closed.
+     */
+    private static function redirectByReopening(): StreamChannel
     {
-        $pipe = new StreamPipe(fopen('php://fd/0', 'rb'), fopen('php://fd/1', 'wb'));
+        $channel = new StreamChannel(fopen('php://fd/0', 'rb'), fopen('php://fd/1', 'wb'));
         fclose(STDIN);
-        self::$standIns[] = fopen('/dev/null', 'rb');
+        self::$replacements[] = fopen('/dev/null', 'rb');
         fclose(STDOUT);
-        self::$standIns[] = fopen('php://fd/2', 'wb');
-        return $pipe;
+        self::$replacements[] = fopen('php://fd/2', 'wb');
+        return $channel;
     }
 
     private static function showErrorsOnce(): void

@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Whole reads and writes on the two descriptors that lead to the host. Neither ever times out. */
-final class StreamPipe implements Pipe
+/** Reads and writes on the two descriptors that lead to the host. Each call completes, and never times out. */
+final class StreamChannel implements Channel
 {
     private const READ_BYTES = 1 << 16;
     private const WRITE_BYTES = 1 << 20;
@@ -51,7 +51,7 @@ final class StreamPipe implements Pipe
 
     public function write(string $bytes): bool
     {
-        // PHP tells a broken pipe from an interrupted write only by a notice, which the component must not see.
+        // Only PHP's notice tells a broken pipe from an interrupted write. The component must not see that notice.
         $broken = false;
         set_error_handler(static function (int $level, string $notice) use (&$broken): bool {
             $broken = !str_contains($notice, 'errno=4 '); // EINTR

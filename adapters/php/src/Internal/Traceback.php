@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Describes an exception by the component's own frames. */
+/** Describes an exception and its causes, and leaves out the adapter's own stack frames. */
 final class Traceback
 {
     private const MAX_BYTES = 1 << 16;
@@ -32,7 +32,7 @@ final class Traceback
             if (!isset($frame['file']) || str_starts_with($frame['file'], \dirname(__DIR__) . '/')) {
                 continue;
             }
-            // A frame's place lies inside the function that the next frame names.
+            // The file and line of a frame are inside the function that the next frame names.
             $outer = $frames[$index + 1] ?? null;
             if ($outer !== null) {
                 $class = isset($outer['class']) ? strstr("$outer[class]\0", "\0", true) . $outer['type'] : '';

@@ -12,9 +12,17 @@ use Polybolt\Internal\Time\Seconds;
 /** Runs a bolt in a unit test. State is saved after each step that succeeds, and rolled back after one that fails. */
 final class BoltHarness extends Harness
 {
-    /** @var list<int> Inputs are numbered from 1, in the order in which they were fed. */
+    /**
+     * The numbers of the acked inputs. Inputs are numbered from 1, in the order in which they were fed.
+     *
+     * @var list<int>
+     */
     public array $acked = [];
-    /** @var array<int, string|null> By input, the traceback, or null if the bolt called `fail`. */
+    /**
+     * For each failed input, the traceback, or null if the bolt called `fail`.
+     *
+     * @var array<int, string|null>
+     */
     public array $failed = [];
 
     /** @var array<string, array<string, list<string>>> */
@@ -68,7 +76,7 @@ final class BoltHarness extends Harness
             if (!\array_is_list($values) || \count($values) !== \count($fields)) {
                 throw new \InvalidArgumentException('A tuple must list values for [' . implode(', ', $fields) . '].');
             }
-            $rows[$this->nextId++] = array_map(self::travelling(...), $values);
+            $rows[$this->nextId++] = array_map(self::encoded(...), $values);
         }
         foreach (array_chunk($rows, $this->takesBatches ? max(1, \count($rows)) : 1, true) as $batch) {
             $this->deliver(['comp' => $component, 'stream' => $stream, 'task' => 0], $batch);
@@ -91,7 +99,7 @@ final class BoltHarness extends Harness
         return $this->flush()->step('finish');
     }
 
-    /** Moves the wall clock on, stopping to fire each timer that falls due. */
+    /** Moves the wall clock forward. The clock stops at the time of each timer, and the timer fires. */
     public function advance(int|float $seconds): self
     {
         $goal = $this->host->fixedTime + $seconds;
@@ -103,7 +111,10 @@ final class BoltHarness extends Harness
         return $this->step('heartbeat');
     }
 
-    /** Moves event time on. By default it goes where a checkpoint would take it: the latest tuple less the lateness. */
+    /**
+     * Moves event time forward. The default is the time that a checkpoint would use: the highest event time so far,
+     * minus the lateness.
+     */
     public function watermark(int|float|\DateTimeInterface|null $time = null): self
     {
         $time ??= $this->eventTime;
@@ -131,7 +142,7 @@ final class BoltHarness extends Harness
         $keys = ['id' => array_key_first($rows), 'count' => \count($rows), 'values' => array_merge(...$rows)];
         $this->step('tuples', $origin + $keys);
         $others = array_diff_key($rows, $this->failed);
-        if ($this->host->store->used && $others !== [] && \count($others) < \count($rows)) {
+        if ($this->host->store->usage->used && $others !== [] && \count($others) < \count($rows)) {
             // The rollback has undone the whole batch, so the rest of it is replayed.
             array_splice($this->emits, $emits);
             array_splice($this->acked, $acks);
@@ -146,9 +157,9 @@ final class BoltHarness extends Harness
     {
         [$emits, $fails] = [\count($this->emits), \count($this->failed)];
         $error = $this->ask($command, $keys);
-        $this->demand($error === null && \count($this->failed) === $fails ? 'checkpoint' : 'restore');
+        $this->askOrThrow($error === null && \count($this->failed) === $fails ? 'checkpoint' : 'restore');
         if ($error !== null) {
-            if ($this->host->store->used) {
+            if ($this->host->store->usage->used) {
                 array_splice($this->emits, $emits);
             }
             throw new HookError($error);

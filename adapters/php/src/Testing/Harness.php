@@ -9,13 +9,13 @@ use Polybolt\Internal\ClassicCodec;
 use Polybolt\Internal\Decoder;
 use Polybolt\Internal\Driver;
 use Polybolt\Internal\Encoder;
-use Polybolt\Internal\Host;
+use Polybolt\Internal\HostConnection;
 use Polybolt\Internal\IdRanges;
-use Polybolt\Internal\Loopback;
+use Polybolt\Internal\LoopbackChannel;
 use Polybolt\LogLevel;
 use Polybolt\State;
 
-/** Plays the host to a component in the same process, through the driver that a real run uses. */
+/** Acts as the host for a component in the same process. It uses the same driver as a real run. */
 abstract class Harness
 {
     /** The task that `needTaskIds` reports. */
@@ -26,16 +26,20 @@ abstract class Harness
     public array $emits = [];
     /** @var list<array{LogLevel, string}> */
     public array $logs = [];
-    /** @var list<string> What `reportError` was given. */
+    /**
+     * The errors that were passed to `reportError`.
+     *
+     * @var list<string>
+     */
     public array $errors = [];
     /** @var list<array{string, mixed}> */
     public array $metrics = [];
 
-    protected readonly Host $host;
+    protected readonly HostConnection $host;
     /** @var array<string, mixed> The answer to the latest request. */
     protected array $sync = [];
 
-    private readonly Loopback $pipe;
+    private readonly LoopbackChannel $channel;
     private readonly Driver $driver;
     /** @var array<string, string|null> */
     private array $stored;
@@ -47,9 +51,9 @@ abstract class Harness
      */
     protected function __construct(Component $component, array $outputs, array $conf, array $sources, ?self $resume)
     {
-        $this->pipe = new Loopback($this->record(...));
-        $this->pipe->offer([
-            'conf' => self::travelling($conf),
+        $this->channel = new LoopbackChannel($this->record(...));
+        $this->channel->offer([
+            'conf' => self::encoded($conf),
             'context' => [
                 'taskid' => 1,
                 'componentid' => strstr($component::class . "\0", "\0", true),
@@ -58,15 +62,15 @@ abstract class Harness
             ],
             'polybolt' => ['versions' => [1], 'codecs' => ['json'], 'features' => ['state']],
         ], new ClassicCodec());
-        $this->host = new Host($this->pipe, $component);
+        $this->host = new HostConnection($this->channel, $component);
         $this->host->outputs->checksAtOnce = true;
-        $this->host->greet();
+        $this->host->answerHandshake();
         $this->driver = $component->connect($this->host);
         $this->state = $this->host->store->state;
 
         $this->stored = $resume->stored ?? [];
         $entries = array_merge(...array_map(null, array_keys($this->stored), $this->stored));
-        $this->demand('restore', ['entries' => $entries]);
+        $this->askOrThrow('restore', ['entries' => $entries]);
     }
 
     /** @return list<list<mixed>> The values of each tuple so far on that stream. */
@@ -90,7 +94,7 @@ abstract class Harness
         return $fields !== [] && \array_is_list($fields) ? ['default' => $fields] : $fields;
     }
 
-    protected static function travelling(mixed $value): mixed
+    protected static function encoded(mixed $value): mixed
     {
         return (new Encoder(false))->value($value);
     }
@@ -101,13 +105,13 @@ abstract class Harness
      */
     protected function ask(string $command, array $keys = []): ?string
     {
-        $this->pipe->offer(['command' => $command] + $keys);
+        $this->channel->offer(['command' => $command] + $keys);
         $this->driver->serve();
         return $this->sync['error'] ?? null;
     }
 
     /** @param array<string, mixed> $keys */
-    protected function demand(string $command, array $keys = []): void
+    protected function askOrThrow(string $command, array $keys = []): void
     {
         if (($error = $this->ask($command, $keys)) !== null) {
             throw new HookError($error);
@@ -158,7 +162,7 @@ abstract class Harness
             }
         }
         if ($message['need_task_ids'] ?? false) {
-            $this->pipe->offer(['command' => 'task_ids', 'tasks' => [self::RECEIVING_TASK]]);
+            $this->channel->offer(['command' => 'task_ids', 'tasks' => [self::RECEIVING_TASK]]);
         }
     }
 }

@@ -6,10 +6,10 @@ namespace Polybolt\Testing;
 
 use Polybolt\Spout;
 
-/** Runs a spout in a unit test. It starts out prepared and active. */
+/** Runs a spout in a unit test. The spout is prepared and activated when the harness is made. */
 final class SpoutHarness extends Harness
 {
-    /** Whether the spout has said `done`, and has had no tuple handed back since. */
+    /** Whether the spout has called `done`, and has had no failed tuple to replay since then. */
     public bool $done = false;
 
     /**
@@ -21,7 +21,7 @@ final class SpoutHarness extends Harness
     public function __construct(Spout $spout, array $outputs, array $conf = [], ?self $resume = null)
     {
         parent::__construct($spout, $outputs, $conf, [], $resume);
-        $this->demand('prepare');
+        $this->askOrThrow('prepare');
         $this->activate();
     }
 
@@ -35,7 +35,7 @@ final class SpoutHarness extends Harness
         $first = \count($this->emits);
         do {
             $before = \count($this->emits);
-            $this->demand('next', ['count' => 1]);
+            $this->askOrThrow('next', ['count' => 1]);
         } while (!$this->done && \count($this->emits) > $before && \count($this->emits) - $first < $count);
         return \array_slice($this->emits, $first);
     }
@@ -43,27 +43,27 @@ final class SpoutHarness extends Harness
     public function ack(Emit $emit): void
     {
         if ($emit->outcomeId !== null) {
-            $this->demand('ack', ['ids' => [$emit->outcomeId, 1]]);
+            $this->askOrThrow('ack', ['ids' => [$emit->outcomeId, 1]]);
         }
     }
 
-    /** The spout hears of it only if it replays that tuple itself. */
+    /** Fails a tuple. The spout's `fail` hook runs only if the spout replays that tuple itself. */
     public function fail(Emit $emit): void
     {
         if ($emit->replayedBySpout) {
             $this->done = false;
-            $this->demand('fail', ['ids' => [$emit->outcomeId, 1]]);
+            $this->askOrThrow('fail', ['ids' => [$emit->outcomeId, 1]]);
         }
     }
 
     public function activate(): void
     {
-        $this->demand('activate');
+        $this->askOrThrow('activate');
     }
 
     public function deactivate(): void
     {
-        $this->demand('deactivate');
+        $this->askOrThrow('deactivate');
     }
 
     protected function record(array $message): void

@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\State;
 
-/** Finds the values that the component can still change without going through `state`. */
-final class Handles
+/** Finds the state values that the component still holds, and so can change without going through `state`. */
+final class HeldValues
 {
     /** @param array<array-key, mixed> $array */
     public static function isShared(array $array, int|string $key): bool
@@ -14,11 +14,12 @@ final class Handles
     }
 
     /**
-     * Drops every value but those that are reached by a PHP reference, or hold an object that outlives being dropped.
+     * Removes from `$values` every value that the component does not hold. The component holds a value if a PHP
+     * reference leads to it, or if an object in it still exists after the value has been removed.
      *
      * @param array<array-key, mixed> $values
-     * @param array<array-key, true> $pinned Kept in any case.
-     * @param \Closure(array-key): mixed $copyOf Makes a dropped value again.
+     * @param array<array-key, true> $pinned The slots that are kept in any case.
+     * @param \Closure(array-key): mixed $copyOf Decodes a removed value again.
      */
     public static function keepHeld(array &$values, array $pinned, \Closure $copyOf): void
     {
@@ -34,10 +35,10 @@ final class Handles
         $values = $kept;
         $traces = array_filter($traces, self::survives(...));
         if ($traces !== []) {
-            gc_collect_cycles(); // An object may be held by nothing but itself.
+            gc_collect_cycles(); // An object may still exist only because it refers to itself.
         }
         foreach (array_filter($traces, self::survives(...)) as $slot => $trace) {
-            $values[$slot] = \is_array($trace) ? self::graft($trace, $copyOf($slot)) : $trace->get();
+            $values[$slot] = \is_array($trace) ? self::insertSurvivors($trace, $copyOf($slot)) : $trace->get();
         }
     }
 
@@ -75,14 +76,16 @@ final class Handles
     }
 
     /**
+     * Puts the objects that still exist into a fresh copy of the value, each at its old place.
+     *
      * @param array<array-key, mixed> $traces
      * @param array<array-key, mixed> $copy
      * @return array<array-key, mixed> The copy, with the surviving objects in their places.
      */
-    private static function graft(array $traces, array $copy): array
+    private static function insertSurvivors(array $traces, array $copy): array
     {
         foreach ($traces as $key => $trace) {
-            $copy[$key] = \is_array($trace) ? self::graft($trace, $copy[$key]) : $trace->get() ?? $copy[$key];
+            $copy[$key] = \is_array($trace) ? self::insertSurvivors($trace, $copy[$key]) : $trace->get() ?? $copy[$key];
         }
         return $copy;
     }

@@ -8,8 +8,11 @@ use Polybolt\Bytes;
 use Polybolt\Internal\Floats;
 
 /**
- * A key has two spellings. Its text is stored: `s` and a string, or `j` and JSON. Its slot indexes arrays: a string is
- * its own slot, and any other key's is its text behind a byte that UTF-8 never has.
+ * Converts a state key to its two forms.
+ *
+ * The text is what the host stores: `s` followed by a string, or `j` followed by JSON. The slot is the index in the
+ * adapter's arrays. A string key is its own slot. The slot of any other key is the byte 0xFF followed by the key's
+ * text. UTF-8 never has that byte, so the two kinds of slot cannot collide.
  */
 final class Key
 {
@@ -39,7 +42,7 @@ final class Key
     public static function ofText(string $text): mixed
     {
         $body = substr($text, 1);
-        return $text[0] === 's' ? $body : self::revive(json_decode($body, flags: JSON_THROW_ON_ERROR));
+        return $text[0] === 's' ? $body : self::fromPlain(json_decode($body, flags: JSON_THROW_ON_ERROR));
     }
 
     public static function slotToText(int|string $slot): string
@@ -56,7 +59,7 @@ final class Key
         };
     }
 
-    /** Equal keys come out identical: 1.0 is 1. */
+    /** Returns the key as plain data, in which equal keys are identical. For example, 1.0 becomes 1. */
     private static function plain(mixed $key): mixed
     {
         return match (true) {
@@ -83,10 +86,10 @@ final class Key
         return ['time' => $time->format('U.u'), 'zone' => $zone, 'class' => $time::class];
     }
 
-    private static function revive(mixed $plain): mixed
+    private static function fromPlain(mixed $plain): mixed
     {
         return match (true) {
-            \is_array($plain) => array_map(self::revive(...), $plain),
+            \is_array($plain) => array_map(self::fromPlain(...), $plain),
             isset($plain->time) => $plain->class::createFromInterface(
                 \DateTimeImmutable::createFromFormat('U.u', $plain->time)->setTimezone(new \DateTimeZone($plain->zone))
             ),

@@ -4,25 +4,36 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\State;
 
-/** The contents of each reference and object in a value, so that they can be put back in place. */
+/**
+ * Records the contents of each reference and object in a value. A rollback can then put the contents back into the same
+ * references and objects.
+ */
 final class Snapshot
 {
-    /** Whether an object holds another. */
+    /** Whether an object in the value holds another object. */
     public bool $hasInnerObjects = false;
 
-    /** @var array<array-key, array{mixed, mixed}> A reference and its value. The first is the whole value. */
+    /**
+     * Each reference, with the value that it had. The first reference is to the whole value.
+     *
+     * @var array<array-key, array{mixed, mixed}>
+     */
     private array $references = [];
     /** @var array<int, array{object, array<array-key, mixed>}> */
     private array $objects = [];
 
-    /** @throws \UnexpectedValueException For what `serialize` would alter in silence. */
+    /**
+     * Throws an UnexpectedValueException for a value that `serialize` would alter without an error.
+     *
+     * @throws \UnexpectedValueException
+     */
     public function __construct(mixed &$value)
     {
         $this->references[] = [&$value, $value];
         $this->visit($value, false);
     }
 
-    /** Returns the reference that holds the whole value. */
+    /** Puts the recorded contents back. Returns the reference that holds the whole value. */
     public function &restore(): mixed
     {
         foreach ($this->references as $pair) {
@@ -32,7 +43,7 @@ final class Snapshot
             try {
                 self::refill($object, $contents);
             } catch (\Error) {
-                continue; // A read-only object. The caller checks the result, and uses a copy if it differs.
+                continue; // The object is read-only. The caller uses a copy if the result differs.
             }
         }
         return $this->references[0][0];
@@ -68,14 +79,18 @@ final class Snapshot
             && !method_exists($value, '__serialize');
     }
 
-    /** @return array<array-key, mixed> What `serialize` looks at. */
+    /**
+     * Returns the data of the object that `serialize` would save.
+     *
+     * @return array<array-key, mixed>
+     */
     private static function contents(object $object): array
     {
         if (method_exists($object, '__serialize')) {
             $contents = $object->__serialize();
             $wrapsArray = $object instanceof \ArrayObject || $object instanceof \ArrayIterator;
             if ($wrapsArray && \is_array($contents[1] ?? null)) {
-                $contents[1] = array_replace([], $contents[1]); // These two go on writing to the array that they gave.
+                $contents[1] = array_replace([], $contents[1]); // These classes keep changing the original array.
             }
             return $contents;
         }
@@ -92,7 +107,7 @@ final class Snapshot
     private static function refill(object $object, array $contents): void
     {
         if (method_exists($object, '__unserialize')) {
-            self::drain($object);
+            self::emptyCollection($object);
             $object->__unserialize($contents);
             return;
         }
@@ -112,8 +127,8 @@ final class Snapshot
         }
     }
 
-    /** These add to what they hold when they are unserialized. */
-    private static function drain(object $object): void
+    /** Empties an SPL collection, because its `__unserialize` adds to the items that it already holds. */
+    private static function emptyCollection(object $object): void
     {
         if ($object instanceof \SplObjectStorage) {
             $object->removeAllExcept(new \SplObjectStorage());
@@ -125,7 +140,11 @@ final class Snapshot
         }
     }
 
-    /** @return array{string, string} The class that can write the property, and its plain name. */
+    /**
+     * Returns the class that may write the property, and the property's name without PHP's visibility prefix.
+     *
+     * @return array{string, string}
+     */
     private static function locate(object $object, int|string $mangled): array
     {
         [, $scope, $name] = str_starts_with("$mangled", "\0") ? explode("\0", $mangled, 3) : ['', '*', "$mangled"];

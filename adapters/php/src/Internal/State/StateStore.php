@@ -6,44 +6,39 @@ namespace Polybolt\Internal\State;
 
 use Polybolt\State;
 
-/** All that a task saves: the component's state, and the adapter's own tables, whose keys begin with `#` and a letter. */
-final class Store
+/**
+ * Holds all that a task saves: the component's state, and the adapter's own tables. The stored keys of such a table
+ * begin with `#` and a letter.
+ */
+final class StateStore
 {
     private const MESSAGE_BYTES = 2 << 20;
 
     public readonly State $state;
-    public bool $used = false;
-    /** Why state may not be used, if it may not. */
-    public ?string $refusal = null;
+    public readonly StateUsage $usage;
 
-    /** @var array<string, State> By the prefix of their keys. */
+    /**
+     * The tables, each under the prefix of its stored keys.
+     *
+     * @var array<string, State>
+     */
     private array $tables = [];
     private bool $afterPrepare = false;
 
-    public function __construct(private readonly \Closure $onFirstUse)
+    public function __construct(\Closure $onFirstUse)
     {
-        $this->state = $this->tables[''] = new State($this);
+        $this->usage = new StateUsage($onFirstUse);
+        $this->state = $this->tables[''] = new State($this->usage);
     }
 
     public function table(string $letter): State
     {
-        return $this->tables["#$letter"] ??= new State($this);
-    }
-
-    public function use(): void
-    {
-        if (!$this->used) {
-            if ($this->refusal !== null) {
-                throw new \LogicException($this->refusal);
-            }
-            $this->used = true;
-            ($this->onFirstUse)();
-        }
+        return $this->tables["#$letter"] ??= new State($this->usage);
     }
 
     public function notePrepared(): void
     {
-        $this->afterPrepare = $this->used;
+        $this->afterPrepare = $this->usage->used;
     }
 
     /**
@@ -81,7 +76,7 @@ final class Store
         $byPrefix = [];
         for ($at = 0, $end = \count($entries); $at < $end; $at += 2) {
             $prefix = str_starts_with($entries[$at], '#') ? substr($entries[$at], 0, 2) : '';
-            $this->tables[$prefix] ??= new State($this);
+            $this->tables[$prefix] ??= new State($this->usage);
             $byPrefix[$prefix][Key::textToSlot(substr($entries[$at], \strlen($prefix)))] = $entries[$at + 1];
         }
         $changed = [];

@@ -5,34 +5,58 @@ declare(strict_types=1);
 namespace Polybolt\Internal\State;
 
 /**
- * A map that can be saved and rolled back at the cost of the keys that were touched. A value rests as text, and is live
- * from its first use until the next checkpoint, or for as long as the component keeps a handle on it.
+ * A map whose cost to save or roll back depends only on the number of keys that were used.
+ *
+ * Saved values are kept as text. Using a key decodes its value, which is then called live. A value stays live until the
+ * next checkpoint, or for as long as the component holds a reference to it or to an object in it.
  */
 abstract class Table
 {
-    /** @var array<array-key, mixed> By slot. PHP turns some slots into integers, which `Key` undoes. */
+    /**
+     * The live values, by slot. PHP turns a slot such as "7" into an integer, and `Key` turns it back.
+     *
+     * @var array<array-key, mixed>
+     */
     protected array $live = [];
 
     /**
-     * Each table's values as of its last checkpoint. In a property, every run of the cycle collector would walk them.
+     * The values of each table at its last checkpoint. They are in a static variable, because every run of the cycle
+     * collector would walk through an instance property.
      *
      * @var array<int, array<array-key, string>>
      */
     private static array $saved = [];
 
     private readonly int $id;
-    /** @var array<array-key, true> Saved slots that were removed since. */
+    /**
+     * The saved slots that have been removed since the last checkpoint.
+     *
+     * @var array<array-key, true>
+     */
     private array $removed = [];
-    /** @var array<array-key, true> Missing slots that were read, perhaps to be written. They count once not null. */
+    /**
+     * Slots that were read while they were missing, as `$state[$key]++` does before it writes. Such a slot counts as an
+     * entry only once its value is not null.
+     *
+     * @var array<array-key, true>
+     */
     private array $reserved = [];
-    /** @var array<array-key, Snapshot> The saved contents of the live values that may have handles. */
+    /**
+     * The saved contents of each live value that the component may be holding.
+     *
+     * @var array<array-key, Snapshot>
+     */
     private array $snapshots = [];
-    /** @var array<array-key, true> Slots that stay live, because a handle on their inner objects cannot be detected. */
+    /**
+     * Slots that always stay live, because the adapter cannot detect whether the component holds their inner objects.
+     *
+     * @var array<array-key, true>
+     */
     private array $pinned = [];
     private int $size = 0;
 
     /** @internal */
-    public function __construct(private readonly Store $store)
+    public function __construct(private readonly StateUsage $usage)
     {
         $this->id = spl_object_id($this);
         self::$saved[$this->id] = [];
@@ -43,21 +67,21 @@ abstract class Table
         self::$saved[$this->id] = [];
     }
 
-    /** A copy would share the saved values. */
+    /** A table cannot be cloned, because the clone would share its saved values. */
     private function __clone()
     {
     }
 
     public function count(): int
     {
-        $this->store->use();
+        $this->usage->record();
         $this->settleReserved();
         return $this->size - \count($this->reserved);
     }
 
     /**
      * @internal
-     * @param bool $afterPrepare Whether the live values were touched by `prepare`, which is apt to keep handles.
+     * @param bool $afterPrepare Whether `prepare` used the live values. It often keeps references to them.
      * @return list<string|null> The entries that changed, which are now the saved ones.
      */
     public function checkpoint(string $prefix, bool $afterPrepare): array
@@ -107,7 +131,7 @@ abstract class Table
     }
 
     /**
-     * A copy of the saved value, or null. It is no use of the state.
+     * Returns a copy of the saved value, or null. This does not count as a use of state.
      *
      * @internal
      */
@@ -116,14 +140,14 @@ abstract class Table
         return isset(self::$saved[$this->id][$slot]) ? Value::decode(self::$saved[$this->id][$slot]) : null;
     }
 
-    /** Makes the slot live if it is there, and says whether it is. */
+    /** Makes the slot's value live. Returns false if the table does not have the slot. */
     protected function load(int|string $slot): bool
     {
         if (\array_key_exists($slot, $this->live)) {
             return $this->live[$slot] !== null || !isset($this->reserved[$slot]);
         }
-        $this->store->use();
-        if (!$this->rests($slot)) {
+        $this->usage->record();
+        if (!$this->isSaved($slot)) {
             return false;
         }
         $text = self::$saved[$this->id][$slot];
@@ -142,8 +166,8 @@ abstract class Table
 
     protected function put(string $slot, mixed $value): void
     {
-        $this->store->use();
-        if (!\array_key_exists($slot, $this->live) && !$this->rests($slot)) {
+        $this->usage->record();
+        if (!\array_key_exists($slot, $this->live) && !$this->isSaved($slot)) {
             ++$this->size;
         }
         $this->live[$slot] = $value;
@@ -152,8 +176,8 @@ abstract class Table
 
     protected function remove(int|string $slot): void
     {
-        $this->store->use();
-        if (\array_key_exists($slot, $this->live) || $this->rests($slot)) {
+        $this->usage->record();
+        if (\array_key_exists($slot, $this->live) || $this->isSaved($slot)) {
             --$this->size;
             unset($this->live[$slot], $this->reserved[$slot]);
             if (isset(self::$saved[$this->id][$slot])) {
@@ -165,13 +189,13 @@ abstract class Table
     /** @return list<array-key> */
     protected function slots(): array
     {
-        $this->store->use();
+        $this->usage->record();
         $this->settleReserved();
-        $resting = array_diff_key(self::$saved[$this->id], $this->removed);
-        return array_keys(array_diff_key($resting + $this->live, $this->reserved));
+        $present = array_diff_key(self::$saved[$this->id], $this->removed);
+        return array_keys(array_diff_key($present + $this->live, $this->reserved));
     }
 
-    private function rests(int|string $slot): bool
+    private function isSaved(int|string $slot): bool
     {
         return isset(self::$saved[$this->id][$slot]) && !isset($this->removed[$slot]);
     }
@@ -181,7 +205,7 @@ abstract class Table
         foreach ($this->reserved as $slot => $_) {
             if ($this->live[$slot] !== null) {
                 unset($this->reserved[$slot]);
-            } elseif (!Handles::isShared($this->live, $slot)) {
+            } elseif (!HeldValues::isShared($this->live, $slot)) {
                 $this->remove($slot);
             }
         }
@@ -217,10 +241,10 @@ abstract class Table
         $this->live[$slot] = $this->savedValue($slot);
     }
 
-    /** Lets the values rest, but for those on which the component has a handle. All are as saved. */
+    /** Drops the live values that the component does not hold. Every live value must be equal to its saved text. */
     private function release(): void
     {
-        Handles::keepHeld($this->live, $this->pinned, $this->savedValue(...));
+        HeldValues::keepHeld($this->live, $this->pinned, $this->savedValue(...));
         $this->reserved = array_fill_keys(array_keys(array_diff_key($this->live, self::$saved[$this->id])), true);
         $this->size = \count(self::$saved[$this->id]) + \count($this->reserved);
         foreach (array_keys($this->live) as $slot) {

@@ -6,7 +6,10 @@ namespace Polybolt\Internal\State;
 
 use Polybolt\Internal\Floats;
 
-/** A stored value is a tag, then text: `i` an integer, `p` what `serialize` gives, `b` the same in base64. */
+/**
+ * Converts a state value to and from its stored text. The text begins with a tag: `i` for an integer, `p` for the
+ * result of `serialize`, or `b` for that result in base64.
+ */
 final class Value
 {
     public static function encode(mixed $value): string

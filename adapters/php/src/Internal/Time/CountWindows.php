@@ -5,10 +5,10 @@ declare(strict_types=1);
 namespace Polybolt\Internal\Time;
 
 use Polybolt\Internal\State\Key;
-use Polybolt\Internal\State\Store;
+use Polybolt\Internal\State\StateStore;
+use Polybolt\Internal\WindowHooks;
 use Polybolt\State;
 use Polybolt\Tuple;
-use Polybolt\WindowBolt;
 
 /** Windows of a fixed number of tuples. */
 final class CountWindows extends OpenWindows
@@ -17,14 +17,14 @@ final class CountWindows extends OpenWindows
     private readonly State $counts;
 
     public function __construct(
-        Store $store,
+        StateStore $store,
         TimerService $service,
-        WindowBolt $bolt,
+        WindowHooks $bolt,
         Shape $shape,
         int|float|null $early,
     ) {
-        parent::__construct($store, $store->table(self::BY_COUNT), $service, $bolt, $shape, $early);
-        $this->counts = $store->table(self::INDEX);
+        parent::__construct($store, $store->table(StoredWindows::BY_COUNT), $service, $bolt, $shape, $early);
+        $this->counts = $store->table(StoredWindows::INDEX);
     }
 
     public function add(Tuple $tup): void
@@ -52,7 +52,7 @@ final class CountWindows extends OpenWindows
     {
         $ends = [];
         foreach ($this->windows as $name => $entry) {
-            $ends[$name] = $entry[self::END];
+            $ends[$name] = $entry[StoredWindows::END];
         }
         asort($ends);
         foreach (array_keys($ends) as $name) {

@@ -5,30 +5,18 @@ declare(strict_types=1);
 namespace Polybolt\Internal\Time;
 
 use Polybolt\Internal\State\Key;
-use Polybolt\Internal\State\Store;
+use Polybolt\Internal\State\StateStore;
+use Polybolt\Internal\WindowHooks;
 use Polybolt\State;
 use Polybolt\Tuple;
 use Polybolt\Window;
-use Polybolt\WindowBolt;
 
 /**
  * Folds a window bolt's tuples into its open windows, and closes those windows. A subclass decides which windows a
  * tuple belongs to.
- *
- * A window is stored under the name `wSTART KEY`, as the list `[when it is due, end, accumulator]`. Starts and ends are
- * microseconds or tuple numbers. Count windows are never due, because they close when they are full.
  */
 abstract class OpenWindows
 {
-    /** The letters of the tables for windows that close at a time, for count windows, and for the index by key. */
-    public const BY_TIME = 'w';
-    public const BY_COUNT = 'c';
-    public const INDEX = 'k';
-
-    /** The positions in a window's list. */
-    public const END = 1;
-    protected const ACC = 2;
-
     protected readonly Schedule $earlyResults;
     protected readonly SavedShape $savedShape;
 
@@ -36,10 +24,10 @@ abstract class OpenWindows
 
     /** @param State $windows The table that holds the windows. */
     public function __construct(
-        Store $store,
+        StateStore $store,
         protected readonly State $windows,
         protected readonly TimerService $service,
-        protected readonly WindowBolt $bolt,
+        protected readonly WindowHooks $bolt,
         public readonly Shape $shape,
         int|float|null $early,
     ) {
@@ -56,21 +44,15 @@ abstract class OpenWindows
     /** @return \Generator<\Closure> Each closes one of the open windows, in order of their ends. */
     abstract public function closeAll(): \Generator;
 
-    /** @return array{int, string} The window's start, and the text of its key. */
-    public static function parseName(string $name): array
-    {
-        [$start, $key] = explode(' ', substr($name, 1), 2);
-        return [(int) $start, $key];
-    }
-
     /** Turns a stored start or end into the one that the component sees. */
     abstract protected function bound(int $position): int|float;
 
     protected function fold(string $name, Tuple $tup): void
     {
         $entry = &$this->windows[$name];
-        $wasNull = $entry[self::ACC] === null;
-        $entry[self::ACC] = $this->bolt->fold(self::take($entry), $tup) ?? self::nullReturned('fold', $wasNull);
+        $wasNull = $entry[StoredWindows::ACC] === null;
+        $entry[StoredWindows::ACC] = $this->bolt->fold(self::take($entry), $tup)
+            ?? self::nullReturned('fold', $wasNull);
         if ($this->early !== null && $this->earlyResults->timeOf($name) === null) {
             $this->earlyResults->set($name, [$this->service->wallTime() + $this->early]);
         }
@@ -103,16 +85,16 @@ abstract class OpenWindows
      */
     private static function take(array &$entry): mixed
     {
-        $acc = $entry[self::ACC];
-        $entry[self::ACC] = null;
+        $acc = $entry[StoredWindows::ACC];
+        $entry[StoredWindows::ACC] = null;
         return $acc;
     }
 
     /** @param list<mixed> $entry */
     private function giveResult(string $name, array $entry, bool $final): void
     {
-        [$start, $key] = self::parseName($name);
-        $window = new Window(Key::ofText($key), $this->bound($start), $this->bound($entry[self::END]), $final);
-        $this->bolt->result($window, $entry[self::ACC]);
+        [$start, $key] = StoredWindows::parseName($name);
+        $window = new Window(Key::ofText($key), $this->bound($start), $this->bound($entry[StoredWindows::END]), $final);
+        $this->bolt->result($window, $entry[StoredWindows::ACC]);
     }
 }

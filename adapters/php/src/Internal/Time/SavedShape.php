@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\Time;
 
-use Polybolt\Internal\State\Store;
+use Polybolt\Internal\State\StateStore;
 use Polybolt\State;
 
 /** Records which windows a bolt's state was made with, so that a resume or reload with other windows is refused. */
@@ -14,7 +14,7 @@ final class SavedShape
     private const SHAPE = 'shape';
 
     /** @throws \UnexpectedValueException If the saved state was made with another shape. */
-    public function __construct(Store $store, private readonly State $metadata, private readonly Shape $shape)
+    public function __construct(StateStore $store, private readonly State $metadata, private readonly Shape $shape)
     {
         $saved = isset($metadata[self::SHAPE]) ? new Shape(...$metadata[self::SHAPE]) : $this->infer($store);
         if ($saved->fields() !== $shape->fields()) {
@@ -32,15 +32,15 @@ final class SavedShape
     }
 
     /** Older checkpoints have no record. They count as having this shape unless an open window contradicts it. */
-    private function infer(Store $store): Shape
+    private function infer(StateStore $store): Shape
     {
-        $index = $store->table(OpenWindows::INDEX);
-        foreach ([OpenWindows::BY_TIME, OpenWindows::BY_COUNT] as $letter) {
+        $index = $store->table(StoredWindows::INDEX);
+        foreach ([StoredWindows::BY_TIME, StoredWindows::BY_COUNT] as $letter) {
             $windows = $store->table($letter);
             foreach ($windows->keys() as $name) {
-                [$start, $key] = OpenWindows::parseName($name);
-                $length = $windows->savedValue($name)[OpenWindows::END] - $start;
-                $kind = $letter === OpenWindows::BY_COUNT ? 'count' : ($index->has($key) ? 'session' : 'time');
+                [$start, $key] = StoredWindows::parseName($name);
+                $length = $windows->savedValue($name)[StoredWindows::END] - $start;
+                $kind = $letter === StoredWindows::BY_COUNT ? 'count' : ($index->has($key) ? 'session' : 'time');
                 if (!$this->fits($kind, $start, $length)) {
                     return new Shape($kind, $kind === 'session' ? null : $length);
                 }

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\Time;
 
-use Polybolt\Internal\State\Store;
+use Polybolt\Internal\State\StateStore;
 use Polybolt\State;
 
 /**
@@ -25,7 +25,7 @@ final class Schedule
     private \SplMinHeap $heap;
 
     /** @param \Closure(string, list<mixed>): void $onDue It is called with an entry's name and the removed entry. */
-    public function __construct(Store $store, private readonly string $letter, private readonly \Closure $onDue)
+    public function __construct(StateStore $store, private readonly string $letter, private readonly \Closure $onDue)
     {
         $this->entries = $store->table($letter);
         $this->heap = new \SplMinHeap();
@@ -92,7 +92,7 @@ final class Schedule
         $this->restored([$this->letter => $this->entries->keys()]);
     }
 
-    /** @param array<string, list<string>> $changed What `Store::restore` returned. */
+    /** @param array<string, list<string>> $changed What `StateStore::restore` returned. */
     public function restored(array $changed): void
     {
         foreach ($changed[$this->letter] ?? [] as $name) {

@@ -6,10 +6,10 @@ namespace Polybolt\Internal\Time;
 
 use Polybolt\Internal\Handshake;
 use Polybolt\Internal\State\Key;
-use Polybolt\Internal\State\Store;
+use Polybolt\Internal\State\StateStore;
+use Polybolt\Internal\WindowHooks;
 use Polybolt\State;
 use Polybolt\Tuple;
-use Polybolt\WindowBolt;
 
 /** Windows that end when their key has had no tuple for the length of the gap. */
 final class SessionWindows extends TimeWindows
@@ -18,9 +18,9 @@ final class SessionWindows extends TimeWindows
     private readonly State $starts;
 
     public function __construct(
-        Store $store,
+        StateStore $store,
         TimerService $service,
-        WindowBolt $bolt,
+        WindowHooks $bolt,
         Shape $shape,
         int|float|null $early,
         ?string $lateStream,
@@ -29,7 +29,7 @@ final class SessionWindows extends TimeWindows
             throw new \LogicException('A tuple can join two sessions on event time, so the bolt must define merge.');
         }
         parent::__construct($store, $service, $bolt, $shape, $early, $lateStream);
-        $this->starts = $store->table(self::INDEX);
+        $this->starts = $store->table(StoredWindows::INDEX);
     }
 
     public function add(Tuple $tup): void
@@ -44,7 +44,7 @@ final class SessionWindows extends TimeWindows
 
     protected function close(string $name, array $entry): void
     {
-        [$start, $key] = self::parseName($name);
+        [$start, $key] = StoredWindows::parseName($name);
         $starts = &$this->starts[$key];
         $closed = self::countBelow($starts, $start) + 1;
         if ($closed === \count($starts)) {
@@ -70,11 +70,11 @@ final class SessionWindows extends TimeWindows
         $joined = [];
         for ($first = $after; $first > 0; $first--) {
             $name = "w{$starts[$first - 1]} $key";
-            if ($this->ends->timeOf($name) === null || $this->windows[$name][self::END] <= $time) {
+            if ($this->ends->timeOf($name) === null || $this->windows[$name][StoredWindows::END] <= $time) {
                 break;
             }
             $joined = [$name => $this->windows[$name]] + $joined;
-            [$start, $end] = [min($start, $starts[$first - 1]), max($end, $joined[$name][self::END])];
+            [$start, $end] = [min($start, $starts[$first - 1]), max($end, $joined[$name][StoredWindows::END])];
         }
         if ($first === \count($starts)) {
             $starts[] = $start;
@@ -103,9 +103,9 @@ final class SessionWindows extends TimeWindows
                 $this->earlyResults->set($name, [min($due, $this->earlyResults->timeOf($name) ?? INF)]);
             }
         }
-        $acc = array_shift($sessions)[self::ACC];
+        $acc = array_shift($sessions)[StoredWindows::ACC];
         foreach ($sessions as $later) {
-            $acc = $this->bolt->merge($acc, $later[self::ACC]) ?? self::nullReturned('merge', $acc === null);
+            $acc = $this->bolt->merge($acc, $later[StoredWindows::ACC]) ?? self::nullReturned('merge', $acc === null);
         }
         return $acc;
     }

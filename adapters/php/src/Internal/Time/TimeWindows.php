@@ -5,9 +5,9 @@ declare(strict_types=1);
 namespace Polybolt\Internal\Time;
 
 use Polybolt\Internal\State\Key;
-use Polybolt\Internal\State\Store;
+use Polybolt\Internal\State\StateStore;
+use Polybolt\Internal\WindowHooks;
 use Polybolt\Tuple;
-use Polybolt\WindowBolt;
 
 /** Windows of a fixed length of time. */
 class TimeWindows extends OpenWindows
@@ -15,15 +15,15 @@ class TimeWindows extends OpenWindows
     protected readonly Schedule $ends;
 
     public function __construct(
-        Store $store,
+        StateStore $store,
         TimerService $service,
-        WindowBolt $bolt,
+        WindowHooks $bolt,
         Shape $shape,
         int|float|null $early,
         private readonly ?string $lateStream,
     ) {
-        parent::__construct($store, $store->table(self::BY_TIME), $service, $bolt, $shape, $early);
-        $this->ends = new Schedule($store, self::BY_TIME, $this->close(...));
+        parent::__construct($store, $store->table(StoredWindows::BY_TIME), $service, $bolt, $shape, $early);
+        $this->ends = new Schedule($store, StoredWindows::BY_TIME, $this->close(...));
         $this->ends->indexSavedEntries();
         $service->addWindowEnds($this->ends);
     }

@@ -5,9 +5,9 @@ declare(strict_types=1);
 namespace Polybolt\Internal\Time;
 
 use Polybolt\Batch;
-use Polybolt\Bolt;
+use Polybolt\Internal\BoltHooks;
 use Polybolt\Internal\Handshake;
-use Polybolt\Internal\Host;
+use Polybolt\Internal\HostConnection;
 use Polybolt\Internal\State\Key;
 use Polybolt\State;
 use Polybolt\Tuple;
@@ -45,8 +45,8 @@ final class TimerService
     private int $latenessMicros = 0;
 
     public function __construct(
-        private readonly Host $host,
-        private readonly Bolt $bolt,
+        private readonly HostConnection $host,
+        private readonly BoltHooks $bolt,
         public readonly bool $onEventTime,
     ) {
         $this->metadata = $host->store->table('m');
@@ -144,20 +144,16 @@ final class TimerService
     }
 
     /**
-     * Closes every window and fires every timer, because the input has ended. Count windows and wall-clock windows
-     * close first, so that the timers which their results set still fire.
+     * Fires every timer and closes every event-time window, because the input has ended.
      *
      * @return \Generator<\Closure>
      */
-    public function fireAtEnd(?OpenWindows $windows): \Generator
+    public function fireAtEnd(): \Generator
     {
-        if ($windows !== null && $windows->shape->clock !== 'event') {
-            yield from $windows->closeAll();
-        }
-        yield from $this->onEventTime ? $this->fireInRounds() : $this->fireEachTimerOnce();
+        return $this->onEventTime ? $this->fireInRounds() : $this->fireEachTimerOnce();
     }
 
-    /** @param array<string, list<string>> $changed What `Store::restore` returned. */
+    /** @param array<string, list<string>> $changed What `StateStore::restore` returned. */
     public function restored(array $changed): void
     {
         foreach ([...$this->schedules['wall'], ...$this->schedules['event']] as $schedule) {

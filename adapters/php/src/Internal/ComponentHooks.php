@@ -1,0 +1,24 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Polybolt\Internal;
+
+/**
+ * The methods of a component that the adapter calls. Drivers name this interface and the ones that extend it, and not
+ * the public classes, because those classes make the drivers.
+ */
+interface ComponentHooks
+{
+    /**
+     * @param array<string, mixed> $conf
+     * @param array<string, mixed> $context
+     * @return void
+     */
+    public function prepare(array $conf, array $context);
+
+    /** @return void */
+    public function close();
+
+    public function log(string $message): void;
+}

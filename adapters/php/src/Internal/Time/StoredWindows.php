@@ -1,0 +1,30 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Polybolt\Internal\Time;
+
+/**
+ * The form in which open windows are stored.
+ *
+ * A window is stored under the name `wSTART KEY`, as the list `[when it is due, end, accumulator]`. Starts and ends are
+ * microseconds or tuple numbers. Count windows are never due, because they close when they are full.
+ */
+final class StoredWindows
+{
+    /** The letters of the tables for windows that close at a time, for count windows, and for the index by key. */
+    public const BY_TIME = 'w';
+    public const BY_COUNT = 'c';
+    public const INDEX = 'k';
+
+    /** The positions in a window's list. */
+    public const END = 1;
+    public const ACC = 2;
+
+    /** @return array{int, string} The window's start, and the text of its key. */
+    public static function parseName(string $name): array
+    {
+        [$start, $key] = explode(' ', substr($name, 1), 2);
+        return [(int) $start, $key];
+    }
+}
