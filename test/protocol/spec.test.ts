@@ -82,12 +82,10 @@ t.test("nothing is required outside a numbered rule", async (t) => {
 });
 
 t.test("the checker cites only rules that exist", async (t) => {
-  const sources = readdirSync(packagePath("src/tools/conform"), { recursive: true }).filter((file) =>
-    file.endsWith(".ts"),
-  );
-  const cited = sources.flatMap(
-    (file) => readFileSync(packagePath("src/tools/conform", file), "utf8").match(/(?<=")[A-Z]\d+(?=")/g) ?? [],
-  );
+  const sources = ["src/tools/conform", "src/subprocess/inspect"]
+    .flatMap((folder) => readdirSync(packagePath(folder), { recursive: true }).map((file) => `${folder}/${file}`))
+    .filter((file) => file.endsWith(".ts"));
+  const cited = sources.flatMap((file) => readFileSync(packagePath(file), "utf8").match(/(?<=")[A-Z]\d+(?=")/g) ?? []);
   t.ok(cited.includes("C21"));
   t.strictSame(
     cited.filter((name) => !allRules().some((rule) => rule.name === name)),

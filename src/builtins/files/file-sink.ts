@@ -26,7 +26,7 @@ export const fileSink: Builtin = {
   options: {
     path: { type: "path", description: "The file to write.", required: true },
     format: formatOption("By default `csv` for .csv and .tsv, and otherwise `jsonl`."),
-    append: { type: "boolean", description: "Add to what the file holds.", default: false },
+    append: { type: "boolean", description: "Add to the end of the file instead of replacing it.", default: false },
     ...WRITE_OPTIONS,
   },
   fields: [],

@@ -26,7 +26,11 @@ export const fileSpout: Builtin = {
       "By default `lines`; but if `outputs` names other fields than `line`, then `jsonl` for .jsonl and .ndjson, and " +
         "`csv` for .csv and .tsv, with or without .gz, .bz2 or .zst.",
     ),
-    follow: { type: "boolean", description: "Wait for more, through rotation and truncation.", default: false },
+    follow: {
+      type: "boolean",
+      description: "Keep reading as the file grows, also when it is rotated or truncated.",
+      default: false,
+    },
     start: {
       type: "string",
       choices: ["earliest", "latest"],

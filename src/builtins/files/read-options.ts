@@ -35,7 +35,10 @@ export const READ_OPTIONS: Builtin["options"] = {
     description: "Lines: how long the last record of a followed file or a pipe waits for further lines.",
     default: "1s",
   },
-  delimiter: { type: "string", description: "CSV: the character between cells. By default the header shows it." },
+  delimiter: {
+    type: "string",
+    description: "CSV: the character between cells. By default it is detected from the header.",
+  },
   header: {
     type: "boolean",
     description: "CSV: a row names the columns. If not, `outputs` names all of them in order.",

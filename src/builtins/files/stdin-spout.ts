@@ -12,7 +12,7 @@ export const stdinSpout: Builtin = {
   guarantee:
     "Every record is processed or becomes a dead letter while the host lives. It has no position, so a run that is " +
     "killed loses what it had read and not yet processed.",
-  options: { format: { ...formatOption("How to read it."), default: "lines" }, ...READ_OPTIONS },
+  options: { format: { ...formatOption("The format of the input."), default: "lines" }, ...READ_OPTIONS },
   fields: readFields,
   maxParallelism: 1,
   check: (options, use) => checkReadOptions(options, use?.outputs),

@@ -11,7 +11,7 @@ export const stdoutSink: Builtin = {
   guarantee:
     "In a topology that uses `state`, each result is printed once whichever task fails; otherwise at least once. " +
     "What was printed just before the host was killed may be printed again.",
-  options: { format: { ...formatOption("How to print it."), default: "jsonl" }, ...WRITE_OPTIONS },
+  options: { format: { ...formatOption("The format of the output."), default: "jsonl" }, ...WRITE_OPTIONS },
   fields: [],
   maxParallelism: 1,
   check: checkDelimiter,

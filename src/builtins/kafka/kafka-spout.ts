@@ -31,7 +31,10 @@ export const kafkaSpout: Builtin = {
       default: "earliest",
       description: "Where a group with no offsets begins.",
     },
-    partitions: { type: "string", description: 'Read just these, such as `"0-2,5"`, and never take over others.' },
+    partitions: {
+      type: "string",
+      description: 'Read only these partitions, such as `"0-2,5"`, and never take over others.',
+    },
     skip_missing: {
       type: "boolean",
       default: false,

@@ -12,11 +12,11 @@ export interface Address {
 }
 
 export const CONNECTION_OPTIONS: Readonly<Record<string, BuiltinOption>> = {
-  brokers: { type: "list", required: true, description: "Some of the cluster's brokers, each as `host:port`." },
+  brokers: { type: "list", required: true, description: "One or more of the cluster's brokers, each as `host:port`." },
   tls: { type: "boolean", description: "Connect by TLS. It is on by default if a `tls_` option is set." },
   tls_ca: { type: "path", description: "A PEM file of the authorities to trust, in place of Node's own." },
   tls_cert: { type: "path", description: "A PEM certificate, for brokers that ask clients for one." },
-  tls_key: { type: "path", description: "That certificate's private key." },
+  tls_key: { type: "path", description: "The private key of `tls_cert`." },
   sasl: { type: "string", choices: ["plain", "scram-sha-256", "scram-sha-512"], description: "How to log in." },
   username: { type: "string", description: "SASL: the user." },
   password: { type: "string", secret: true, description: "SASL: the password." },

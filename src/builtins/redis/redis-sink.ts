@@ -38,7 +38,10 @@ export const redisSink: Builtin = {
       description: "Whether text and bytes are written as they are, or every value as JSON.",
       default: "text",
     },
-    max_length: { type: "integer", description: "Trim the stream to about this many entries, read or not." },
+    max_length: {
+      type: "integer",
+      description: "Trim the stream to about this many entries, even if they are unread.",
+    },
   },
   fields: [],
   maxParallelism: 64,

@@ -19,14 +19,21 @@ export const redisSpout: Builtin = {
   options: {
     ...REDIS_OPTIONS,
     group: { type: "string", description: "The consumer group. By default `TOPOLOGY.SPOUT`, from their names." },
-    consumer: { type: "string", description: "Its name in the group. By default it stands for machine and folder." },
+    consumer: {
+      type: "string",
+      description: "The consumer's name. By default it comes from the host name and state folder.",
+    },
     start: {
       type: "string",
       choices: ["earliest", "latest"],
       description: "Where a new group begins.",
       default: "earliest",
     },
-    claim_after: { type: "duration", description: "A consumer that is silent for this long is dead.", default: "30s" },
+    claim_after: {
+      type: "duration",
+      description: "Take over the entries of a consumer that is silent for this long.",
+      default: "30s",
+    },
     values: {
       type: "string",
       choices: ["text", "json"],

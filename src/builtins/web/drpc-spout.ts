@@ -15,7 +15,7 @@ export const drpcSpout: Builtin = {
     "A result is returned only when the request's whole tree was processed, and with `state` is in a checkpoint. " +
     "A failed tree gives the caller 500, and is neither tried again nor kept as a dead letter.",
   options: {
-    function: { type: "string", description: "Its name in `/drpc/FUNCTION`. By default the spout's name." },
+    function: { type: "string", description: "The function's name in `/drpc/FUNCTION`. By default the spout's name." },
     linear: {
       type: "boolean",
       description: "Emit `[request, args]`, as Storm's linear builder does, instead of `[args, return-info]`.",

@@ -10,9 +10,9 @@ export const httpSink: Builtin = {
     "A tuple is acked once the server has answered its request with 2xx, so it arrives at least once. One that the " +
     "server refuses becomes a dead letter, alone. Headers and tuples go only to the origin of `url`.",
   options: {
-    url: { type: "string", secret: true, required: true, description: "Where to send them." },
+    url: { type: "string", secret: true, required: true, description: "The URL to send the tuples to." },
     headers: { type: "map", secret: true, description: "Request headers, such as `Authorization`." },
-    method: { type: "string", choices: ["POST", "PUT", "PATCH"], description: "The method.", default: "POST" },
+    method: { type: "string", choices: ["POST", "PUT", "PATCH"], description: "The HTTP method.", default: "POST" },
     format: {
       type: "string",
       choices: ["jsonl", "json", "object"],

@@ -12,7 +12,7 @@ import { ServerSpout, type Service } from "./server-spout.ts";
 export const httpSpout: Builtin = {
   name: "http",
   role: "spout",
-  description: "Takes JSON or JSON lines by POST, and [answers](web.md#taking-requests) once the tuples have ended.",
+  description: "Takes JSON or JSON lines by POST, and [answers](web.md#taking-requests) when they are processed.",
   guarantee:
     "After 200 every record was processed, and with `state` is in a checkpoint. After 207 the records that the answer " +
     "lists are dead letters. After any 4xx or 503 none was taken. After 500, 504 or no answer, any may have been.",

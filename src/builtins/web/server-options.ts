@@ -7,7 +7,7 @@ export function serverOptions(port: number): Builtin["options"] {
   return {
     port: {
       type: "integer",
-      description: "The port to listen on. With 0 it logs the free one it took.",
+      description: "The port to listen on. With 0, a free port is chosen and logged.",
       default: port,
     },
     host: {
@@ -16,8 +16,8 @@ export function serverOptions(port: number): Builtin["options"] {
       default: "127.0.0.1",
     },
     token: { type: "string", secret: true, description: "Requests must carry `Authorization: Bearer TOKEN`." },
-    allow_origins: { type: "list", description: "Web pages that may call it, such as `https://app.example`." },
-    allow_hosts: { type: "list", description: "Other names that clients or a proxy reach it by." },
+    allow_origins: { type: "list", description: "Web origins that may send requests, such as `https://app.example`." },
+    allow_hosts: { type: "list", description: "Other host names that clients or a proxy may use." },
     timeout: { type: "duration", description: "How long a request waits for the topology.", default: "60s" },
     max_body: { type: "integer", description: "The most bytes in a request.", default: 16 * MIB },
     max_requests: { type: "integer", description: "The most unfinished requests.", default: 1000 },

@@ -23,7 +23,11 @@ export const websocketSpout: Builtin = {
     ...FEED_OPTIONS,
     send: { type: "string", secret: true, description: "Text to send on each connection, such as a subscription." },
     cursor: { type: "string", description: "The key that holds a message's position: `time_us`, or `payload.seq`." },
-    cursor_param: { type: "string", description: "The query parameter that takes it back.", default: "cursor" },
+    cursor_param: {
+      type: "string",
+      description: "The query parameter that sends the position on reconnecting.",
+      default: "cursor",
+    },
   },
   fields: messageFields(),
   maxParallelism: 1,
