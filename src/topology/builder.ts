@@ -34,7 +34,9 @@ export class TopologyBuilder {
     return this;
   }
 
-  /** Rejects with a `UserError` that lists every problem. */
+  /**
+   * Checks the topology and returns it. If it has problems, the promise rejects with a `UserError` that lists them all.
+   */
   async build(): Promise<Topology> {
     const { dir = ".", ...settings } = this.options;
     const problems = new Problems();
@@ -43,12 +45,15 @@ export class TopologyBuilder {
     const top = checkShape({ ...settings, name: this.name ?? null, spouts, bolts }, problems);
     const topology = await resolveTopology({ top, dir: resolve(dir), codec: undefined, problems });
     if (problems.found.length > 0) throw problemsError(problems.found.map(describeProblem));
-    return { ...topology, spouts: structuredClone(topology.spouts), bolts: topology.bolts.map(detach) };
+    return { ...topology, spouts: structuredClone(topology.spouts), bolts: topology.bolts.map(copyBolt) };
   }
 }
 
-/** A copy that shares nothing with the caller's objects, but for a custom grouping's function. */
-function detach({ inputs, ...bolt }: Bolt): Bolt {
+/**
+ * Copies a bolt, so that later changes to the caller's objects do not affect it. An input with a custom grouping is not
+ * copied, because it holds a function.
+ */
+function copyBolt({ inputs, ...bolt }: Bolt): Bolt {
   const copies = inputs.map((input) => (input.grouping.type === "custom" ? input : structuredClone(input)));
   return { ...structuredClone(bolt), inputs: copies };
 }

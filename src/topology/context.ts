@@ -3,18 +3,18 @@ import type { Path, Problems } from "./problems.ts";
 import type { VariableUse } from "./secrets.ts";
 import type { ComponentSpec, TopologySpec } from "./spec.ts";
 
-/** What every check of one topology works from. */
+/** The data that all the checks of one topology share. */
 export interface Context {
   readonly variableUses?: readonly VariableUse[];
   readonly top: TopologySpec;
   /** The folder that relative paths start from. */
   readonly dir: string;
-  /** Overrides every `codec` key. */
+  /** If set, this codec overrides every `codec` key in the topology. */
   readonly codec: Codec | undefined;
   readonly problems: Problems;
 }
 
-/** A component as it was written. */
+/** A component as the user wrote it, before defaults are applied. */
 export interface Declaration {
   readonly name: string;
   readonly role: "spout" | "bolt";

@@ -4,10 +4,13 @@ const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h
 
 export const DURATION_PATTERN = /^(\d+(?:\.\d+)?)(ms|s|m|h|d)$/;
 
-/** Node's timers cannot wait for 25 days. */
+/** The longest duration that a setting may have. Node's timers cannot wait for as long as 25 days. */
 export const MAX_DURATION_MS = 24 * UNIT_MS.d;
 
-/** The milliseconds in text such as `250ms` or `5s`, or undefined if that is no duration from 1ms to 24d. */
+/**
+ * Converts a duration such as `250ms` or `5s` to milliseconds. Returns undefined if the text is not a duration from 1ms
+ * to 24d.
+ */
 export function parseDuration(text: string): number | undefined {
   const match = DURATION_PATTERN.exec(text);
   if (!match) return undefined;
@@ -15,7 +18,7 @@ export function parseDuration(text: string): number | undefined {
   return ms >= 1 && ms <= MAX_DURATION_MS ? ms : undefined;
 }
 
-/** Why `parseDuration` refused the text, and what to write instead. */
+/** Returns a message that says why `parseDuration` refused the text, and what to write instead. */
 export function explainDuration(text: string): string {
   if (DURATION_PATTERN.test(text)) return `the duration ${text} is out of range; it must be from 1ms to 24d`;
   if (DURATION_PATTERN.test(`${text}s`)) {

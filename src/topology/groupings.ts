@@ -8,7 +8,10 @@ import type { Context } from "./context.ts";
 import type { Path } from "./problems.ts";
 import type { LooseInputSpec } from "./spec.ts";
 
-/** An input's grouping, or undefined after a problem. `available` has the stream's fields, if they are known. */
+/**
+ * Checks an input's grouping and returns it. Returns undefined if a problem leaves the grouping unknown. `available`
+ * holds the fields of the input's stream, if they are known.
+ */
 export async function resolveGrouping(
   input: LooseInputSpec,
   available: readonly string[] | undefined,
@@ -37,7 +40,7 @@ export async function resolveGrouping(
   }
 
   if (keyed) {
-    // As on Storm, partial-key falls back on the first field.
+    // A partial-key grouping without `fields` uses the stream's first field, as it does on Storm.
     const fields = input.fields ?? (type === "partial-key" ? available?.slice(0, 1) : []);
     if (fields?.length === 0) {
       problems.add(groupingPlace, `this grouping needs a key; add "fields: [${available?.[0] ?? "NAME"}]"`);

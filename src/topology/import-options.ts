@@ -1,16 +1,19 @@
 import type { Command } from "commander";
 
-/** How to read a topology that was written for Storm. */
+/** The options for reading a topology that was written for Storm. */
 export interface ImportOptions {
-  /** Flux: the properties file that `${key}` is taken from. */
+  /** For Flux: the properties file that supplies the value of each `${key}`. */
   readonly filter?: string;
-  /** Flux: take `${ENV-NAME}` from the environment. */
+  /** For Flux: if true, each `${ENV-NAME}` is replaced by the environment variable NAME. */
   readonly envFilter?: boolean;
-  /** streamparse: which of the `envs` in `config.json` to use. */
+  /** For streamparse: the name of the entry of `envs` in `config.json` that is used. */
   readonly environment?: string;
 }
 
-/** What the command line said. It holds for every load, since a command may read its topology many times. */
+/**
+ * The import options from the command line. They apply to every load, because one command may read its topology many
+ * times.
+ */
 export const importFlags: ImportOptions = {};
 
 export function withImportOptions(command: Command): Command {

@@ -11,13 +11,13 @@ interface Reader {
   readonly direct: boolean;
 }
 
-/** Connects bolts to the streams that they read. */
+/** Checks each bolt's inputs, and connects the bolt to the streams that it reads. */
 export class Wiring {
   private readonly outputs: ReadonlyMap<string, Outputs | undefined>;
   private readonly context: Context;
   private readonly readers = new Map<string, Reader[]>();
 
-  /** `outputs` has every component's streams, or undefined for one whose streams are unknown. */
+  /** `outputs` maps each component's name to its streams, or to undefined if a problem has left them unknown. */
   constructor(outputs: ReadonlyMap<string, Outputs | undefined>, context: Context) {
     this.outputs = outputs;
     this.context = context;
@@ -38,7 +38,7 @@ export class Wiring {
     return inputs;
   }
 
-  /** The fields of the stream that an input reads, or undefined after a problem. */
+  /** Returns the fields of the stream that an input reads, or undefined if a problem leaves them unknown. */
   private fieldsOf(input: LooseInputSpec, place: Path, problems: Problems): readonly string[] | undefined {
     const { from, stream = "default" } = input;
     const fromPlace = [...place, "from"];
@@ -71,16 +71,16 @@ export class Wiring {
   private addReader(from: string, stream: string, reader: Reader, place: Path, problems: Problems): void {
     const described = `stream ${quote(stream)} of ${quote(from)}`;
     const readers = this.readers.get(described) ?? [];
-    const rival = readers.find(({ direct }) => direct !== reader.direct);
+    const conflicting = readers.find(({ direct }) => direct !== reader.direct);
     const { spouts, bolts } = this.context.top;
     if (readers.some(({ bolt }) => bolt === reader.bolt)) {
       problems.add(place, `this bolt already reads ${described}; remove one of the two inputs`);
     } else if (reader.direct && (spouts?.[from] ?? bolts?.[from])?.use !== undefined) {
       problems.add([...place, "grouping"], `the built-in ${quote(from)} never emits directly; use another grouping`);
-    } else if (rival) {
+    } else if (conflicting) {
       problems.add(
         [...place, "grouping"],
-        `${quote(rival.bolt)} reads ${described} ${rival.direct ? "with" : "without"} the direct grouping, ` +
+        `${quote(conflicting.bolt)} reads ${described} ${conflicting.direct ? "with" : "without"} the direct grouping, ` +
           "and a stream is direct for all of its readers or for none; declare a second stream",
       );
     } else {

@@ -9,7 +9,7 @@ import { TopologyFile, type WrittenTopology } from "./topology-file.ts";
 import { readText, YamlFile } from "./yaml-file.ts";
 
 export interface LoadOptions extends ImportOptions {
-  /** The only batch codec to offer, whatever the topology says. */
+  /** The codec to use for the batch protocol. It overrides the `codec` keys of the topology. */
   readonly codec?: Codec;
 }
 
@@ -26,7 +26,10 @@ export async function loadTopology(file: string, options: LoadOptions = {}): Pro
   return topology;
 }
 
-/** A topology's name and folder, which tell where its runs keep their files. The rest of it may be faulty. */
+/**
+ * Returns a topology's name and folder, which determine where its runs keep their files. This works even if the rest of
+ * the topology has problems.
+ */
 export async function locateTopology(file: string): Promise<{ name: string; dir: string }> {
   if (isPython(file)) return (await import("./import/streamparse.ts")).locateStreamparse(file);
   const written = await read(file, importFlags);
@@ -52,9 +55,11 @@ function isPython(file: string): boolean {
   return file.endsWith(".py");
 }
 
-/** Flux lists its components where polybolt maps them. */
+/**
+ * Whether a YAML file is a Flux file. In Flux, `spouts` and `bolts` are lists, and in a polybolt file they are maps.
+ */
 function isFlux({ file, text, document: parsed }: YamlFile): boolean {
-  // Flux substitutes before it parses, so its placeholders may stand where YAML allows none.
+  // Flux replaces placeholders before it parses, so a Flux file may not be valid YAML until they are replaced.
   const document =
     parsed.errors.length > 0 ? new YamlFile(file, text.replace(/\$\{[^{}\n]*\}/g, "_")).document : parsed;
   if (!isMap(document.contents)) return false;

@@ -5,7 +5,7 @@ import { isMap } from "./shape.ts";
 
 export type Outputs = ReadonlyMap<string, readonly string[]>;
 
-/** A component's streams, or undefined where a problem leaves them unknown. */
+/** Returns a component's streams and their fields, or undefined if a problem leaves them unknown. */
 export function resolveOutputs({ spec, role, path }: Declaration, problems: Problems): Outputs | undefined {
   const place = [...path, "outputs"];
   const { outputs, use } = spec;

@@ -7,13 +7,13 @@ export type Path = readonly (string | number)[];
 export interface Problem {
   readonly path: Path;
   readonly message: string;
-  /** The fault is in the path's last key rather than in its value. */
+  /** True if the problem is in the path's last key, such as a misspelt key, and not in the value of that key. */
   readonly inKey: boolean;
 }
 
 const MOST_SHOWN = 200;
 
-/** Gathers what is wrong with a topology, so that it can all be reported at once. */
+/** Collects the problems of a topology, so that they can all be reported at once. */
 export class Problems {
   readonly found: Problem[] = [];
   private readonly explained = new Set<string>();
@@ -27,8 +27,10 @@ export class Problems {
     this.record({ path, message, inKey: true });
   }
 
-  /** Notes that a problem already accounts for this value being wrong or absent. */
-  excuse(path: Path): void {
+  /**
+   * Records that another problem already explains why this value is wrong or absent, so that no check reports it again.
+   */
+  markExplained(path: Path): void {
     this.explained.add(path.join("\0"));
   }
 
@@ -43,14 +45,14 @@ export class Problems {
 
   private record(problem: Problem): void {
     this.found.push(problem);
-    this.excuse(problem.path);
+    this.markExplained(problem.path);
     for (let length = 1; length <= problem.path.length; length++) {
       this.enclosing.add(problem.path.slice(0, length).join("\0"));
     }
   }
 }
 
-/** A path as in `bolts.count.inputs[0].from`. */
+/** Formats a path for a message, as in `bolts.count.inputs[0].from`. */
 function formatPath(path: Path): string {
   return path.map((step, index) => (typeof step === "number" ? `[${step}]` : index > 0 ? `.${step}` : step)).join("");
 }
@@ -59,7 +61,7 @@ export function describeProblem({ path, message }: Problem): string {
   return path.length > 0 ? `${formatPath(path)}: ${message}` : message;
 }
 
-/** One error for all problems, a line each. */
+/** Returns one error that lists the problems, one on each line. */
 export function problemsError(lines: readonly string[]): UserError {
   const shown = lines.slice(0, MOST_SHOWN).map(printable);
   if (lines.length > MOST_SHOWN) shown.push(`… and ${lines.length - MOST_SHOWN} more problems`);
@@ -76,7 +78,7 @@ export interface PlacedProblem extends Place {
   readonly message: string;
 }
 
-/** One error for all problems, file by file and from the top of each. */
+/** Returns one error that lists the problems with their places, sorted by file, line and column. */
 export function placedError(problems: readonly PlacedProblem[]): UserError {
   const sorted = problems.toSorted(
     (a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column,

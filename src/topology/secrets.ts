@@ -3,9 +3,9 @@ import { findBuiltin } from "../builtins/index.ts";
 import type { Component, Secrets } from "../model/topology.ts";
 import type { Path } from "./problems.ts";
 
-/** Shorter texts would match all over a log. */
+/** A secret that is shorter than this is not hidden, because it would match too much unrelated text in a log. */
 const SHORTEST_SECRET = 4;
-/** A piece of a web address's path or query that is this long may be a token, as a webhook's is. */
+/** A part of a URL's path or query with at least this length may be a token, such as the token in a webhook's URL. */
 const SHORTEST_TOKEN = 16;
 const WEB_PROTOCOL = /^(http|ws)s?:$/;
 
@@ -14,7 +14,7 @@ export interface VariableUse {
   readonly name: string;
 }
 
-/** What the built-ins' secret options hold, and the environment variables that it came from. */
+/** Finds the texts in the built-ins' secret options, and the names of the environment variables that they came from. */
 export function findSecrets(components: readonly Component[], uses: readonly VariableUse[]): Secrets {
   const variables = new Set<string>();
   const texts = new Set<string>();
@@ -27,7 +27,8 @@ export function findSecrets(components: readonly Component[], uses: readonly Var
       const used = uses
         .filter(({ path }) => path[1] === name && path[2] === "with" && path[3] === key)
         .map((use) => use.name);
-      // A topology that was built in code has read its variables itself.
+      // A topology that is built in code reads environment variables itself, so they can only be recognized by their
+      // values.
       const equal = Object.keys(process.env).filter(
         (variable) => process.env[variable] && written.includes(process.env[variable]),
       );
@@ -46,12 +47,15 @@ export function hideSecrets(text: string, { texts }: Secrets): string {
   return texts.reduce((hidden, secret) => hidden.replaceAll(secret, "***"), text);
 }
 
-/** `filledIn` holds the values of the option's variables. */
+/**
+ * Returns the parts of a secret option's text that must be hidden. `filledIn` holds the values of the environment
+ * variables that the option uses.
+ */
 function secretParts(text: string, filledIn: readonly string[]): string[] {
   const url = /^[a-z][a-z0-9+.-]*:\/\//i.test(text) ? URL.parse(text) : null;
   if (!url) return [text, text.replace(/^(Bearer|Basic) +/i, ""), ...filledIn];
   const isWeb = WEB_PROTOCOL.test(url.protocol);
-  // A web address with a user and no password has a token there.
+  // If a web URL has a user name but no password, the user name is a token, so it is hidden like a password.
   const password = url.password || (isWeb ? url.username : "");
   const parts = [password, percentDecoded(password), url.search.slice(1)];
   // The host, port, user and database stay readable, so that errors can say where they happened.

@@ -8,10 +8,16 @@ import type { ComponentSpec, TopologySettings } from "./spec.ts";
 
 const DURATION_KEYS = ["tick", "timeout", "liveness", "startup", "idle_input", "checkpoint"] as const;
 
-/** The settings of one level. Durations are in milliseconds, and null is Storm's way to switch a setting off. */
+/**
+ * The settings of the whole topology or of one component. Durations are in milliseconds. Null switches a setting off,
+ * as it does in Storm.
+ */
 export type Settings = Partial<Record<(typeof DURATION_KEYS)[number] | "max_pending", number | null>>;
 
-/** Reads the top's or a component's settings, from polybolt's keys and from Storm's keys under `config`. */
+/**
+ * Reads the settings of the whole topology or of one component, from polybolt's keys and from Storm's keys under
+ * `config`.
+ */
 export function readSettings(spec: TopologySettings, path: Path, problems: Problems): Settings {
   const settings: Settings = spec.max_pending === undefined ? {} : { max_pending: spec.max_pending };
   for (const key of DURATION_KEYS) {
@@ -44,7 +50,7 @@ function readDuration(text: string, path: Path, problems: Problems): number | un
   return ms;
 }
 
-/** `config` reaches components in the handshake, as JSON. */
+/** Checks that a `config` value can be written as JSON, because components receive `config` in the JSON handshake. */
 function checkJson(value: unknown, path: Path, problems: Problems): void {
   if (value instanceof Float) checkJson(Number(value), path, problems);
   else if (Array.isArray(value)) {

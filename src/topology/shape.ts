@@ -6,7 +6,10 @@ import { boltSchema, childSchema, type Schema, spoutSchema, topologySchema } fro
 import type { TopologySpec } from "./spec.ts";
 import { validate } from "./validator.ts";
 
-/** Checks `data` against the schema, and returns it without its faulty parts so that further checks can trust it. */
+/**
+ * Checks `data` against the schema. Returns the data without its invalid parts, so that later checks can rely on its
+ * types.
+ */
 export function checkShape(data: unknown, problems: Problems): TopologySpec {
   if (!validate(data)) {
     for (const error of validate.errors ?? []) report(error, data, problems);
@@ -61,7 +64,7 @@ function reportUnknownKey(key: string, path: Path, schema: Schema, problems: Pro
   } else {
     problems.addAtKey([...path, key], `unknown key ${quote(key)}; ${suggest(key, keys)}`);
     const meant = nearest(key, keys);
-    if (meant !== undefined) problems.excuse([...path, meant]);
+    if (meant !== undefined) problems.markExplained([...path, meant]);
   }
 }
 
@@ -73,14 +76,17 @@ function explainValue(value: unknown, schema: Schema): string {
   return `expected ${schema.title}, but found ${describeValue(value)}`;
 }
 
-/** A faulty setting is dropped whole. A faulty component or input keeps its place, and whatever is sound in it. */
+/**
+ * Removes the invalid parts of a value. A setting with any problem is removed completely. A component or an input with
+ * a problem is kept, together with its valid keys.
+ */
 function withoutFaults(value: unknown, schema: Schema | undefined, path: Path, problems: Problems): unknown {
   const isRecord = schema?.additionalProperties === false;
   const member = schema?.items ?? schema?.additionalProperties;
   const holdsRecords = member && member.additionalProperties === false;
   if (!isRecord && !holdsRecords) {
     if (!problems.liesWithin(path)) return value;
-    problems.excuse(path);
+    problems.markExplained(path);
     return undefined;
   }
 

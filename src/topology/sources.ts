@@ -8,7 +8,7 @@ import type { Context, Declaration } from "./context.ts";
 
 const PROGRAM_KEYS = ["env", "cwd", "serializer", "protocol", "codec"] as const;
 
-/** What a component runs, or undefined after a problem. */
+/** Returns the program or built-in that a component runs, or undefined if a problem leaves it unknown. */
 export function resolveSource(declaration: Declaration, context: Context): Program | BuiltinUse | undefined {
   const { spec, path, role } = declaration;
   const { problems } = context;

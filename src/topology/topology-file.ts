@@ -6,18 +6,23 @@ import { isMap } from "./shape.ts";
 import { fromText, substitute } from "./variables.ts";
 import type { YamlFile } from "./yaml-file.ts";
 
-/** A topology in polybolt's keys, before any check, whatever format it was written in. */
+/**
+ * A topology that was read from a file of any format and is expressed in polybolt's keys. It has not been checked yet.
+ */
 export interface WrittenTopology {
   readonly data: unknown;
   /** The folder that relative paths start from. */
   readonly dir: string;
   readonly problems: Problems;
   readonly variableUses?: readonly VariableUse[];
-  /** Throws the problems, if there are any, each with its place. */
+  /** If there are any problems, throws an error that lists each one with its file, line and column. */
   report(problems: readonly Problem[]): void;
 }
 
-/** A file in polybolt's own format, with variables substituted and each scalar read as the type that its key wants. */
+/**
+ * A topology file in polybolt's own format. Its environment variables are substituted, and each scalar is converted to
+ * the type that its key expects.
+ */
 export class TopologyFile implements WrittenTopology {
   readonly data: unknown;
   readonly dir: string;
@@ -60,6 +65,6 @@ export class TopologyFile implements WrittenTopology {
       );
       return fromText(text, types);
     }
-    return value !== null && types.includes("string") ? (this.yaml.typed(path) ?? value) : value;
+    return value !== null && types.includes("string") ? (this.yaml.sourceText(path) ?? value) : value;
   }
 }

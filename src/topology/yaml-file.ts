@@ -26,7 +26,7 @@ const READ_ERRORS: Readonly<Record<string, string>> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "the file is not UTF-8 text; save it as UTF-8",
 };
 
-/** A YAML or JSON file, which knows the line and column of each of its values. */
+/** A parsed YAML or JSON file, which can tell the line and column of each of its values. */
 export class YamlFile {
   readonly file: string;
   readonly text: string;
@@ -47,7 +47,10 @@ export class YamlFile {
     });
   }
 
-  /** The content, with bigints only beyond 2^53. Throws if the file is not sound YAML. */
+  /**
+   * Returns the file's content. An integer is a number, or a bigint if it is beyond 2^53. Throws if the file is not
+   * valid YAML.
+   */
   read(): unknown {
     const faults = [...this.document.errors, ...this.document.warnings];
     if (faults.length > 0) throw placedError(faults.map((fault) => this.problemAt(fault.pos[0], this.explain(fault))));
@@ -57,45 +60,57 @@ export class YamlFile {
     } catch (error) {
       throw placedError([this.problemAt(0, `cannot expand the YAML aliases: ${(error as Error).message}`)]);
     }
-    return this.unfold(data, []);
+    return this.normalize(data, []);
   }
 
-  /** Where a value is, or its key. For a path that is not in the file, the last key on the way to it. */
+  /**
+   * Returns the line and column of the value at `path`, or of its key if `inKey` is true. If the path is not in the
+   * file, it returns the place of the path's last key that is.
+   */
   place(path: Path, inKey = false): Place {
     const { key, value } = this.find(path);
     return this.placeAt(offsetOf(inKey ? key : value) ?? offsetOf(key) ?? 0);
   }
 
-  /** A scalar as it was typed: the argument 1.10 is not 1.1, nor is 007 the same as 7. */
-  typed(path: Path): string | undefined {
+  /**
+   * Returns a scalar exactly as the user typed it. As a program's argument, 1.10 must not become 1.1, and 007 must not
+   * become 7.
+   */
+  sourceText(path: Path): string | undefined {
     const node = this.resolve(this.find(path).value);
     return isScalar(node) ? node.source : undefined;
   }
 
-  /** A part of the content that goes into `config`, where 1.0 is not 1. Storm's own keys, which the host reads, stay plain. */
+  /**
+   * Returns a part of `config` in which each whole number that was typed as a float, such as 1.0, is a `Float`. Storm's
+   * own `topology.` keys keep plain numbers, because the host reads them.
+   */
   withFloats(value: unknown, path: Path, key = path.at(-1)): unknown {
     if (String(key).startsWith("topology.")) return value;
     const child = (item: unknown, step: string | number) => this.withFloats(item, [...path, step]);
     if (Array.isArray(value)) return value.map(child);
     if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, child(item, name)]));
     if (!Number.isInteger(value)) return value;
-    // Integers are read as bigints.
+    // The parser reads integers as bigints, so a node that holds a number was typed as a float.
     const node = this.resolve(this.find(path).value);
     return isScalar(node) && typeof node.value === "number" ? new Float(value) : value;
   }
 
-  private unfold(value: unknown, path: Path): unknown {
+  private normalize(value: unknown, path: Path): unknown {
     if (path.length > MAX_DEPTH) {
       const message = `values nest more than ${MAX_DEPTH} deep; does an alias contain itself?`;
       throw placedError([{ ...this.place(path), message }]);
     }
-    const child = (item: unknown, step: string | number) => this.unfold(item, [...path, step]);
+    const child = (item: unknown, step: string | number) => this.normalize(item, [...path, step]);
     if (Array.isArray(value)) return value.map(child);
     if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, child(item, key)]));
     return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
   }
 
-  /** The nodes at a path. For a path that is not in the file, just the last key on the way to it. */
+  /**
+   * Returns the YAML nodes of the key and the value at `path`. If the path is not in the file, it returns only the
+   * path's last key that is.
+   */
   private find(path: Path): { key?: unknown; value?: unknown } {
     let found: { key?: unknown; value?: unknown } = { value: this.document.contents };
     for (const step of path) {
@@ -145,7 +160,7 @@ function offsetOf(node: unknown): number | undefined {
   return isNode(node) ? node.range?.[0] : undefined;
 }
 
-/** The text of a file that describes a topology, with plain line ends. */
+/** Reads a file that describes a topology, and converts all its line ends to line feeds. */
 export async function readText(file: string): Promise<string> {
   const limit = MAX_FILE_MIB * 2 ** 20;
   try {

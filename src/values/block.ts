@@ -1,9 +1,12 @@
-// Most texts are short, and a loop over their bytes mispredicts its end each time. So they are read as one block of four
-// words, with a mask for their length.
+// Most texts are short, and the CPU mispredicts the end of a loop over their bytes almost every time. A short text is
+// therefore read without a loop, as one block of four 32-bit words, and a mask clears the bytes after its end.
 
 export const BLOCK_BYTES = 16;
 
-/** For each length up to a block's, four words that have all the bits of that many bytes. */
+/**
+ * Four 32-bit masks for each length from 0 to `BLOCK_BYTES`. Together they keep that many bytes at the start of a
+ * block.
+ */
 export const BLOCK_MASKS = Int32Array.from({ length: (BLOCK_BYTES + 1) * 4 }, (_, index) => {
   const bytesInWord = Math.min(4, Math.max(0, (index >> 2) - (index & 3) * 4));
   return bytesInWord === 0 ? 0 : -1 >>> (32 - 8 * bytesInWord);

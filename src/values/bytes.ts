@@ -1,7 +1,7 @@
-/** Below this many bytes, a loop is faster than a call into native code. */
+/** For a copy of up to this many bytes, a JavaScript loop is faster than a call into native code. */
 const SHORT = 48;
 
-/** Copies `start` up to `end` of `source` to `at`, and returns where the copy ends. */
+/** Copies the bytes from `start` up to `end` of `source` into `target` at `at`. Returns the position after the copy. */
 export function copyBytes(source: Buffer, start: number, end: number, target: Buffer, at: number): number {
   if (end - start > SHORT) return at + source.copy(target, at, start, end);
   let to = at;
@@ -9,7 +9,10 @@ export function copyBytes(source: Buffer, start: number, end: number, target: Bu
   return to;
 }
 
-/** A buffer that grows. Writers reserve room, and then write to `bytes` and move `at` themselves. */
+/**
+ * An output buffer that grows as needed. Its fields are public for speed: code that writes many small values calls
+ * `reserve` once, writes into `bytes` directly, and then moves the position `at` forward.
+ */
 export class Output {
   bytes: Buffer;
   at = 0;
@@ -36,7 +39,10 @@ export class Output {
     for (let i = 0; i < text.length; i++) bytes[this.at++] = text.charCodeAt(i);
   }
 
-  /** What was written. It is copied if it would otherwise keep much unused room alive. */
+  /**
+   * Returns the bytes that were written. They are copied if the buffer is mostly unused, so that its memory can be
+   * freed.
+   */
   finish(): Buffer {
     const written = this.bytes.subarray(0, this.at);
     return this.bytes.length > this.at * 2 + 1024 ? Buffer.from(written) : written;

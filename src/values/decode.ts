@@ -4,19 +4,25 @@ import type { Codec, Rows } from "./rows.ts";
 import type { TreeReader } from "./tree-reader.ts";
 import type { Value } from "./value.ts";
 
-/** A row's exact values, with escapes resolved. Readable text stands in for whatever is outside the model. */
+/**
+ * Decodes a row to its exact values, and replaces each escape by the value that it stands for. A value that the
+ * protocol does not allow is replaced by readable text.
+ */
 export function decodeRow(rows: Rows, index: number): Value[] {
   const values: Value[] = [];
   for (let column = 0; column < rows.width; column++) values.push(decodeValue(rows, index * rows.width + column));
   return values;
 }
 
-/** A row as ordinary JavaScript: maps are objects, and integers are numbers wherever that is exact. */
+/**
+ * Decodes a row to ordinary JavaScript values. Maps become objects, and an integer becomes a number if a number can
+ * hold it exactly.
+ */
 export function plainRow(rows: Rows, index: number): unknown[] {
   return decodeRow(rows, index).map(toPlain);
 }
 
-/** `index` counts values, not rows. */
+/** Decodes one value. `index` counts values across all rows, so it is `row * width + column`. */
 export function decodeValue(rows: Rows, index: number): Value {
   return treeReader(rows.codec, rows.bytes, rows.offsets[index]).read(0);
 }

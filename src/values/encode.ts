@@ -5,7 +5,10 @@ import { rareBits } from "./scan.ts";
 import { LACKS, writeValue } from "./tree-writer.ts";
 import type { Value } from "./value.ts";
 
-/** Tuples of one width as Rows, escaping only what the codec lacks. A lone surrogate becomes U+FFFD. */
+/**
+ * Encodes tuples that all have the same number of values. A value is escaped only if the codec cannot express it. A
+ * lone surrogate in a text becomes U+FFFD.
+ */
 export function encodeRows(tuples: readonly (readonly Value[])[], codec: Codec): Rows {
   const count = tuples.length;
   const width = tuples[0]?.length ?? 0;

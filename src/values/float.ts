@@ -1,2 +1,5 @@
-/** A `config` value that arrives as a float although it is whole, as `1.0` is. A plain `1` arrives as an integer. */
+/**
+ * Marks a whole number in `config`, such as `1.0`, that must reach the component as a float. A plain JavaScript `1`
+ * reaches it as an integer.
+ */
 export class Float extends Number {}

@@ -31,11 +31,15 @@ import {
 import type { Rows } from "./rows.ts";
 import { isInt64, type Value } from "./value.ts";
 
-// Stored state belongs to the task that its key hashes to, so nothing in this file may ever change a result.
+// No change to this file may ever change a hash. Stored state belongs to the task that its key hashes to, so a
+// different hash would send a key to a task that does not have its state.
 
 const SEEDS = { null: 1, false: 2, true: 3, nan: 4, integer: 5, float: 6, list: 7, map: 8, row: 9 } as const;
 
-/** One hash per row, of the meaning of the values in `columns`, however they are spelled. */
+/**
+ * Returns one hash for each row, computed from the values in `columns`. Equal values get the same hash, whichever codec
+ * or formatting they were written in.
+ */
 export function hashKeys(rows: Rows, columns: readonly number[]): Int32Array {
   const hashes = new Int32Array(rows.count).fill(SEEDS.row);
   const addColumn = rows.codec === "json" ? addJsonColumn : addMsgpackColumn;
@@ -64,7 +68,7 @@ function addJsonColumn(rows: Rows, view: DataView, column: number, hashes: Int32
   let backslash = -1;
   for (let row = 0, index = column; row < count; row++, index += width) {
     const start = offsets[index];
-    // A comma follows each value.
+    // In JSON rows a comma follows each value, so the value's last byte is two before the next offset.
     const last = offsets[index + 1] - 2;
     if (backslash < start) backslash = nextBackslash(text, start);
     const isPlainText = bytes[start] === QUOTE && bytes[last] === QUOTE && backslash > last;
@@ -124,7 +128,7 @@ function hashTree(value: Value): number {
   }
   if (Array.isArray(value)) return value.reduce<number>((hash, item) => combine(hash, hashTree(item)), SEEDS.list);
   if (value instanceof Map) {
-    // A sum, because the order of keys must not matter.
+    // The entries' hashes are added up, so that the order of the keys does not change the result.
     let sum = 0;
     for (const [key, item] of value) sum = (sum + hashWords(SEEDS.map, hashTree(key), hashTree(item))) | 0;
     return combine(SEEDS.map, sum);
@@ -136,7 +140,7 @@ function hashTree(value: Value): number {
 const spareBlock = new Uint8Array(BLOCK_BYTES);
 const spareView = viewOf(spareBlock);
 
-/** Bytes share it, since some languages have one type for both. */
+/** Hashes text or binary data. Both use this function, because some languages have only one type for the two. */
 function hashText(bytes: Uint8Array, view: DataView, start: number, end: number): number {
   let hash = end - start;
   let at = start;
@@ -161,7 +165,7 @@ function addWord(hash: number, word: number): number {
 
 const floatView = new DataView(new ArrayBuffer(8));
 
-/** A whole float hashes as the integer that it equals. */
+/** Hashes a number. A whole float gets the same hash as the equal integer, so `1.0` and `1` go to the same task. */
 function hashNumber(number: number): number {
   if (Number.isInteger(number) && number >= -(2 ** 63) && number < 2 ** 63) {
     return hashWords(SEEDS.integer, Math.floor(number / 2 ** 32) | 0, number | 0);
@@ -175,7 +179,10 @@ function hashWords(seed: number, high: number, low: number): number {
   return combine(combine(seed, high), low);
 }
 
-/** Ends in MurmurHash3's finalizer, so that every bit of the result depends on every bit given. */
+/**
+ * Mixes `next` into `hash`. The last steps are MurmurHash3's finalizer, which makes every bit of the result depend on
+ * every bit of the input.
+ */
 function combine(hash: number, next: number): number {
   let mixed = (Math.imul(hash, 0x9e3779b1) + next) | 0;
   mixed = Math.imul(mixed ^ (mixed >>> 16), 0x85ebca6b);
@@ -183,7 +190,7 @@ function combine(hash: number, next: number): number {
   return mixed ^ (mixed >>> 16);
 }
 
-/** The index of the task that a `fields` grouping gives a key's hash to. */
+/** Returns the index of the task to which a `fields` grouping sends a key with this hash. */
 export function taskForHash(hash: number, tasks: number): number {
   return (hash >>> 1) % tasks;
 }

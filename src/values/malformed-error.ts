@@ -1,6 +1,6 @@
-/** Bytes that are not JSON, or not msgpack. */
+/** Thrown when bytes are not valid JSON or not valid msgpack. */
 export class MalformedError extends Error {
-  /** Where the fault is, as an index into the buffer. */
+  /** The index in the buffer at which the error was found. */
   readonly position: number;
 
   constructor(message: string, position: number) {

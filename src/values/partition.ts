@@ -8,8 +8,9 @@ export interface Part {
 }
 
 /**
- * Sends row `i` and `tags[i]` to part `buckets[i]`, keeping their order. A bucket with no rows is undefined. If all go to
- * one bucket it gets `rows` itself; otherwise the parts share a copy.
+ * Splits rows into parts: row `i` and `tags[i]` go to the part `buckets[i]`, and rows keep their order. The part of a
+ * bucket that gets no rows is undefined. If all rows go to one bucket, its part holds `rows` itself. Otherwise the rows
+ * are copied once, into memory that all the parts share.
  */
 export function partitionRows(
   rows: Rows,
@@ -20,16 +21,18 @@ export function partitionRows(
   const { codec, width, count, rare } = rows;
   const parts = new Array<Part | undefined>(bucketCount).fill(undefined);
   if (count === 0) return parts;
-  if (allAlike(buckets, count)) {
+  if (allEqual(buckets, count)) {
     parts[buckets[0]] = { rows, tags: tags.slice(0, count) };
     return parts;
   }
 
-  // A counting sort: where each bucket's rows and bytes start in arrays that all the parts share.
+  // This is a counting sort. It counts each bucket's rows and bytes first, and from that it computes where each bucket
+  // starts in the arrays that the parts share.
   const nextRow = new Int32Array(bucketCount);
   const nextByte = new Int32Array(bucketCount);
-  tally(rows, buckets, nextRow, nextByte);
-  // A short row is copied as a whole block, so each part has that much slack.
+  countPerBucket(rows, buckets, nextRow, nextByte);
+  // A short row is copied as a whole block, which can write past the row's end. Each part therefore has one block of
+  // spare room after it.
   const out = Buffer.allocUnsafe(byteSize(rows) + bucketCount * BLOCK_BYTES);
   const outOffsets = new Int32Array(count * width + bucketCount);
   const outTags = new Int32Array(count);
@@ -54,14 +57,19 @@ export function partitionRows(
   return parts;
 }
 
-function tally({ offsets, width, count }: Rows, buckets: Int32Array, rowCounts: Int32Array, sizes: Int32Array): void {
+function countPerBucket(
+  { offsets, width, count }: Rows,
+  buckets: Int32Array,
+  rowCounts: Int32Array,
+  sizes: Int32Array,
+): void {
   for (let row = 0, index = 0; row < count; row++, index += width) {
     rowCounts[buckets[row]]++;
     sizes[buckets[row]] += offsets[index + width] - offsets[index];
   }
 }
 
-/** The arrays that the parts share, and each bucket's next place in them. */
+/** The arrays that the parts share, and the positions in them at which each bucket's next row goes. */
 interface Sorted {
   readonly bytes: Buffer;
   readonly view: DataView;
@@ -96,7 +104,10 @@ function scatter(rows: Rows, source: DataView, buckets: Int32Array, tags: Int32A
   }
 }
 
-/** Rows `start` up to `end` in memory of their own, outside Buffer's pool, for keeping a long time. */
+/**
+ * Copies the rows from `start` up to `end` into memory of their own, for rows that are kept a long time. The copy is
+ * outside Node's pool of buffers, so it keeps no other memory in use.
+ */
 export function copyRows(rows: Rows, start: number, end: number): Rows {
   const { codec, width, rare } = rows;
   const offsets = rows.offsets.slice(start * width, end * width + 1);
@@ -107,7 +118,7 @@ export function copyRows(rows: Rows, start: number, end: number): Rows {
   return { codec, bytes, offsets, width, count: end - start, rare };
 }
 
-function allAlike(buckets: Int32Array, count: number): boolean {
+function allEqual(buckets: Int32Array, count: number): boolean {
   for (let row = 1; row < count; row++) if (buckets[row] !== buckets[0]) return false;
   return true;
 }

@@ -1,22 +1,30 @@
 import { isInt64, MARKER } from "./value.ts";
 
-// The bits of `Rows.rare`. Each names values that some reader cannot take as they are.
+// These are the flags of `Rows.rare`. Each marks a kind of value that some receiver cannot take as it was written. Most
+// rows have no flag, so the host can pass them on without looking at their values.
+// `ESCAPE` marks a map with the key `$polybolt`, which stands for another value.
 
 export const ESCAPE = 1;
-/** Native msgpack bytes. */
+/** Marks binary data in msgpack's own form, which JSON cannot express. */
 export const BYTES = 2;
-/** What the `number` escape covers. */
+/**
+ * Marks a whole float, or an integer outside JavaScript's safe range. An adapter that asks for the `number` escape gets
+ * these values escaped.
+ */
 export const NUMBER = 4;
-/** What the `map` escape covers. */
+/**
+ * Marks a map that some languages would change: an empty one, or one with a key such as `0` or `__proto__`. An adapter
+ * that asks for the `map` escape gets these maps escaped.
+ */
 export const MAP = 8;
-/** NaN or an infinity that is not escaped. */
+/** Marks NaN or an infinity that is not escaped. */
 export const NON_FINITE = 16;
-/** An integer beyond 64 bits that is not escaped. */
+/** Marks an integer beyond 64 bits that is not escaped. */
 export const HUGE = 32;
-/** A spelling that libraries disagree on: an integer as a key, or JSON's `-0`. */
+/** Marks a form that libraries decode in different ways: an integer as a map's key, or `-0` in JSON. */
 export const IRREGULAR = 64;
-/** Possibly outside the model. Only decoding can tell. */
-export const SUSPECT = 128;
+/** Marks a value that the protocol may not allow. The host has to decode the value to find out. */
+export const MAYBE_INVALID = 128;
 
 const MARKER_BYTES = Buffer.from(MARKER);
 const PROTO_BYTES = Buffer.from("__proto__");
@@ -31,16 +39,16 @@ export function integerBits(integer: bigint): number {
   return isInt64(integer) ? NUMBER : NUMBER | HUGE;
 }
 
-/** The bits that a map earns by having this key, given as UTF-8. */
+/** Returns the flags that a map gets for having this key. The key is given as UTF-8. */
 export function keyBits(bytes: Buffer, start: number, end: number): number {
   if (start === end) return MAP;
   const first = bytes[start];
-  if (first === 0x24) return spells(MARKER_BYTES, bytes, start, end) ? ESCAPE : 0;
-  if (first === 0x5f) return spells(PROTO_BYTES, bytes, start, end) ? MAP : 0;
+  if (first === 0x24) return equalsBytes(MARKER_BYTES, bytes, start, end) ? ESCAPE : 0;
+  if (first === 0x5f) return equalsBytes(PROTO_BYTES, bytes, start, end) ? MAP : 0;
   return (first >= 0x30 && first <= 0x39) || first === 0x2d || first === 0 ? MAP : 0;
 }
 
-function spells(word: Buffer, bytes: Buffer, start: number, end: number): boolean {
+function equalsBytes(word: Buffer, bytes: Buffer, start: number, end: number): boolean {
   if (end - start !== word.length) return false;
   for (let i = 0; i < word.length; i++) if (bytes[start + i] !== word[i]) return false;
   return true;

@@ -1,8 +1,9 @@
 export type Codec = "json" | "msgpack";
 
 /**
- * Tuples of one width, kept as the bytes that their sender wrote. Values lie end to end, row after row; under JSON each
- * one is followed by a comma, so that any two runs of rows can be joined by copying.
+ * Tuples that all have the same number of values, kept as the bytes that their sender wrote. The values follow each
+ * other without gaps, row after row. In JSON each value is followed by a comma, so that any two groups of rows can be
+ * joined by copying their bytes.
  */
 export interface Rows {
   readonly codec: Codec;
@@ -11,11 +12,11 @@ export interface Rows {
   readonly offsets: Int32Array;
   readonly width: number;
   readonly count: number;
-  /** A bit for each kind of rare value that may be among them. */
+  /** A flag for each kind of value among the rows that may need special handling. The flags are defined in rare.ts. */
   readonly rare: number;
 }
 
-/** Rows `start` up to `end`, sharing their bytes. */
+/** Returns the rows from `start` up to `end`. The result shares its bytes with `rows`, so nothing is copied. */
 export function sliceRows(rows: Rows, start: number, end: number): Rows {
   if (start === 0 && end === rows.count) return rows;
   const { codec, bytes, width, rare } = rows;

@@ -10,16 +10,16 @@ const BASE64_TEXT = /^[A-Za-z0-9+/]*={0,2}$/;
 const LONGEST_REASON = 200;
 
 /**
- * Builds exact values from well-formed bytes. This half is shared by the codecs, and says what is inside the model. What
- * is outside it is noted and replaced by readable text.
+ * Decodes well-formed bytes to exact values. This base class holds the rules that both codecs share about which values
+ * the protocol allows. A value that is not allowed is recorded in `refusal` and replaced by readable text.
  */
 export abstract class TreeReader {
-  /** The first thing that nobody may send. */
+  /** Describes the first value that no sender is allowed to send. */
   refusal: string | undefined;
   /** Describes the first integer beyond 64 bits, which only a classic child may send. */
   hugeInteger: string | undefined;
-  /** Describes the first `NaN` or `Infinity` that is written as a bare word, which a batch child may not send. */
-  bareWord: string | undefined;
+  /** Describes the first unescaped `NaN` or `Infinity` in JSON, which a child on the batch protocol may not send. */
+  unescapedNonFinite: string | undefined;
   sawIntegerKey = false;
   protected readonly bytes: Buffer;
   protected at: number;
@@ -29,7 +29,7 @@ export abstract class TreeReader {
     this.at = start;
   }
 
-  /** Reads the next value, which lies inside `depth` containers. */
+  /** Reads the next value. `depth` is the number of lists and maps that enclose it. */
   abstract read(depth: number): Value;
 
   protected refuse(reason: string): string {
@@ -55,7 +55,10 @@ export abstract class TreeReader {
     return String(key);
   }
 
-  /** What a map that was written with `written` entries stands for: itself, unless it is an escape. */
+  /**
+   * Returns the value that a map stands for if the map is an escape, and otherwise the map itself. `written` is the
+   * number of entries that the sender wrote, including repeated keys.
+   */
   protected resolve(map: Map<string, Value>, written: number): Value {
     const body = map.get(MARKER);
     if (body === undefined) return map;
@@ -65,7 +68,7 @@ export abstract class TreeReader {
     return map;
   }
 
-  /** Null if the escape is malformed. */
+  /** Returns the value that an escape stands for, or null if the escape is malformed. */
   private unescape(kind: Value, content: Value): Value {
     if (kind === "map") return Array.isArray(content) && content.length % 2 === 0 ? this.pairUp(content) : null;
     if (typeof content !== "string") return null;

@@ -16,10 +16,13 @@ import { BYTES, floatBits, integerBits, keyBits, MAP, NON_FINITE } from "./rare.
 import type { Codec } from "./rows.ts";
 import { floatText, MARKER, type Value } from "./value.ts";
 
-/** The kinds of value that each codec has no form for. */
+/** For each codec, the flags of the values that it cannot express. These values must be escaped. */
 export const LACKS: Readonly<Record<Codec, number>> = { json: BYTES | NON_FINITE, msgpack: 0 };
 
-/** Writes one value as it lies in Rows. `escaped` has the bits of the kinds to escape. */
+/**
+ * Writes one value in the form that `Rows` uses, so in JSON a comma follows it. A value that has one of the flags in
+ * `escaped` is written as an escape.
+ */
 export function writeValue(out: Output, value: Value, codec: Codec, escaped: number): void {
   if (codec === "msgpack") {
     writeMsgpack(out, value, escaped);
@@ -81,12 +84,15 @@ function writeMsgpack(out: Output, value: Value, escaped: number): void {
   }
 }
 
-/** The value itself, or its escape. What a container holds is left for later calls. */
+/**
+ * Returns the escape for a value that needs one, and otherwise the value itself. The items of a list or map are not
+ * examined here, because the caller passes each of them in later.
+ */
 function wireForm(value: Value, escaped: number): Value {
   if (typeof value === "number" && floatBits(value) & escaped) return escapeOf("float", floatText(value));
   if (typeof value === "bigint" && integerBits(value) & escaped) return escapeOf("int", String(value));
   if (value instanceof Uint8Array && escaped & BYTES) return escapeOf("bytes", asBuffer(value).toString("base64"));
-  if (value instanceof Map && (value.has(MARKER) || (escaped & MAP && isAwkward(value)))) {
+  if (value instanceof Map && (value.has(MARKER) || (escaped & MAP && needsMapEscape(value)))) {
     return escapeOf("map", [...value].flat());
   }
   return value;
@@ -96,7 +102,7 @@ function escapeOf(kind: string, content: Value): Value {
   return new Map([[MARKER, [kind, content]]]);
 }
 
-function isAwkward(map: Map<string, Value>): boolean {
+function needsMapEscape(map: Map<string, Value>): boolean {
   for (const key of map.keys()) {
     const bytes = Buffer.from(key);
     if (keyBits(bytes, 0, bytes.length) === MAP) return true;

@@ -1,7 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { BLOCK_MASKS } from "./block.ts";
 
-/** `isUtf8` needs a Buffer of its own for each value, which costs as much as looping over this many bytes. */
+/**
+ * A text of up to this many bytes is checked with a loop. Node's `isUtf8` needs a new Buffer object for each text, and
+ * creating one costs about as much as such a loop.
+ */
 const SHORT = 64;
 
 export function isText(bytes: Buffer, start: number, end: number): boolean {
@@ -10,14 +13,14 @@ export function isText(bytes: Buffer, start: number, end: number): boolean {
   return true;
 }
 
-/** Looks at four bytes at a time. There must be at least four. */
+/** Checks for ASCII by reading four bytes at a time. The text must be at least four bytes long. */
 export function isAscii(view: DataView, start: number, end: number): boolean {
   let seen = view.getInt32(end - 4, true);
   for (let at = start; at < end - 4; at += 4) seen |= view.getInt32(at, true);
   return (seen & 0x80808080) === 0;
 }
 
-/** The lowest code point that needs a sequence of each size. */
+/** The lowest code point that may be written with each number of bytes. UTF-8 forbids a longer form than necessary. */
 const LOWEST = [0, 0, 0x80, 0x800, 0x10000];
 
 function isShortText(bytes: Buffer, start: number, end: number): boolean {
@@ -36,7 +39,10 @@ function isShortText(bytes: Buffer, start: number, end: number): boolean {
   return true;
 }
 
-/** For at most a block of bytes. A whole block must be readable from `start`. */
+/**
+ * Checks for ASCII in a text of at most `BLOCK_BYTES`. A whole block must be readable from `start`, even if the text is
+ * shorter.
+ */
 export function isShortAscii(view: DataView, start: number, length: number): boolean {
   const mask = length * 4;
   const seen =

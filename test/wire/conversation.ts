@@ -1,7 +1,7 @@
 import { Packr } from "msgpackr";
 import { LineSplitter } from "../../src/subprocess/process/output-log.ts";
 import { Connection } from "../../src/subprocess/wire/connection.ts";
-import { openingFor } from "../../src/subprocess/wire/handshake.ts";
+import { createHandshake } from "../../src/subprocess/wire/handshake.ts";
 import { identityOf, Recorder } from "./support.ts";
 
 const packr = new Packr({ useRecords: false });
@@ -46,7 +46,7 @@ export class Conversation extends Recorder {
     const pipe = {
       write: (pieces) => this.#written.push(...pieces),
       log: (level, message) => this.log(level, "", message),
-      stray: (bytes) => (bytes.length > 0 ? lines.push(bytes) : lines.endLine()),
+      strayOutput: (bytes) => (bytes.length > 0 ? lines.push(bytes) : lines.endLine()),
       kill: (cause) => {
         this.killedFor = cause;
       },
@@ -57,7 +57,7 @@ export class Conversation extends Recorder {
       },
     };
     const { component } = identity;
-    this.connection = new Connection(component, openingFor(identity, component.source), pipe, this.events);
+    this.connection = new Connection(component, createHandshake(identity, component.source), pipe, this.events);
   }
 
   get reply() {

@@ -4,16 +4,19 @@ import type { Cancel } from "../wire/driver.ts";
 import type { WireObserver } from "../wire/observer.ts";
 import type { Reaper } from "./reaper.ts";
 
-/** From SIGTERM to SIGKILL. */
+/** How long a child has to exit after SIGTERM, before the host sends SIGKILL. */
 const KILL_GRACE_MS = 1000;
-/** How long a dead child's pipes are read if a process that left its group holds them open. */
+/**
+ * How long the host keeps reading a dead child's pipes. They can stay open if the child started a process that left its
+ * process group.
+ */
 const DRAIN_MS = 100;
 
 export interface Command {
   readonly argv: readonly string[];
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
-  /** The host's stdin and stderr become its descriptors 3 and 4. */
+  /** If true, the child gets the host's stdin and stderr as its file descriptors 3 and 4, for use by a debugger. */
   readonly withTerminal?: boolean | undefined;
 }
 
@@ -24,19 +27,25 @@ export interface ChildEvents {
   stdout(chunk: Buffer): void;
   stderr(chunk: Buffer): void;
   stdoutClosed(): void;
-  /** The process and its group are dead, and all that they wrote has been passed on. This is the last event. */
+  /**
+   * Called when the process and its process group have ended, and all their output has been passed on. No event follows
+   * it.
+   */
   gone(exit: Exit): void;
 }
 
-/** A process that leads a session and a group of its own, and its three pipes. */
+/**
+ * A child process with its stdin, stdout and stderr. It runs in a session and process group of its own, so that the
+ * host can signal it together with all processes that it starts.
+ */
 export class Child {
   readonly #events: ChildEvents;
   readonly #reaper: Reaper;
   readonly #observer: WireObserver | undefined;
   readonly #timers = new Set<Cancel>();
-  /** Undefined if it never started, and once it has exited. */
+  /** The running process. It is undefined if the process could not be started or has exited. */
   #running: { readonly pid: number; readonly stdin: Writable; readonly stdout: Readable } | undefined;
-  #outbox: Buffer[] = [];
+  #pendingWrites: Buffer[] = [];
   #throttled = false;
 
   constructor(command: Command, reaper: Reaper, observer: WireObserver | undefined, events: ChildEvents) {
@@ -59,7 +68,7 @@ export class Child {
       subprocess.once("error", notStarted);
       return;
     }
-    // A broken pipe means that the child is ending, which its exit reports.
+    // Pipe errors are ignored. They mean that the child is ending, and the `exit` event reports that.
     for (const pipe of [stdin, stdout, stderr]) pipe.on("error", () => {});
     reaper.add(pid);
     this.#running = { pid, stdin, stdout };
@@ -80,10 +89,12 @@ export class Child {
     return this.#running !== undefined;
   }
 
-  /** Writes made in one turn of the event loop go out together. */
+  /**
+   * Queues bytes for the child's stdin. All bytes that are queued in one turn of the event loop are written together.
+   */
   write(pieces: readonly Buffer[]): void {
-    if (this.#outbox.length === 0) setImmediate(() => this.#flush());
-    for (const piece of pieces) this.#outbox.push(piece);
+    if (this.#pendingWrites.length === 0) setImmediate(() => this.#flush());
+    for (const piece of pieces) this.#pendingWrites.push(piece);
   }
 
   endInput(): void {
@@ -112,7 +123,10 @@ export class Child {
     this.after(KILL_GRACE_MS, () => this.signalGroup("SIGKILL"));
   }
 
-  /** Runs `action` after `ms`, once what the child wrote by then has been read, unless the child is gone first. */
+  /**
+   * Runs `action` after `ms` milliseconds, once the host has read all that the child wrote until then. The action does
+   * not run if the `gone` event comes first.
+   */
   after(ms: number, action: () => void): Cancel {
     let immediate: NodeJS.Immediate | undefined;
     let timer: NodeJS.Timeout | undefined;
@@ -121,7 +135,8 @@ export class Child {
       clearImmediate(immediate);
       this.#timers.delete(cancel);
     };
-    // Timers run before the pipes are polled, and immediates after.
+    // Node runs timers before it reads from pipes, and immediates after. Waiting for an immediate therefore lets the
+    // child's output be read first.
     const afterPoll = (): void => {
       immediate = setImmediate(() => {
         if (this.#throttled && ms > 0) {
@@ -139,8 +154,8 @@ export class Child {
   }
 
   #flush(): void {
-    const pieces = this.#outbox;
-    this.#outbox = [];
+    const pieces = this.#pendingWrites;
+    this.#pendingWrites = [];
     if (pieces.length === 0 || !this.#running?.stdin.writable) return;
     const bytes = Buffer.concat(pieces);
     this.#observer?.toChild(bytes);
@@ -154,7 +169,8 @@ export class Child {
     this.#reaper.remove(pid);
     let drained = false;
     const finishIfDrained = (): void => {
-      // A pipe reads as closed before it says so, so this may find both closed more than once.
+      // A pipe's `closed` property is true before its `close` event fires, so more than one call may find both pipes
+      // closed.
       if (drained || !outputs.every((output) => output.closed)) return;
       drained = true;
       this.after(0, () => this.#finish(exit));
@@ -176,6 +192,6 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {
-    // Nothing is left to signal.
+    // The process or group has ended already, so there is nothing to do.
   }
 }

@@ -4,12 +4,12 @@ import { UserError } from "../../base/user-error.ts";
 import type { Program } from "../../model/topology.ts";
 import { isExecutable, isFile, missingFile } from "./files.ts";
 
-/** What to start, before its interpreter has been looked up. */
+/** The command that starts a program. Its `executable` has not been looked up on the PATH yet. */
 export interface Command {
   readonly executable: string;
-  /** The interpreter's own arguments, or all arguments where no script is known. */
+  /** The arguments for the interpreter itself. If the command has no known script, these are all of its arguments. */
   readonly options: readonly string[];
-  /** An absolute path. */
+  /** The absolute path of the script, if the command has one. */
   readonly script?: string;
   readonly scriptArguments: readonly string[];
 }
@@ -25,7 +25,9 @@ const INTERPRETERS: ReadonlyMap<string, string> = new Map([
 
 const HEAD_BYTES = 1024;
 
-/** The usual name of an interpreter, whatever its folder and version: `python3` for `/usr/bin/python3.12`. */
+/**
+ * Returns an interpreter's usual name, without its folder and version. For `/usr/bin/python3.12` it returns `python3`.
+ */
 export function interpreterFamily(executable: string): string {
   const name = basename(executable).replace(/[\d.]+$/, "");
   return name === "python" ? "python3" : name;
@@ -47,13 +49,16 @@ function interpreterOf(script: string): string | undefined {
   return INTERPRETERS.get(extname(script).toLowerCase());
 }
 
-/** A relative path starts at the topology's folder, unless the file is only in the program's working folder. */
+/**
+ * Makes a path absolute. A relative path starts at the topology's folder, unless the file exists only in the program's
+ * working folder.
+ */
 function locate(path: string, { cwd, topologyDir = cwd }: Program): string {
   const candidates = [resolve(topologyDir, path), resolve(cwd, path)];
   return candidates.find(isFile) ?? candidates[0];
 }
 
-/** Picks out the script in an argv such as `[python3, -u, count.py]`. Any other argv is left as it is. */
+/** Finds the script in a command such as `[python3, -u, count.py]`. A command without a script is left unchanged. */
 function withScript(executable: string, rest: readonly string[], program: Program): Command {
   const index = rest.findIndex((argument) => !argument.startsWith("-") && !/^[\w.]+=/.test(argument));
   const isInline = rest.slice(0, index).some((option) => /^-(c|e|m|r|p|-eval|-import|-require)$/.test(option));
@@ -75,7 +80,7 @@ function scriptCommand(script: string, scriptArguments: readonly string[]): Comm
   const [executable = interpreterOf(script), ...options] = shebangWords(head);
   if (executable !== undefined) return { executable, options, script, scriptArguments };
 
-  // Started directly, a text file with no #! line would be handed to a shell.
+  // A text file with no #! line is refused, because the system would run it as a shell script.
   if (!head.includes("\0")) {
     throw new UserError(
       `cannot tell what runs ${script}; give it a #! line, or write [INTERPRETER, ${basename(script)}]`,
@@ -85,7 +90,10 @@ function scriptCommand(script: string, scriptArguments: readonly string[]): Comm
   return { executable: script, options: scriptArguments, scriptArguments: [] };
 }
 
-/** The command in a #! line. A plain `env` is left out, so that its program is looked up like any other. */
+/**
+ * Returns the words of the command in a #! line. A simple `env` at the start is left out, so that the host looks up the
+ * interpreter in the same way as any other.
+ */
 function shebangWords(head: string): string[] {
   const words = /^#!(.*)/.exec(head)?.[1].match(/\S+/g) ?? [];
   if (basename(words[0] ?? "") !== "env") return words;

@@ -7,29 +7,34 @@ import type { Protocol } from "../wire/message.ts";
 import { codecHint, diagnoseCodec, silenceHint } from "../wire/mismatch.ts";
 import type { Exit } from "./child.ts";
 
-/** All that is known about how a child ended. */
-export interface Circumstances {
+/** Everything that the host knows about how a child ended. */
+export interface EndingFacts {
   readonly argv: readonly string[];
   readonly exit: Exit;
   readonly serializer: Codec;
-  /** Undefined if it never answered the handshake. */
+  /** The protocol that the child spoke. It is undefined if the child never answered the handshake. */
   readonly protocol?: Protocol;
-  /** Why the host killed it: a fault on the wire, or a cause in words. */
+  /** The reason why the host killed the child, if it did: a protocol error, or a description of another cause. */
   readonly killedFor?: ProtocolFault | string;
-  /** The host had ended its input. */
+  /** True if the host had closed the child's stdin, which tells the child to exit. */
   readonly closing?: boolean;
-  /** The host's SIGTERM to a waiting spout had not been answered yet. */
+  /** True if the host had sent SIGTERM to interrupt a waiting spout, and the spout had not answered since. */
   readonly interrupted?: boolean;
   readonly halfFrame?: Buffer;
   readonly lastError?: string;
-  /** Its last lines of stderr and stray output. */
+  /** The last lines of the child's stderr and stray output. */
   readonly tail?: string;
 }
 
 const STOP_SIGNALS: readonly string[] = ["SIGTERM", "SIGINT", "SIGHUP"];
-/** storm.rb reports a signal as an exception, and then exits with code 0. */
-const RESCUED_SIGNAL = /^Exception in (?:bolt|spout): (SIGTERM|SIGHUP) /;
-/** Ruby catches a segmentation fault, describes it, and aborts. */
+/**
+ * Matches the error with which storm.rb reports a signal. It then exits with code 0, so the exit status does not show
+ * the signal.
+ */
+const STORM_RB_SIGNAL_ERROR = /^Exception in (?:bolt|spout): (SIGTERM|SIGHUP) /;
+/**
+ * Ruby catches a segmentation fault, prints this text and aborts, so its exit status shows SIGABRT instead of SIGSEGV.
+ */
 const RUBY_SEGFAULT = "[BUG] Segmentation fault";
 
 const SIGNAL_NOTES: Readonly<Record<string, string>> = {
@@ -41,10 +46,10 @@ const SIGNAL_NOTES: Readonly<Record<string, string>> = {
   SIGKILL: "perhaps because the machine ran out of memory",
 };
 
-/** Every way in which a child can end is worded here. */
-export function describeEnding(circumstances: Circumstances): Ending {
-  const { argv, lastError, tail } = circumstances;
-  const [kind, description, fromOutside] = judge(circumstances);
+/** Describes how a child ended. The messages for all the ways in which a child can end are written here. */
+export function describeEnding(facts: EndingFacts): Ending {
+  const { argv, lastError, tail } = facts;
+  const [kind, description, fromOutside] = classify(facts);
   const output = kind === "closed" ? [] : [lastError?.trimEnd(), tail];
   return {
     kind,
@@ -54,8 +59,8 @@ export function describeEnding(circumstances: Circumstances): Ending {
   };
 }
 
-function judge(circumstances: Circumstances): [kind: Ending["kind"], description: string, fromOutside?: boolean] {
-  const { exit, killedFor, protocol, serializer, closing, halfFrame, lastError = "", tail = "" } = circumstances;
+function classify(facts: EndingFacts): [kind: Ending["kind"], description: string, fromOutside?: boolean] {
+  const { exit, killedFor, protocol, serializer, closing, halfFrame, lastError = "", tail = "" } = facts;
   if ("spawnError" in exit) return ["fatal", `could not be started: ${exit.spawnError}`];
   if (typeof killedFor === "object") return [killedFor.fatal ? "fatal" : "crashed", killedFor.message];
 
@@ -64,9 +69,9 @@ function judge(circumstances: Circumstances): [kind: Ending["kind"], description
   if (killedFor !== undefined) return ["crashed", killedFor + (unfinished || hint)];
   if (closing && (protocol !== "batch" || (exit.code === 0 && !halfFrame))) return ["closed", "closed"];
 
-  const signal = exit.signal ?? shellSignal(exit.code) ?? RESCUED_SIGNAL.exec(lastError)?.[1];
+  const signal = exit.signal ?? shellSignal(exit.code) ?? STORM_RB_SIGNAL_ERROR.exec(lastError)?.[1];
   const how = describeExit(exit.code, signal === "SIGABRT" && tail.includes(RUBY_SEGFAULT) ? "SIGSEGV" : signal);
-  if (signal && STOP_SIGNALS.includes(signal) && !circumstances.interrupted) return ["terminated", how, true];
+  if (signal && STOP_SIGNALS.includes(signal) && !facts.interrupted) return ["terminated", how, true];
   if (signal === "SIGKILL") return ["crashed", how, true];
   if (protocol) return ["crashed", how + (closing ? " while it was closing" : "") + unfinished];
 
@@ -83,7 +88,10 @@ function describeExit(code: number | null, signal: string | undefined): string {
   return code === null ? `was killed by ${named}` : `exited with code ${code}, which points to ${named}`;
 }
 
-/** A wrapper script, and the JVM, turn a signal into an exit code. */
+/**
+ * Returns the signal that an exit code stands for. When a signal ends a wrapper script's program or the JVM, the exit
+ * code is 128 plus the signal's number.
+ */
 function shellSignal(code: number | null): string | undefined {
   const known = [...STOP_SIGNALS, ...Object.keys(SIGNAL_NOTES)] as NodeJS.Signals[];
   return known.find((signal) => 128 + constants.signals[signal] === code);

@@ -32,14 +32,19 @@ export function isExecutable(path: string): boolean {
   return isFile(path) && permits(path, constants.X_OK);
 }
 
-/** Equal for two paths of one file, also through links. Undefined for a device or pipe, which may well be shared. */
+/**
+ * Returns a text that is equal for two paths of the same file, even if one is a link. Returns undefined for a device or
+ * a pipe, because several components may safely share one.
+ */
 export function fileIdentity(path: string): string | undefined {
   const found = stat(path);
   if (!found) return path;
   return found.isFile() ? `${found.dev}:${found.ino}` : undefined;
 }
 
-/** Says that a file is missing, and which of its would-be neighbours may have been meant. */
+/**
+ * Returns a message that a file is missing. It suggests a file with a similar name in the same folder, if there is one.
+ */
 export function missingFile(kind: string, path: string): string {
   if (isFolder(path)) return `${path} is a folder; name the ${kind} in it`;
   const folder = dirname(path);

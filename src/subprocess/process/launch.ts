@@ -11,7 +11,7 @@ import { findPackages, type Packages } from "./packages.ts";
 export interface Launch {
   readonly argv: string[];
   readonly cwd: string;
-  /** The whole environment. */
+  /** All of the child's environment variables, including those that it inherits from the host. */
   readonly env: Record<string, string>;
   /** The absolute path of the executable that is started. */
   readonly interpreter: string;
@@ -23,14 +23,17 @@ type Environment = Record<string, string>;
 
 const DEBUG_ENVIRONMENT = { POLYBOLT_DEBUG: "1", XDEBUG_MODE: "debug", XDEBUG_SESSION: "polybolt" };
 
-/** How to start a program, which does not inherit the `withheld` variables. Throws a `UserError` if its script or interpreter is missing. */
+/**
+ * Works out how to start a program. The program does not inherit the environment variables in `withheld`. Throws a
+ * `UserError` if the script or the interpreter is missing.
+ */
 export function resolveLaunch(program: Program, withheld: readonly string[] = [], debug = false): Launch {
   const command = resolveCommand(program);
   const packages = findPackages(program, command.script);
   const env: Environment = { ...(debug && DEBUG_ENVIRONMENT), ...environment(program, packages) };
   for (const name of withheld) if (!Object.hasOwn(program.env, name)) delete env[name];
   const interpreter = findInterpreter(command, env, program.cwd);
-  const { before = [], after = [], uses } = adapt(interpreter, command, packages, env);
+  const { before = [], after = [], uses } = interpreterSetup(interpreter, command, packages, env);
   const script = command.script === undefined ? [] : [command.script];
   const inspect = debug && interpreterFamily(command.executable) === "node" ? ["--inspect=127.0.0.1"] : [];
   const argv = [
@@ -45,7 +48,10 @@ export function resolveLaunch(program: Program, withheld: readonly string[] = []
   return { argv, cwd: program.cwd, env, interpreter, packages: uses };
 }
 
-/** Search paths go in the environment, so they also reach an interpreter that a wrapper starts. */
+/**
+ * Builds the child's environment. The adapters' search paths are set here and not as arguments, so that they also reach
+ * an interpreter that is started by a wrapper script.
+ */
 function environment(program: Program, { virtualenv, gemfile }: Packages): Environment {
   const env = { ...process.env, ...(gemfile && { BUNDLE_GEMFILE: gemfile }), ...program.env } as Environment;
   env.PATH ??= "/usr/local/bin:/usr/bin:/bin";
@@ -56,10 +62,11 @@ function environment(program: Program, { virtualenv, gemfile }: Packages): Envir
   env.PYTHONPATH = searchPath(env.PYTHONPATH, packagePath("adapters/python/src"));
   env.RUBYLIB = searchPath(env.RUBYLIB, packagePath("adapters/ruby/lib"));
 
-  // In this list an empty entry stands for PHP's own folder of ini files.
+  // In `PHP_INI_SCAN_DIR`, an empty entry stands for PHP's own folder of ini files, so PHP still reads those files.
   env.PHP_INI_SCAN_DIR = [env.PHP_INI_SCAN_DIR ?? "", packagePath("src/subprocess/process/php-ini")].join(delimiter);
   env.POLYBOLT_PHP_PATH = packagePath("adapters/php");
-  // PHP reads ${include_path} from the environment when no ini file has set it.
+  // If no ini file has set `include_path`, PHP expands ${include_path} from the environment, so it needs a default
+  // there.
   env.include_path ??= ".";
   return env;
 }
@@ -74,15 +81,18 @@ function findInterpreter({ executable, script }: Command, env: Environment, cwd:
   const found = folders.map((folder) => resolve(cwd, folder, executable)).find(isExecutable);
   if (found) return found;
 
-  const needer = script === undefined ? "" : `, which ${script} needs`;
+  const neededBy = script === undefined ? "" : `, which ${script} needs`;
   const advice = /\s/.test(executable)
     ? "no shell is used, so give each argument its own place in the list"
     : "install it and put it on PATH, or name another as in [/path/to/interpreter, script]";
-  throw new UserError(`cannot find the program ${quote(executable)}${needer}; ${advice}`);
+  throw new UserError(`cannot find the program ${quote(executable)}${neededBy}; ${advice}`);
 }
 
-/** The arguments that a known interpreter gets, before and after the user's options, and the packages that it uses. */
-function adapt(
+/**
+ * Returns the extra arguments that a known interpreter gets before and after the user's options, and the location of
+ * the packages that it will use.
+ */
+function interpreterSetup(
   interpreter: string,
   { executable, options, script }: Command,
   { virtualenv, gemfile, autoloader }: Packages,
@@ -100,7 +110,8 @@ function adapt(
     case "php":
       return {
         before: autoloader ? ["-d", `auto_prepend_file="${autoloader.replace(/["\\$]/g, "\\$&")}"`] : [],
-        // The user's `-n` or `-d include_path=…` would undo the bundled ini file.
+        // The user's `-n` or `-d include_path=…` would cancel what the bundled ini file sets, so the path is set again
+        // after them.
         after: script && options.length > 0 ? ["-d", `include_path="\${POLYBOLT_PHP_PATH}:\${include_path}"`] : [],
         uses: autoloader,
       };

@@ -1,13 +1,16 @@
 import { LF } from "../wire/syntax.ts";
 
-/** A longer line is logged in pieces. */
+/** A line that is longer than this is logged in several pieces. */
 const MAX_LINE_LENGTH = 8192;
 const TAIL_LINES = 40;
 const TAIL_LINE_LENGTH = 500;
-/** When Ruby itself crashes, hundreds of lines of registers and memory follow the user's backtrace. */
+/**
+ * Matches the start of the hundreds of lines of registers and memory that Ruby prints when it crashes. They are left
+ * out of the report, so that the user's backtrace before them stays in it.
+ */
 const RUBY_DUMP = /^-- (Machine register context|C level backtrace information) -/;
 
-/** Cuts a child's output into lines of bounded length, leaving out blank ones. */
+/** Splits a child's output into lines of limited length, and leaves out blank lines. */
 export class LineSplitter {
   readonly #onLine: (line: string) => void;
   readonly #decoder = new TextDecoder();
@@ -38,7 +41,7 @@ export class LineSplitter {
   }
 }
 
-/** The last lines that a child wrote. */
+/** Keeps the last lines that a child wrote, to show them in the report if the child dies. */
 export class Tail {
   readonly #lines: string[] = [];
   #dumping = false;
@@ -55,8 +58,11 @@ export class Tail {
   }
 }
 
-/** Holds a starting child's lines for a moment, so that they are not logged as well as reported if it then dies. */
-export class EarlyLines {
+/**
+ * Delays the lines of a child that is starting, before they are logged. If the child dies in that time, the lines
+ * appear only in the report of its death, and not twice.
+ */
+export class StartupLines {
   readonly #log: (line: string) => void;
   readonly #lines: string[] = [];
 
@@ -69,7 +75,7 @@ export class EarlyLines {
   }
 
   add(line: string): void {
-    // A report would not have all of these.
+    // The report would not show so many lines or so long a line in full, so the lines are logged now.
     if (this.#lines.push(line) > TAIL_LINES || line.length > TAIL_LINE_LENGTH) this.release();
   }
 

@@ -2,15 +2,18 @@ import { dirname, join, sep } from "node:path";
 import type { Program } from "../../model/topology.ts";
 import { isFile } from "./files.ts";
 
-/** Where a program's own third-party packages are. */
+/** The locations of the third-party packages that a program has installed for itself. */
 export interface Packages {
   readonly virtualenv?: string;
   readonly gemfile?: string;
-  /** Composer's `vendor/autoload.php`. */
+  /** The path of Composer's `vendor/autoload.php`. */
   readonly autoloader?: string;
 }
 
-/** Looks beside the script and up to the topology's folder, then in the working folder and the topology's. */
+/**
+ * Finds a program's packages. It searches the script's folder and its parents up to the topology's folder, then the
+ * program's working folder, and then the topology's folder.
+ */
 export function findPackages({ cwd, topologyDir = cwd }: Program, script: string | undefined): Packages {
   const folders = [...(script === undefined ? [] : foldersBetween(dirname(script), topologyDir)), cwd, topologyDir];
   const find = (...names: string[]) =>

@@ -7,23 +7,26 @@ import type { Program } from "../../model/topology.ts";
 import { Connection, type WireEvents } from "../wire/connection.ts";
 import type { Pipe } from "../wire/driver.ts";
 import { ProtocolFault } from "../wire/fault.ts";
-import { type Identity, openingFor } from "../wire/handshake.ts";
+import { createHandshake, type Identity } from "../wire/handshake.ts";
 import type { WireObserver } from "../wire/observer.ts";
 import { Child, type Exit } from "./child.ts";
 import { interpreterFamily } from "./command.ts";
 import { describeEnding } from "./ending.ts";
 import { resolveLaunch } from "./launch.ts";
-import { EarlyLines, LineSplitter, Tail } from "./output-log.ts";
+import { LineSplitter, StartupLines, Tail } from "./output-log.ts";
 import type { Reaper } from "./reaper.ts";
 
-/** How long a classic child is given to exit once its input has ended. */
+/** How long a classic child has to exit after the host has closed its stdin. */
 const CLASSIC_CLOSE_MS = 1000;
-/** A child that is dying closes its stdout just before it exits, and its exit status says more. */
+/**
+ * How long the host waits before it kills a child that has closed its stdout. A dying child closes stdout just before
+ * it exits, and its exit status explains more than the closed pipe does.
+ */
 const CLOSED_STDOUT_MS = 500;
-/** How long a child that has not answered the handshake may take to die of what it has just printed. */
-const EARLY_LINE_MS = 500;
-/** Where a foreign adapter starts to complain, on stderr, that its input has ended. */
-const GRUMBLE = /Traceback|EOF|end of (file|input)|Error|Exception|panic/;
+/** How long the output of a child that has not answered the handshake is delayed, in case the child is about to die. */
+const STARTUP_LINE_DELAY_MS = 500;
+/** Matches the first stderr line of the error that another project's adapter prints when its stdin is closed. */
+const END_OF_INPUT_ERROR = /Traceback|EOF|end of (file|input)|Error|Exception|panic/;
 
 export interface ProgramTaskOptions extends Identity {
   /** The task's name in the log, such as `count[3]`. */
@@ -32,11 +35,14 @@ export interface ProgramTaskOptions extends Identity {
   readonly log: Log;
   readonly observer?: WireObserver;
   readonly onMetric?: Pipe["metric"];
-  /** It gets the terminal and a debugger, and may stand still for any time. */
+  /** If true, the child runs with a debugger and can use the terminal. It may then pause for any length of time. */
   readonly debug?: boolean;
 }
 
-/** Starts one task of a component that is a program. A failure to start is an `ended` event, never an exception. */
+/**
+ * Starts one task of a component that is a program. If the program cannot be started, this function does not throw. The
+ * failure is reported by an `ended` event.
+ */
 export function startProgramTask(options: ProgramTaskOptions, events: TaskEvents): Task {
   const { source, name } = options.component;
   if (source.kind !== "program") throw new TypeError(`${name} is not a program`);
@@ -48,16 +54,16 @@ class ProgramTask implements Task {
   readonly #program: Program;
   readonly #events: TaskEvents;
   readonly #tail = new Tail();
-  readonly #early = new EarlyLines((line) => this.#options.log("info", this.#options.label, line));
+  readonly #startupLines = new StartupLines((line) => this.#options.log("info", this.#options.label, line));
   readonly #stray = new LineSplitter((line) => this.#logLine(line));
   readonly #stderr = new LineSplitter((line) => this.#logStderr(line));
   #argv: readonly string[];
-  /** Undefined if the program could not be started. */
+  /** The child process. It is undefined if the program could not be started. */
   #child: Child | undefined;
   #connection: Connection | undefined;
   #killedFor: ProtocolFault | string | undefined;
   #closing = false;
-  #grumbling = false;
+  #hidesStderr = false;
   #interrupted = false;
   #ended = false;
 
@@ -78,11 +84,11 @@ class ProgramTask implements Task {
   }
 
   send(request: Request): void {
-    if (this.#isHeard) this.#connection?.send(request);
+    if (this.#isActive) this.#connection?.send(request);
   }
 
   throttle(on: boolean): void {
-    if (this.#isHeard && !this.#closing) this.#child?.throttle(on);
+    if (this.#isActive && !this.#closing) this.#child?.throttle(on);
   }
 
   interrupt(): void {
@@ -91,14 +97,14 @@ class ProgramTask implements Task {
   }
 
   kill(cause: string): void {
-    if (this.#stopHearing(cause) && this.#child?.isRunning) this.#child.terminate();
+    if (this.#markKilled(cause) && this.#child?.isRunning) this.#child.terminate();
   }
 
   close(): void {
     const child = this.#child;
     const connection = this.#connection;
-    // A child that is dead already must not pass for one that closed.
-    if (!child?.isRunning || !connection || !this.#isHeard || this.#closing) return;
+    // A child that has died already is not marked as closing, because its crash would then be reported as a normal end.
+    if (!child?.isRunning || !connection || !this.#isActive || this.#closing) return;
     this.#closing = true;
     child.throttle(false);
     child.endInput();
@@ -107,12 +113,12 @@ class ProgramTask implements Task {
       const cause = `was still running ${livenessMs / 1000}s after it was told to close; raise \`liveness:\` if its close hook needs longer`;
       if (!this.#options.debug) child.after(livenessMs, () => this.kill(cause));
     } else {
-      connection.reports.expectGrumbling = true;
+      connection.reports.ignoreFurtherErrors();
       child.after(CLASSIC_CLOSE_MS, () => child.terminate());
     }
   }
 
-  get #isHeard(): boolean {
+  get #isActive(): boolean {
     return this.#killedFor === undefined && !this.#ended;
   }
 
@@ -120,7 +126,7 @@ class ProgramTask implements Task {
     const { label, reaper, observer, debug } = this.#options;
     const { argv, cwd, env } = resolveLaunch(this.#program, this.#options.topology.secrets.variables, debug);
     this.#argv = argv;
-    const opening = openingFor(this.#options, this.#program);
+    const handshake = createHandshake(this.#options, this.#program);
     const command = { argv, cwd, env: { ...env, POLYBOLT_TASK: label }, withTerminal: debug };
     const child = new Child(command, reaper, observer, {
       stdout: (chunk) => this.#read(chunk),
@@ -132,7 +138,7 @@ class ProgramTask implements Task {
       gone: (exit) => this.#end(exit),
     });
     this.#child = child;
-    this.#connection = new Connection(this.#options.component, opening, this.#pipe(child), this.#wireEvents());
+    this.#connection = new Connection(this.#options.component, handshake, this.#pipe(child), this.#wireEvents());
   }
 
   #pipe(child: Child): Pipe {
@@ -141,84 +147,91 @@ class ProgramTask implements Task {
       write: (pieces) => child.write(pieces),
       log: (level, message) => this.#options.log(level, this.#options.label, message),
       metric: this.#options.onMetric,
-      stray: (bytes) => (bytes.length > 0 ? this.#stray.push(bytes) : this.#stray.endLine()),
-      // Under a debugger the child may stand still for any time.
+      strayOutput: (bytes) => (bytes.length > 0 ? this.#stray.push(bytes) : this.#stray.endLine()),
+      // A child under a debugger may pause for any length of time, so it is not killed for being silent.
       kill: (cause) => this.#options.debug || this.kill(cause),
-      after: (ms, action) => child.after(ms, () => this.#isHeard && action()),
+      after: (ms, action) => child.after(ms, () => this.#isActive && action()),
     };
   }
 
-  /** The engine may kill the task from inside any event, and must then hear no other. */
+  /**
+   * Returns events that reach the engine only while the task is active. The engine may kill the task while it handles
+   * an event, and after that it must get no event but `ended`.
+   */
   #wireEvents(): WireEvents {
     const events = this.#events;
     return {
-      ready: (traits) => this.#isHeard && events.ready(traits),
-      emit: (emit) => (this.#isHeard ? events.emit(emit) : undefined),
-      ack: (ids) => this.#isHeard && events.ack(ids),
-      fail: (ids, error) => this.#isHeard && events.fail(ids, error),
+      ready: (traits) => this.#isActive && events.ready(traits),
+      emit: (emit) => (this.#isActive ? events.emit(emit) : undefined),
+      ack: (ids) => this.#isActive && events.ack(ids),
+      fail: (ids, error) => this.#isActive && events.fail(ids, error),
       answered: (answer) => {
         this.#interrupted = false;
-        if (this.#isHeard) events.answered(answer);
+        if (this.#isActive) events.answered(answer);
       },
-      state: (entries, more) => this.#isHeard && events.state(entries, more),
-      alive: () => this.#isHeard && events.alive(),
-      progress: () => this.#isHeard && events.progress(),
-      waiting: () => this.#isHeard && events.waiting(),
+      state: (entries, more) => this.#isActive && events.state(entries, more),
+      alive: () => this.#isActive && events.alive(),
+      progress: () => this.#isActive && events.progress(),
+      waiting: () => this.#isActive && events.waiting(),
     };
   }
 
   #read(chunk: Buffer): void {
     try {
-      if (this.#isHeard) this.#connection?.push(chunk);
-      if (this.#connection?.protocol) this.#early.release();
+      if (this.#isActive) this.#connection?.push(chunk);
+      if (this.#connection?.protocol) this.#startupLines.release();
     } catch (error) {
-      // Reading the stored state may fail too.
+      // A `UserError` here comes from reading the stored state, which happens when the child answers the handshake.
       const fault =
         error instanceof UserError
           ? new ProtocolFault(`could not be restored: ${error.message}`, { fatal: true })
           : error;
       if (!(fault instanceof ProtocolFault)) throw fault;
-      if (this.#expectsGrumbling) this.#connection?.stop();
-      else this.#stopHearing(fault);
-      // No grace: a batch child ignores SIGTERM, and nothing that it still sends can be trusted.
+      if (this.#ignoresErrors) this.#connection?.stop();
+      else this.#markKilled(fault);
+      // The child is killed at once. A batch child ignores SIGTERM, and nothing that this child still sends can be
+      // trusted.
       this.#child?.signalGroup("SIGKILL");
     }
   }
 
-  /** Returns false if that has happened already. */
-  #stopHearing(cause: ProtocolFault | string): boolean {
-    if (!this.#isHeard) return false;
+  /**
+   * Records why the task is being killed, and stops reading its messages. Returns false if the task was killed already
+   * or has ended.
+   */
+  #markKilled(cause: ProtocolFault | string): boolean {
+    if (!this.#isActive) return false;
     this.#killedFor = cause;
     this.#connection?.stop();
     return true;
   }
 
-  get #expectsGrumbling(): boolean {
-    return this.#connection?.reports.expectGrumbling ?? false;
+  get #ignoresErrors(): boolean {
+    return this.#connection?.reports.ignoresErrors ?? false;
   }
 
   #logStderr(line: string): void {
-    this.#grumbling ||= this.#expectsGrumbling && GRUMBLE.test(line);
-    if (!this.#grumbling) this.#logLine(line);
+    this.#hidesStderr ||= this.#ignoresErrors && END_OF_INPUT_ERROR.test(line);
+    if (!this.#hidesStderr) this.#logLine(line);
   }
 
   #logLine(line: string): void {
     this.#tail.add(line);
     const starting = this.#connection?.protocol === undefined;
-    if (starting && this.#early.isEmpty) {
-      this.#child?.after(EARLY_LINE_MS, () => this.#ended || this.#early.release());
+    if (starting && this.#startupLines.isEmpty) {
+      this.#child?.after(STARTUP_LINE_DELAY_MS, () => this.#ended || this.#startupLines.release());
     }
-    this.#early.add(line);
-    if (!starting) this.#early.release();
+    this.#startupLines.add(line);
+    if (!starting) this.#startupLines.release();
   }
 
   #end(exit: Exit): void {
     const connection = this.#connection;
     const leftover = this.#killedFor instanceof ProtocolFault ? undefined : connection?.leftover;
-    if (leftover && (!leftover.isHalfFrame || this.#expectsGrumbling)) this.#stray.push(leftover.bytes);
+    if (leftover && (!leftover.isHalfFrame || this.#ignoresErrors)) this.#stray.push(leftover.bytes);
     this.#stray.endLine();
     this.#stderr.endLine();
-    if (this.#killedFor !== undefined) this.#early.release();
+    if (this.#killedFor !== undefined) this.#startupLines.release();
     this.#ended = true;
     const ending = describeEnding({
       argv: this.#argv,

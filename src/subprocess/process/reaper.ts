@@ -2,7 +2,10 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 
-/** Reads lines of `+ GROUP` and `- GROUP` until the host is gone, however it went. */
+/**
+ * The reaper's shell script. It reads lines of `+ GROUP` and `- GROUP`, which add and remove a process group. Its input
+ * closes when the host ends for any reason, and it then kills the remaining groups.
+ */
 const SCRIPT = `
 trap '' TERM INT HUP
 groups=' '
@@ -16,7 +19,10 @@ for group in $groups; do kill -s KILL -- "-$group"; done
 [ -z "$1" ] || rm -rf -- "$1"
 `;
 
-/** One small process that outlives the host just long enough to kill its children and remove the pid folder. */
+/**
+ * A small process that cleans up after the host has ended, even if the host was killed. It kills the host's children,
+ * removes the pid folder, and exits.
+ */
 export class Reaper {
   readonly #pidDir: string;
   readonly #groups = new Set<number>();
@@ -34,16 +40,18 @@ export class Reaper {
 
   add(group: number): void {
     this.#groups.add(group);
-    this.#tell(`+ ${group}`);
+    this.#send(`+ ${group}`);
   }
 
-  /** The group is gone, so its id may soon be another program's. */
+  /**
+   * Forgets a process group that has ended. The system may give its id to another program, which must not be killed.
+   */
   remove(group: number): void {
     this.#groups.delete(group);
-    this.#tell(`- ${group}`);
+    this.#send(`- ${group}`);
   }
 
-  /** Does now what the host's death would do. Resolves when that is done. */
+  /** Makes the reaper clean up now, as it would after the host's death. Resolves when the reaper has exited. */
   async stop(): Promise<void> {
     this.#stopped = true;
     const shell = this.#shell;
@@ -56,7 +64,8 @@ export class Reaper {
   #start(): ChildProcess {
     const args = ["-c", SCRIPT, "polybolt-reaper", this.#pidDir];
     const shell = spawn("/bin/sh", args, { detached: true, stdio: ["pipe", "ignore", "ignore"] });
-    // The host ends its children itself, so it can do without a reaper that has not started or has just died.
+    // Errors are ignored. The host normally ends its children itself, so it can continue if the reaper did not start or
+    // has just died.
     for (const part of [shell, shell.stdin]) part?.on("error", () => {});
     if (shell.pid === undefined) return shell;
     shell.unref();
@@ -69,7 +78,7 @@ export class Reaper {
     return shell;
   }
 
-  #tell(line: string): void {
+  #send(line: string): void {
     if (this.#shell.stdin?.writable) this.#shell.stdin.write(`${line}\n`);
   }
 }

@@ -1,21 +1,21 @@
 import type { Anchor, Answer, Emit, Entries, IdRanges, Request, TuplesRequest } from "../../model/task.ts";
 import { type Reader, rowsFor } from "../../values/transcode.ts";
 import type { Driver, Link } from "./driver.ts";
-import { type Heading, passEmit } from "./emits.ts";
+import { type EmitHeader, passEmit } from "./emits.ts";
 import { batchFrame, encode, encodeValues, encodeWith } from "./encode.ts";
 import { ProtocolFault } from "./fault.ts";
 import { MAX_FRAME_BYTES } from "./frames/framing.ts";
 import type { Acceptance } from "./handshake.ts";
-import { FLAG, INTEGER, LIST, type Message, type Shape, TEXT } from "./message.ts";
+import { type FieldType, FLAG, INTEGER, LIST, type Message, TEXT } from "./message.ts";
 
-const REPLAY: Shape<Emit["replay"]> = {
+const REPLAY: FieldType<Emit["replay"]> = {
   name: "host, spout or none",
   fits: (value) => value === "host" || value === "spout" || value === "none",
 };
 
 const RESTORE_FRAME_LENGTH = 1 << 20;
 
-const ENTRIES: Shape<Entries> = {
+const ENTRIES: FieldType<Entries> = {
   name: "a list of keys and values in turn, all text but for a value of null",
   fits: (value): value is Entries =>
     Array.isArray(value) &&
@@ -23,28 +23,34 @@ const ENTRIES: Shape<Entries> = {
     value.every((item, at) => typeof item === "string" || (item === null && at % 2 === 1)),
 };
 
-const NUMBER: Shape<number> = { name: "a finite number", fits: (value): value is number => Number.isFinite(value) };
+const NUMBER: FieldType<number> = { name: "a finite number", fits: (value): value is number => Number.isFinite(value) };
 
-const PROFILE: Shape<Answer["profile"]> = {
+const PROFILE: FieldType<Answer["profile"]> = {
   name: "a map of `user` and `codec` to seconds",
   fits: (value): value is Answer["profile"] => [Object(value).user, Object(value).codec].every(Number.isFinite),
 };
 
-/** The host's end of protocol/batch.md. */
+/** The host's side of the batch protocol, which protocol/batch.md specifies. */
 export class BatchDriver implements Driver {
   readonly #link: Link;
   readonly #accepted: Acceptance;
   readonly #reader: Reader;
   #prepared = false;
-  /** `restore` requests before `prepare`, whose answers are the driver's own. */
+  /**
+   * The number of unanswered `restore` requests. The driver sends them itself before `prepare`, so it does not pass
+   * their answers to the engine.
+   */
   #restoring = 0;
   #unanswered = 0;
-  /** `prepare` used `state`, which only a later answer can tell the engine. */
+  /**
+   * True once the child has reported that it uses state. The report may come with the answer to `prepare`, which the
+   * engine does not get, so the driver repeats it in later answers.
+   */
   #stateful = false;
-  /** No id range can be longer than this. */
+  /** The highest possible count in an id range. A child cannot name more tuples than the host has sent to it. */
   #longestRange = 1;
 
-  readonly #idRanges: Shape<IdRanges> = {
+  readonly #idRanges: FieldType<IdRanges> = {
     name: "id ranges (pairs of a first id and a count)",
     fits: (value) => this.#isIdRanges(value),
   };
@@ -151,7 +157,7 @@ export class BatchDriver implements Driver {
         ...(features.includes("state") && { durable: true }),
       });
     } else {
-      reports.lastError = error;
+      reports.recordError(error);
       throw new ProtocolFault(
         `raised an error while it was ${this.#restoring > 0 ? "restoring its state" : "preparing"}`,
       );
@@ -169,11 +175,11 @@ export class BatchDriver implements Driver {
     const needTaskIds = message.optional("need_task_ids", FLAG) === true && directTask === undefined;
     if (needTaskIds && count > 1) throw message.fault("an emit of several tuples with `need_task_ids`");
     const stream = message.optional("stream", TEXT) ?? "default";
-    const heading: Heading = Object.assign(
+    const header: EmitHeader = Object.assign(
       this.#link.component.role === "bolt" ? this.#anchoring(message, count) : tracking(message),
       { stream, directTask, needTaskIds },
     );
-    const tasks = passEmit(this.#link, heading, values, count);
+    const tasks = passEmit(this.#link, header, values, count);
     if (needTaskIds) this.#write({ command: "task_ids", tasks });
   }
 
@@ -207,7 +213,7 @@ function tracking(message: Message): Pick<Emit, "replay" | "id"> {
   return { replay, id };
 }
 
-/** 0 is never given out, so like any unknown id it draws a warning from the engine. */
+/** The host never uses 0 as an id, but it is accepted here. The engine then warns about it, as about any unknown id. */
 function isId(value: unknown): value is number {
   return Number.isSafeInteger(value) && (value as number) >= 0;
 }

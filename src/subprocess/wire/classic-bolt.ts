@@ -10,22 +10,32 @@ import { ERROR_HOLD_MS } from "./reports.ts";
 const UNKNOWN_ID = 0;
 const HEARTBEAT = { id: String(UNKNOWN_ID), comp: null, stream: "__heartbeat", task: -1, tuple: [] };
 
-/** A heartbeat that is on its way, and the request that its `sync` will answer. */
-interface Awaited {
+/** A heartbeat that the bolt has not answered yet. The `sync` that answers it also ends `request`. */
+interface PendingHeartbeat {
   readonly request: Request["command"] | "start";
   error?: string;
 }
 
-/** Storm's ShellBolt. A bolt reads in order, so a heartbeat after each request tells when that request is over. */
+/**
+ * Drives a classic bolt, as Storm's ShellBolt does. The classic protocol has no answer that ends a request, so the
+ * driver sends a heartbeat after each one. A bolt reads its input in order, so its answer to the heartbeat shows that
+ * it has finished the request.
+ */
 export class ClassicBolt implements Driver {
   readonly #link: Link;
-  readonly #awaited: Awaited[] = [];
-  /** Tuples are numbered up from 1, and ticks down from -1. */
+  readonly #pendingHeartbeats: PendingHeartbeat[] = [];
+  /** Tuples get the ids 1, 2, 3 and so on, and ticks get -1, -2, -3, so the sign of an id tells the two apart. */
   #lastTupleId = 0;
   #lastTickId = 0;
-  /** Set while a `sync` that followed an `error` is held back. pystorm sends one before each `fail`, unasked. */
+  /**
+   * Set while the driver waits to see what a `sync` after an `error` means. pystorm sends an extra `sync` between an
+   * `error` and its `fail`, and that `sync` does not answer a heartbeat.
+   */
   #cancelHeldSync: Cancel | undefined;
-  /** The traceback for all of a run of fails, as when pystorm fails a whole batch during a tick. */
+  /**
+   * The traceback that applies to several consecutive fails. For example, pystorm reports one error during a tick and
+   * then fails every tuple of its batch.
+   */
   #sharedError: string | undefined;
 
   constructor(link: Link) {
@@ -65,8 +75,8 @@ export class ClassicBolt implements Driver {
     }
   }
 
-  #heartbeat(request: Awaited["request"]): void {
-    this.#awaited.push({ request });
+  #heartbeat(request: PendingHeartbeat["request"]): void {
+    this.#pendingHeartbeats.push({ request });
     writeClassic(this.#link, HEARTBEAT);
   }
 
@@ -118,8 +128,8 @@ export class ClassicBolt implements Driver {
     this.#link.events.fail([id, 1], error);
   }
 
-  #currentTick(): Awaited | undefined {
-    return this.#awaited[0]?.request === "tick" ? this.#awaited[0] : undefined;
+  #currentTick(): PendingHeartbeat | undefined {
+    return this.#pendingHeartbeats[0]?.request === "tick" ? this.#pendingHeartbeats[0] : undefined;
   }
 
   #claimTickError(): void {
@@ -136,8 +146,8 @@ export class ClassicBolt implements Driver {
   #answer(): void {
     const { events, reports } = this.#link;
     reports.release();
-    const awaited = this.#awaited.shift();
-    if (awaited?.request === "start") events.ready(classicTraits(this.#link));
-    else if (awaited) events.answered(awaited.error === undefined ? {} : { error: awaited.error });
+    const heartbeat = this.#pendingHeartbeats.shift();
+    if (heartbeat?.request === "start") events.ready(classicTraits(this.#link));
+    else if (heartbeat) events.answered(heartbeat.error === undefined ? {} : { error: heartbeat.error });
   }
 }

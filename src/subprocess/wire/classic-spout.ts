@@ -6,18 +6,23 @@ import { encode } from "./encode.ts";
 import type { Message } from "./message.ts";
 import { type SpoutCommand, SpoutTurns } from "./spout-turns.ts";
 
-/** How long one `next` request goes on asking for tuples. */
+/** The longest time for which the driver repeats the `next` command to serve one `next` request of the engine. */
 const NEXT_MS = 10;
 
 type Turn = readonly [command: SpoutCommand, id?: Buffer];
 
-/** Storm's ShellSpout. Each request becomes a series of turns, taken strictly one at a time. */
+/**
+ * Drives a classic spout, as Storm's ShellSpout does. Each request of the engine becomes a series of turns. A turn is
+ * one command and the `sync` that answers it, and only one turn is in progress at a time.
+ */
 export class ClassicSpout implements Driver {
   readonly #link: Link;
   readonly #turns: SpoutTurns;
-  /** The first is being served. */
+  /** The requests that are not answered yet. The first one is in progress. */
   readonly #requests: Request[] = [];
-  /** The spout's own ids, as it encoded them, by the numbers that the engine knows. */
+  /**
+   * Maps the id that the engine uses for a root to the spout's own id, which is kept exactly as the spout encoded it.
+   */
   readonly #ownIds = new Map<number, Buffer>();
   readonly #null: Buffer;
   #lastId = 0;
@@ -80,7 +85,7 @@ export class ClassicSpout implements Driver {
         break;
       case "activate":
       case "deactivate":
-        // The spout was activated as it started, so the engine's first `activate` needs no turn.
+        // The driver activated the spout when it started, so it sends nothing for the engine's first `activate`.
         if (this.#active === (request.command === "activate")) break;
         this.#active = !this.#active;
         yield [request.command];

@@ -12,7 +12,10 @@ export function writeClassic({ codec, pipe }: Link, message: object): void {
   pipe.write(classicFrame(codec, [encode(codec, message)]));
 }
 
-/** Passes on a classic emit, and replies with its task ids unless the child said that it would not read them. */
+/**
+ * Passes a classic emit to the engine. It then sends the child the ids of the receiving tasks, unless the emit is
+ * direct or the child said that it does not need them.
+ */
 export function passClassicEmit(link: Link, message: Message, tracking: Pick<Emit, "anchors" | "replay" | "id">): void {
   const { anchors, replay, id } = tracking;
   const stream = message.optional("stream", TEXT) ?? "default";

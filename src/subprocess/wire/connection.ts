@@ -13,7 +13,7 @@ import { BatchMsgpackFraming } from "./frames/batch-msgpack.ts";
 import { ClassicJsonFraming } from "./frames/classic-json.ts";
 import { ClassicMsgpackFraming } from "./frames/classic-msgpack.ts";
 import { FrameReader } from "./frames/frame-reader.ts";
-import { checkFeatures, type Opening, readAcceptance } from "./handshake.ts";
+import { checkFeatures, type Handshake, readAcceptance } from "./handshake.ts";
 import { INTEGER, type Message, type Protocol, TEXT } from "./message.ts";
 import { checkCodec, silenceHint } from "./mismatch.ts";
 import { Reports } from "./reports.ts";
@@ -24,11 +24,11 @@ const FRAMINGS = {
 };
 
 const NOTHING: Buffer = Buffer.alloc(0);
-/** How much of a child's first output is searched at a time for signs of the other codec. */
-const SNIFFED_BYTES = 4096;
+/** The number of bytes of a child's early output that are searched at one time for a message in the wrong codec. */
+const CODEC_CHECK_BYTES = 4096;
 const SLOW_HANDSHAKE_MS = 10_000;
 
-/** By interpreter, the end of a sentence that names the msgpack library. */
+/** For each interpreter, how to install its msgpack library. The text is added to the end of a log message. */
 const MSGPACK_ADVICE = new Map([
   ["python3", ": run `pip install msgpack`"],
   ["ruby", ": run `gem install msgpack`, or `bundle add msgpack` if there is a Gemfile"],
@@ -36,19 +36,25 @@ const MSGPACK_ADVICE = new Map([
   ["node", ": install polybolt with its optional dependencies, which include the native part of msgpackr"],
 ]);
 
-const toldOfMsgpack = new WeakSet<Component>();
+const gotMsgpackAdvice = new WeakSet<Component>();
 
 export type WireEvents = Omit<TaskEvents, "ended">;
 
-/** The conversation with one child: the handshake, and then the driver of the protocol that it chose. It does no I/O. */
+/**
+ * Speaks the protocol with one child process. It performs the handshake, and then passes messages to the driver of the
+ * protocol that the child chose. It does no I/O itself.
+ */
 export class Connection {
   readonly reports: Reports;
-  /** Undefined until the child has answered the handshake. */
+  /** The protocol that the child chose. It is undefined until the child has answered the handshake. */
   protocol: Protocol | undefined;
-  /** The name of the child's file in the pid folder. Behind a wrapper script it is not the pid that the host started. */
+  /**
+   * The pid that the child reported, which is also the name of its file in the pid folder. If a wrapper script started
+   * the child, this differs from the pid of the process that the host started.
+   */
   reportedPid: number | undefined;
   readonly #component: Component;
-  readonly #opening: Opening;
+  readonly #handshake: Handshake;
   readonly #pipe: Pipe;
   readonly #events: WireEvents;
   readonly #reader: FrameReader;
@@ -57,25 +63,28 @@ export class Connection {
   #driver: Driver | undefined;
   #firstSync: FirstSyncWatch | undefined;
   #lastCommand = "";
-  #saidAlive = false;
-  #strayIsOpen = false;
-  /** The latest stray output, until a message has shown that both ends use the same codec. */
-  #unproven: Buffer | undefined = NOTHING;
+  #reportedAlive = false;
+  #strayLineIsOpen = false;
+  /**
+   * The latest stray output, which is searched for a message in the wrong codec. It becomes undefined once a valid
+   * message has shown that both sides use the same codec.
+   */
+  #outputForCodecCheck: Buffer | undefined = NOTHING;
 
-  constructor(component: Component, opening: Opening, pipe: Pipe, events: WireEvents) {
+  constructor(component: Component, handshake: Handshake, pipe: Pipe, events: WireEvents) {
     this.#component = component;
-    this.#opening = opening;
+    this.#handshake = handshake;
     this.#pipe = pipe;
     this.#events = events;
-    this.#codec = opening.codec;
+    this.#codec = handshake.codec;
     this.reports = new Reports(pipe);
     this.#reader = new FrameReader(new FRAMINGS.classic[this.#codec](), {
       message: (message) => this.#receive(message),
-      stray: (bytes) => this.#stray(bytes),
+      strayOutput: (bytes) => this.#logStrayOutput(bytes),
       emptyFrame: (bytes) =>
         this.reports.warnOnce("", `wrote \`end\` with no JSON object before it, which is ignored: ${quote(bytes)}`),
     });
-    pipe.write(opening.frame);
+    pipe.write(handshake.frame);
     this.#cancelSlowNotice = pipe.after(SLOW_HANDSHAKE_MS, () =>
       pipe.log(
         "info",
@@ -84,12 +93,12 @@ export class Connection {
     );
   }
 
-  /** Takes the child's output. Throws a `ProtocolFault` if it is bad. */
+  /** Processes a chunk of the child's stdout. Throws a `ProtocolFault` if the child has broken the protocol. */
   push(chunk: Buffer): void {
-    this.#saidAlive = false;
+    this.#reportedAlive = false;
     this.#reader.push(chunk);
-    if (!this.#unproven) return;
-    const output = Buffer.concat([this.#unproven, this.#reader.pending.subarray(-SNIFFED_BYTES)]);
+    if (!this.#outputForCodecCheck) return;
+    const output = Buffer.concat([this.#outputForCodecCheck, this.#reader.pending.subarray(-CODEC_CHECK_BYTES)]);
     checkCodec(output, this.#codec, this.protocol ?? "classic");
   }
 
@@ -97,12 +106,12 @@ export class Connection {
     this.#driver?.send(request);
   }
 
-  /** Takes no more output, not even the rest of the current chunk. */
+  /** Ignores all further output of the child, including the rest of the chunk that is being processed. */
   stop(): void {
     this.#reader.stop();
   }
 
-  /** Output that never became a frame: either half of one, or stray text with no end of line. */
+  /** The output that has not become a frame. It is either the start of a frame, or stray text without a line end. */
   get leftover(): { readonly bytes: Buffer; readonly isHalfFrame: boolean } {
     const { pending } = this.#reader;
     const bytes = pending.subarray(skipSpace(pending, 0));
@@ -110,39 +119,42 @@ export class Connection {
     return { bytes, isHalfFrame };
   }
 
-  #stray(bytes: Buffer): void {
-    this.#strayIsOpen = true;
-    this.#pipe.stray(bytes);
-    this.#unproven &&= Buffer.concat([this.#unproven, bytes.subarray(-SNIFFED_BYTES)]).subarray(-SNIFFED_BYTES);
+  #logStrayOutput(bytes: Buffer): void {
+    this.#strayLineIsOpen = true;
+    this.#pipe.strayOutput(bytes);
+    this.#outputForCodecCheck &&= Buffer.concat([
+      this.#outputForCodecCheck,
+      bytes.subarray(-CODEC_CHECK_BYTES),
+    ]).subarray(-CODEC_CHECK_BYTES);
   }
 
   #receive(message: Message): void {
-    this.#unproven = undefined;
-    if (this.#strayIsOpen) this.#pipe.stray(NOTHING);
-    this.#strayIsOpen = false;
-    if (!this.#saidAlive) this.#events.alive();
-    this.#saidAlive = true;
+    this.#outputForCodecCheck = undefined;
+    if (this.#strayLineIsOpen) this.#pipe.strayOutput(NOTHING);
+    this.#strayLineIsOpen = false;
+    if (!this.#reportedAlive) this.#events.alive();
+    this.#reportedAlive = true;
     if (this.#driver) this.#dispatch(this.#driver, message);
-    else this.#greet(message);
+    else this.#receiveHandshakeReply(message);
   }
 
-  #greet(message: Message): void {
+  #receiveHandshakeReply(message: Message): void {
     const command = message.optional("command", TEXT);
     if (command !== undefined) {
-      // storm.js answers only after `initialize`, which may well log.
+      // Logs are allowed before the handshake reply, because storm.js runs `initialize` first, and that hook may log.
       if (this.reports.receive(command, message)) return;
       throw message.fault(`\`${command}\` before it answered the handshake with its pid`);
     }
     this.#cancelSlowNotice();
     this.reportedPid = message.optional("pid", INTEGER);
-    const { offer, wanted, stored } = this.#opening;
+    const { offer, wanted, stored } = this.#handshake;
     const accepted = readAcceptance(message, offer);
     if (accepted && wanted && accepted.codec !== wanted) {
       this.#pipe.log("warn", `speaks ${accepted.codec}, not ${wanted}; install its language's ${wanted} library`);
     }
     const component = this.#component;
-    if (accepted?.codec === "json" && !wanted && !toldOfMsgpack.has(component)) {
-      toldOfMsgpack.add(component);
+    if (accepted?.codec === "json" && !wanted && !gotMsgpackAdvice.has(component)) {
+      gotMsgpackAdvice.add(component);
       const howToInstall = MSGPACK_ADVICE.get(this.#pipe.interpreter ?? "") ?? "";
       this.#pipe.log("info", `speaks JSON, and is faster with its language's msgpack library${howToInstall}`);
     }
@@ -158,8 +170,8 @@ export class Connection {
     this.protocol = accepted ? "batch" : "classic";
     if (accepted) {
       this.#codec = codec;
-      this.#unproven = NOTHING;
-      this.#reader.framing = new FRAMINGS.batch[codec]();
+      this.#outputForCodecCheck = NOTHING;
+      this.#reader.switchFraming(new FRAMINGS.batch[codec]());
       this.#driver = new BatchDriver(link, accepted);
     } else {
       this.#firstSync = new FirstSyncWatch(component, this.#pipe);
@@ -174,11 +186,12 @@ export class Connection {
       throw message.fault(`\`${command}\`, which only a bolt may send`);
     }
     const followsError = this.#lastCommand === "error";
-    // pystorm follows an `error` with a `sync` even when it is about to exit.
-    const workedOn = command === "ack" || command === "emit" || (command === "sync" && !followsError);
-    if (workedOn) this.reports.lastError = undefined;
+    // A `sync` directly after an `error` does not show that the child has recovered, because pystorm sends one even
+    // when it is about to exit.
+    const hasRecovered = command === "ack" || command === "emit" || (command === "sync" && !followsError);
+    if (hasRecovered) this.reports.forgetError();
     this.#lastCommand = command;
-    if (this.#firstSync?.hear(command)) this.#firstSync = undefined;
+    if (this.#firstSync?.onCommand(command)) this.#firstSync = undefined;
     if (driver.receive(command, message, followsError) || this.reports.receive(command, message)) return;
     this.reports.warnOnce(command, `sent an unknown command, which is ignored: ${message.quoted()}`);
   }
@@ -188,7 +201,7 @@ function hasAny(items: Iterable<unknown>): boolean {
   return !items[Symbol.iterator]().next().done;
 }
 
-/** Whether some text holds the start of a JSON message, rather than just a printed object. */
+/** Whether the text seems to hold the start of a JSON message, and not just an object that the child printed. */
 function looksCutOff(text: Buffer): boolean {
   return text.includes('"command"') || text.includes('"pid"') || text.lastIndexOf('{"') > text.lastIndexOf("}");
 }

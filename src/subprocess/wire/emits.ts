@@ -5,23 +5,23 @@ import { type Rows, sliceRows } from "../../values/rows.ts";
 import type { Scan } from "../../values/scan.ts";
 import type { Link } from "./driver.ts";
 
-/** An emit as a child worded it, before its values are checked. */
-export type Heading = Omit<Emit, "rows" | "refusal">;
+/** The fields of an emit as the child sent them, without the tuples' values, which are checked separately. */
+export type EmitHeader = Omit<Emit, "rows" | "refusal">;
 
 /**
- * Passes `count` tuples to the engine in order, each one that cannot be delivered as an emit of its own. Returns the task
- * ids, if the heading asks for them.
+ * Passes `count` tuples to the engine, in order. Each tuple that cannot be delivered is passed as a separate emit with
+ * the reason. Returns the ids of the receiving tasks if the header asks for them.
  */
-export function passEmit(link: Link, heading: Heading, values: Scan, count: number): readonly number[] {
+export function passEmit(link: Link, header: EmitHeader, values: Scan, count: number): readonly number[] {
   const { bytes, offsets, rare } = values;
   const rows: Rows = { codec: link.codec, bytes, offsets, width: values.length / count, count, rare };
-  const misfit = describeMisfit(link.component, heading.stream, rows.width);
-  if (misfit === undefined && !values.refused?.length) return link.events.emit(emitOf(heading, rows)) ?? [];
+  const mismatch = describeOutputMismatch(link.component, header.stream, rows.width);
+  if (mismatch === undefined && !values.refused?.length) return link.events.emit(emitOf(header, rows)) ?? [];
 
-  const take = slicer(heading, rows);
+  const take = createSplitter(header, rows);
   const refuse = (refusal: string) => link.events.emit({ ...take(1), needTaskIds: false, refusal });
-  if (misfit !== undefined) {
-    for (let row = 0; row < count; row++) refuse(misfit);
+  if (mismatch !== undefined) {
+    for (let row = 0; row < count; row++) refuse(mismatch);
     return [];
   }
   let next = 0;
@@ -29,20 +29,23 @@ export function passEmit(link: Link, heading: Heading, values: Scan, count: numb
     const row = Math.floor(index / rows.width);
     if (row < next) continue;
     if (row > next) link.events.emit(take(row - next));
-    const field = link.component.outputs.get(heading.stream)?.[index % rows.width];
-    refuse(`${link.component.name} cannot send field "${field}" of stream "${heading.stream}": it holds ${reason}`);
+    const field = link.component.outputs.get(header.stream)?.[index % rows.width];
+    refuse(`${link.component.name} cannot send field "${field}" of stream "${header.stream}": it holds ${reason}`);
     next = row + 1;
   }
   if (next < count) link.events.emit(take(count - next));
   return [];
 }
 
-/** Spelled out, since a spread with a further key makes a new hidden class each time, and slows all who read it. */
-function emitOf({ stream, directTask, needTaskIds, anchors, counts, replay, id }: Heading, rows: Rows): Emit {
+/**
+ * Builds an emit. The fields are listed one by one, because spreading an object and adding a key would make V8 create a
+ * new hidden class each time, which slows down all code that reads emits.
+ */
+function emitOf({ stream, directTask, needTaskIds, anchors, counts, replay, id }: EmitHeader, rows: Rows): Emit {
   return { stream, directTask, needTaskIds, anchors, counts, replay, id, rows };
 }
 
-function describeMisfit({ name, outputs }: Component, stream: string, width: number): string | undefined {
+function describeOutputMismatch({ name, outputs }: Component, stream: string, width: number): string | undefined {
   const fields = outputs.get(stream);
   if (!fields) {
     const declared = [...outputs].map(([known, names]) => `"${known}" [${names.join(", ")}]`).join(", ") || "none";
@@ -52,8 +55,8 @@ function describeMisfit({ name, outputs }: Component, stream: string, width: num
   return `${name} emitted ${counted(width, "value")} on stream "${stream}", which has ${counted(fields.length, "field")} [${fields.join(", ")}]; emit one value per field, or change \`outputs:\``;
 }
 
-/** Returns a function that takes the next rows of an emit, with their own anchors and ids. */
-function slicer(heading: Heading, rows: Rows): (count: number) => Emit {
+/** Returns a function that splits an emit. Each call returns the next `count` rows, with their anchors and ids. */
+function createSplitter(header: EmitHeader, rows: Rows): (count: number) => Emit {
   let row = 0;
   let run = 0;
   let takenOfRun = 0;
@@ -62,7 +65,7 @@ function slicer(heading: Heading, rows: Rows): (count: number) => Emit {
     const anchors: Anchor[] = [];
     const counts: number[] = [];
     for (let left = count; left > 0; ) {
-      const runLength = heading.counts?.[run] ?? 1;
+      const runLength = header.counts?.[run] ?? 1;
       const taken = Math.min(left, runLength - takenOfRun);
       anchors.push(all[run]);
       counts.push(taken);
@@ -77,9 +80,9 @@ function slicer(heading: Heading, rows: Rows): (count: number) => Emit {
     const start = row;
     row += count;
     return {
-      ...heading,
-      ...(heading.anchors && takeAnchors(heading.anchors, count)),
-      ...(heading.id !== undefined && { id: heading.id + start }),
+      ...header,
+      ...(header.anchors && takeAnchors(header.anchors, count)),
+      ...(header.id !== undefined && { id: header.id + start }),
       rows: sliceRows(rows, start, row),
     };
   };

@@ -1,9 +1,8 @@
 import { Output } from "../../values/bytes.ts";
-import { encodeRows } from "../../values/encode.ts";
 import { Float } from "../../values/float.ts";
+import { writePlain, writePlainMap } from "../../values/msgpack/plain.ts";
 import type { Codec, Rows } from "../../values/rows.ts";
-import { floatText, type Value } from "../../values/value.ts";
-import { packMap, packOwn } from "./own-msgpack.ts";
+import { floatText } from "../../values/value.ts";
 import { ARRAY_32, FRAME_HEADER_BYTES, FRAME_MARK } from "./syntax.ts";
 
 const USUAL_BYTES = 96;
@@ -14,35 +13,34 @@ const CLASSIC_END = Buffer.from("\nend\n");
 const LINE_END = Buffer.from("\n");
 const CLOSE_OBJECT = Buffer.from("}");
 
-/** A message's bytes, in pieces that are joined only once, when they are written. */
+/** The bytes of a message, in pieces. They are joined only when they are written, so that they are copied only once. */
 export type Pieces = Buffer[];
 
-/** Encodes a message of the host's own. A number that is a safe integer is written as one. */
+/**
+ * Encodes a message that the host itself creates, such as a request or the handshake. A bigint and a number that is a
+ * safe integer are written as integers. A `Float` and any other number are written as floats.
+ */
 export function encode(codec: Codec, value: unknown): Buffer {
   if (codec === "json") return Buffer.from(toJson(value));
   const out = new Output(USUAL_BYTES);
-  packOwn(out, value);
+  writePlain(out, value);
   return out.finish();
 }
 
-/** The same, for one that holds the user's values: a bigint is an integer, and a `Float` a float. */
-export function encodeExactly(codec: Codec, value: unknown): Buffer {
-  if (codec === "json") return encode(codec, value);
-  const { bytes, offsets } = encodeRows([[exactValue(value)]], codec);
-  return bytes.subarray(offsets[0], offsets[1]);
-}
-
-/** Encodes a map of some `fields`, all text or integers, and then `key`, whose value is encoded already. */
+/**
+ * Encodes a map that holds `fields` and then one more entry, `key`, whose `value` is encoded already. The values in
+ * `fields` must be texts or integers.
+ */
 export function encodeWith(codec: Codec, fields: object, key: string, value: Pieces): Pieces {
   if (codec === "json")
     return [Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"${key}":`), ...value, CLOSE_OBJECT];
   const out = new Output(USUAL_BYTES);
-  packMap(out, fields, 1);
-  packOwn(out, key);
+  writePlainMap(out, fields, 1);
+  writePlain(out, key);
   return [out.finish(), ...value];
 }
 
-/** All the values of `parts`, which are in `codec` already, as one list. */
+/** Joins all the values of `parts` into one encoded list. The parts must be in `codec` already. */
 export function encodeValues(codec: Codec, parts: readonly Rows[]): Pieces {
   const runs = parts
     .map(({ bytes, offsets, count, width }) => bytes.subarray(offsets[0], offsets[count * width]))
@@ -72,7 +70,10 @@ function header(mark: number, length: number): Buffer {
   return bytes;
 }
 
-/** `JSON.stringify` would refuse a bigint, and write `-0.0` and a large float as integers. */
+/**
+ * Writes JSON in which integers and floats stay distinct. `JSON.stringify` cannot be used, because it refuses a bigint,
+ * and writes `-0.0` and large floats as integers.
+ */
 function toJson(value: unknown): string {
   if (typeof value === "bigint") return String(value);
   if (value instanceof Float) return floatText(Number(value));
@@ -82,14 +83,6 @@ function toJson(value: unknown): string {
   if (!isMap(value)) return JSON.stringify(value ?? null);
   const members = Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${toJson(member)}`);
   return `{${members.join(",")}}`;
-}
-
-function exactValue(value: unknown): Value {
-  if (value instanceof Float) return Number(value);
-  if (Number.isSafeInteger(value)) return BigInt(value as number);
-  if (Array.isArray(value)) return value.map(exactValue);
-  if (!isMap(value)) return (value ?? null) as Value;
-  return new Map(Object.entries(value).map(([key, member]) => [key, exactValue(member)]));
 }
 
 function isMap(value: unknown): value is object {

@@ -1,11 +1,14 @@
 import { isUtf8 } from "node:buffer";
 
-/** How many bytes an error message quotes. */
+/** The most bytes of a child's output that an error message quotes. */
 export const QUOTED_BYTES = 200;
 
-/** A child broke the protocol, so its task must end. The message reads on from the task's name. */
+/**
+ * Thrown when a child has broken the protocol, so that its task must end. The message completes a sentence that starts
+ * with the task's name, as in "sent broken JSON".
+ */
 export class ProtocolFault extends Error {
-  /** A restart cannot help. */
+  /** True if restarting the task cannot help, because the same error would happen again. */
   readonly fatal: boolean;
 
   constructor(message: string, { fatal = false } = {}) {
@@ -15,7 +18,7 @@ export class ProtocolFault extends Error {
   }
 }
 
-/** The start of some bytes, as one line that is safe to print. */
+/** Returns the first bytes of some output as one quoted line that is safe to print in a terminal. */
 export function quote(bytes: Buffer, length = bytes.length): string {
   const head = bytes.subarray(0, QUOTED_BYTES);
   const text = isUtf8(head)

@@ -9,10 +9,10 @@ const RULES = {
 };
 
 /**
- * Watches a classic child from its handshake to its first `sync`, which is what makes it ready.
- *
- * A child that is silent may be loading, for which it has its whole `startup` time, so after its `liveness` it is only
- * told what it owes. A spout that has emitted is at work, so it fails if it then falls silent for its `liveness`.
+ * Watches a classic child between its handshake and its first `sync`. The child is ready only after that `sync`.
+ * - A child that sends nothing may still be loading, and may use its whole `startup` time for that. When its `liveness`
+ *   time has passed, the host only logs which message it is waiting for.
+ * - A spout that has emitted has finished loading. It is killed if it then sends nothing for its `liveness` time.
  */
 export class FirstSyncWatch {
   readonly #component: Component;
@@ -31,8 +31,8 @@ export class FirstSyncWatch {
     });
   }
 
-  /** Takes each of the child's commands. Returns true when there is nothing left to watch. */
-  hear(command: string): boolean {
+  /** Must be called for each command that the child sends. Returns true at the first `sync`, which ends the watch. */
+  onCommand(command: string): boolean {
     const { role, livenessMs } = this.#component;
     const isAtWork = role === "spout" && (command === "emit" || this.#cancelKill !== undefined);
     this.#cancelKill?.();

@@ -2,25 +2,25 @@ import { taskIds } from "../../model/task-ids.ts";
 import type { Component, Grouping, Program, Topology } from "../../model/topology.ts";
 import type { Codec } from "../../values/rows.ts";
 import type { Reader } from "../../values/transcode.ts";
-import { classicFrame, encodeExactly, type Pieces } from "./encode.ts";
+import { classicFrame, encode, type Pieces } from "./encode.ts";
 import { ProtocolFault } from "./fault.ts";
-import type { Message, Shape } from "./message.ts";
-import { JSON_TRIPWIRE } from "./mismatch.ts";
+import type { FieldType, Message } from "./message.ts";
+import { END_LINE_FOR_JSON_READERS } from "./mismatch.ts";
 
 const BATCH_VERSION = 1;
 const ESCAPES: Reader["escape"] = ["bytes", "map", "number"];
 
-/** Which task of which topology a child is. */
+/** Says which task of which topology a child process runs. The handshake is built from it. */
 export interface Identity {
   readonly topology: Topology;
   readonly component: Component;
   readonly taskId: number;
   readonly pidDir: string;
-  /** Every component's task ids, if a bolt has been scaled since the topology was read. */
+  /** The task ids of every component. It is given if a bolt's parallelism has changed since the topology was read. */
   readonly layout?: ReadonlyMap<string, readonly number[]>;
-  /** Ask the child where its time goes. */
+  /** If true, the child is asked to report how much time it spends in the user's code and in the codec. */
   readonly profile?: boolean | undefined;
-  /** The state that it starts from. */
+  /** Returns the stored entries that the task's state starts with. */
   stored?(): Iterable<readonly [string, string]>;
 }
 
@@ -40,8 +40,8 @@ export interface Acceptance {
   readonly escape: Reader["escape"];
 }
 
-/** The host's first frame. */
-export interface Opening {
+/** The handshake that the host sends as its first frame, and what the host needs to check the child's reply. */
+export interface Handshake {
   readonly codec: Codec;
   readonly offer: Offer | undefined;
   /** The batch codec that the user asked for. */
@@ -50,28 +50,29 @@ export interface Opening {
   readonly stored?: Identity["stored"];
 }
 
-export function openingFor(identity: Identity, program: Program): Opening {
+export function createHandshake(identity: Identity, program: Program): Handshake {
   const codec = program.serializer;
   const offer = offerFor(identity, program);
-  const handshake = {
+  const message = {
     conf: conf(identity),
     pidDir: identity.pidDir,
     context: context(identity),
     ...(offer && { polybolt: offer }),
-    ...(codec === "msgpack" && JSON_TRIPWIRE),
+    ...(codec === "msgpack" && END_LINE_FOR_JSON_READERS),
   };
   return {
     codec,
     offer,
     wanted: program.codec,
     stored: identity.stored,
-    frame: classicFrame(codec, [encodeExactly(codec, handshake)]),
+    frame: classicFrame(codec, [encode(codec, message)]),
   };
 }
 
 function offerFor({ component, profile }: Identity, program: Program): Offer | undefined {
   if (program.protocol === "classic" || program.serializer === "msgpack") return undefined;
-  // JSON is always offered: an adapter that lacks msgpack would otherwise speak classic, where `finish` never runs.
+  // JSON is always offered. Otherwise an adapter that has no msgpack library would fall back to the classic protocol,
+  // in which `finish` is never called.
   const codecs: Codec[] = program.codec === "json" ? ["json"] : ["msgpack", "json"];
   return {
     versions: [BATCH_VERSION],
@@ -83,7 +84,10 @@ function offerFor({ component, profile }: Identity, program: Program): Offer | u
   };
 }
 
-/** Undefined if the child speaks classic. */
+/**
+ * Reads and checks the child's answer to the offer of the batch protocol. Returns undefined if the child did not accept
+ * the offer, and so speaks the classic protocol.
+ */
 export function readAcceptance(reply: Message, offer: Offer | undefined): Acceptance | undefined {
   const accepted = reply.optional("polybolt", ACCEPTANCE);
   if (!accepted) return undefined;
@@ -108,7 +112,7 @@ export function readAcceptance(reply: Message, offer: Offer | undefined): Accept
   };
 }
 
-/** Refuses settings that the child would ignore. */
+/** Throws if a bolt has a setting that its child does not support, because the child would silently ignore it. */
 export function checkFeatures(component: Component, accepted: Acceptance | undefined): void {
   if (component.role !== "bolt") return;
   const lacks = (feature: string) => !accepted?.features.includes(feature);
@@ -126,7 +130,7 @@ export function checkFeatures(component: Component, accepted: Acceptance | undef
 
 type Reply = Partial<Record<"version" | "codec" | "role", unknown> & Record<"hooks" | "features" | "escape", string[]>>;
 
-const ACCEPTANCE: Shape<Reply> = {
+const ACCEPTANCE: FieldType<Reply> = {
   name: "a map, with lists for `hooks`, `features` and `escape`",
   fits: (value): value is Reply =>
     typeof value === "object" &&
@@ -156,7 +160,10 @@ function conf({ topology, component }: Identity): object {
   };
 }
 
-/** A spout has no timeout of its own. */
+/**
+ * Returns the longest timeout of any bolt, in seconds. Spouts are told this value, because they have no timeout of
+ * their own.
+ */
 function longestTimeout({ bolts }: Topology): number | null {
   return bolts.length === 0 ? null : Math.max(...bolts.map((bolt) => bolt.timeoutMs)) / 1000;
 }

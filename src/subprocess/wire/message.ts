@@ -1,45 +1,47 @@
 import { CLOSE_MAP, COLON, COMMA, OPEN_LIST, QUOTE, skipSpace } from "../../values/json/tokens.ts";
+import { readPlain } from "../../values/msgpack/plain.ts";
 import type { Codec } from "../../values/rows.ts";
 import { MalformedError, type Scan, scanValues, skipValue } from "../../values/scan.ts";
 import { ProtocolFault, QUOTED_BYTES, quote } from "./fault.ts";
-import { unpackOwn } from "./own-msgpack.ts";
 import { containerHeader, startsArray, startsMap, startsText } from "./syntax.ts";
 
 export type Protocol = "batch" | "classic";
 
-/** What a key of a message may hold. */
-export interface Shape<T> {
+/** The type that the value of a message's key must have. `name` describes the type in error messages. */
+export interface FieldType<T> {
   readonly name: string;
   fits(value: unknown): value is T;
 }
 
-export const TEXT: Shape<string> = { name: "text", fits: (value) => typeof value === "string" };
-export const FLAG: Shape<boolean> = { name: "true or false", fits: (value) => typeof value === "boolean" };
-export const LIST: Shape<unknown[]> = { name: "a list", fits: Array.isArray };
-export const INTEGER: Shape<number> = {
+export const TEXT: FieldType<string> = { name: "text", fits: (value) => typeof value === "string" };
+export const FLAG: FieldType<boolean> = { name: "true or false", fits: (value) => typeof value === "boolean" };
+export const LIST: FieldType<unknown[]> = { name: "a list", fits: Array.isArray };
+export const INTEGER: FieldType<number> = {
   name: "an integer",
   fits: (value): value is number => Number.isSafeInteger(value),
 };
 
 /**
- * One message from a child. Only its top level is walked, and a key is decoded when it is asked for, so that tuples and
- * spout ids never become JavaScript values.
+ * One message from a child. The constructor only finds the message's keys, and a value is decoded when it is asked for.
+ * Tuples and spouts' ids are therefore never decoded to JavaScript values.
  */
 export class Message {
   readonly codec: Codec;
-  /** The bytes that the message takes up, or, if it is `broken`, those that were understood. */
+  /** The message's length in bytes. If the message is `broken`, it is the number of bytes before the error. */
   readonly length: number;
-  /** It is not one well-formed map. The keys before the damage can still be read. */
+  /** True if the bytes are not one well-formed map. The keys that come before the error can still be read. */
   readonly broken: boolean;
   readonly #protocol: Protocol;
   readonly #bytes: Buffer;
   readonly #spans = new Map<string, readonly [start: number, end: number]>();
   #at = 0;
   #values: Scan | undefined;
-  /** The first bytes as they were before a scan rewrote them. */
+  /**
+   * A copy of the message's first bytes, for error messages. It is needed because `scanValues` changes the original.
+   */
   #head: Buffer | undefined;
 
-  /** `bytes` start with the message, and may go on past it. */
+  /** `bytes` must start with the message, and may hold other data after it. */
   constructor(codec: Codec, protocol: Protocol, bytes: Buffer) {
     this.codec = codec;
     this.#protocol = protocol;
@@ -47,7 +49,7 @@ export class Message {
     try {
       this.broken = !(codec === "json" ? this.#walkObject() : this.#walkMap());
     } catch (error) {
-      if (!isDamage(error)) throw error;
+      if (!isDecodingError(error)) throw error;
       this.broken = true;
     }
     this.length = this.#at;
@@ -62,39 +64,39 @@ export class Message {
     return span && this.#bytes.subarray(span[0], span[1]);
   }
 
-  /** Null counts as absent. */
+  /** Decodes the value of a key. Returns undefined if the key is absent or its value is null. */
   get(key: string): unknown {
     const span = this.#spans.get(key);
     try {
       return (span && this.#decode(span[0], span[1])) ?? undefined;
     } catch (error) {
-      throw isDamage(error) ? this.brokenFault() : error;
+      throw isDecodingError(error) ? this.brokenFault() : error;
     }
   }
 
-  optional<T>(key: string, shape: Shape<T>): T | undefined {
+  optional<T>(key: string, type: FieldType<T>): T | undefined {
     const value = this.get(key);
-    if (value === undefined || shape.fits(value)) return value;
-    throw this.fault(`a message whose \`${key}\` is not ${shape.name}`);
+    if (value === undefined || type.fits(value)) return value;
+    throw this.fault(`a message whose \`${key}\` is not ${type.name}`);
   }
 
-  required<T>(key: string, shape: Shape<T>): T {
-    const value = this.optional(key, shape);
+  required<T>(key: string, type: FieldType<T>): T {
+    const value = this.optional(key, type);
     if (value === undefined) throw this.fault(`a message with no \`${key}\``);
     return value;
   }
 
-  /** The tuple values of an emit. */
+  /** Validates the tuple values of an emit, and returns their positions and flags. */
   values(): Scan {
     if (this.#values) return this.#values;
     const key = this.#protocol === "batch" ? "values" : "tuple";
     const raw = this.raw(key);
     if (!raw || !this.#startsList(raw[0])) throw this.fault(`an emit whose \`${key}\` is not a list`);
     try {
-      // A copy, so that one small tuple does not keep a whole chunk of the pipe in memory.
+      // The values are copied, so that one small tuple does not keep a whole chunk of the child's output in memory.
       return this.#scan(Buffer.from(raw), 0);
     } catch (error) {
-      throw isDamage(error) ? this.brokenFault() : error;
+      throw isDecodingError(error) ? this.brokenFault() : error;
     }
   }
 
@@ -154,9 +156,11 @@ export class Message {
 
   #readValue(key: string): void {
     const start = this.#at;
-    // Noted first, so that a message cut off in this value still shows that it has the key.
+    // The key is recorded before its value is read, so that `has` finds it even if the message is cut off in this
+    // value.
     this.#spans.set(key, [start, start]);
-    // A scan rewrites bytes in place, which must not happen to an object that was only printed.
+    // Scanning changes the bytes, so only an object with a `command` is scanned. Any other object is one that the child
+    // printed, and must reach the log unchanged.
     const isEmit = this.#protocol === "batch" && key === "values" && this.has("command");
     if (isEmit && this.#startsList(this.#bytes[start])) {
       this.#head ??= Buffer.from(this.#bytes.subarray(0, QUOTED_BYTES));
@@ -185,13 +189,13 @@ export class Message {
   #decode(start: number, end: number): unknown {
     if (this.codec === "json") return JSON.parse(this.#bytes.toString("utf8", start, end));
     try {
-      return unpackOwn(this.#bytes, start, end);
+      return readPlain(this.#bytes, start, end);
     } catch (cause) {
       throw new SyntaxError("msgpack that cannot be decoded", { cause });
     }
   }
 }
 
-function isDamage(error: unknown): boolean {
+function isDecodingError(error: unknown): boolean {
   return error instanceof MalformedError || error instanceof SyntaxError;
 }

@@ -3,19 +3,21 @@ import { ProtocolFault, quote } from "./fault.ts";
 import type { Protocol } from "./message.ts";
 
 /**
- * Added to a msgpack handshake. A child that reads JSON would wait for ever for an `end` line; given one, it fails at
- * once on what came before it.
+ * An extra entry in a msgpack handshake, whose value holds an `end` line. Without it, a child that expects JSON would
+ * wait forever for such a line. With it, that child tries to parse the msgpack as JSON and fails at once.
  */
-export const JSON_TRIPWIRE = { "polybolt.serializer": "msgpack\nend\n" };
+export const END_LINE_FOR_JSON_READERS = { "polybolt.serializer": "msgpack\nend\n" };
 
-const SPOKEN_MSGPACK = /\xa3pid|\xa7command/;
-const SPOKEN_JSON: Record<Protocol, RegExp> = {
+const MSGPACK_MESSAGE = /\xa3pid|\xa7command/;
+const JSON_MESSAGE: Record<Protocol, RegExp> = {
   classic: /"(pid|command)"\s*:[^\n]*\s+end\r?\n/,
   batch: /\{"command": ?"sync"/,
 };
 
-/** What a child prints when it dies of a handshake in the other codec, by the codec that it was sent. */
-const CHOKED_ON: Record<Codec, RegExp> = {
+/**
+ * For each codec in which the host may send the handshake, the errors that a child prints if it expected the other one.
+ */
+const WRONG_CODEC_ERRORS: Record<Codec, RegExp> = {
   json: /(pidDir|handshake)[\s\S]*'int' object|msgpack[\s\S]*(ExtraData|extra bytes)/i,
   msgpack: /UnicodeDecodeError|JSON|invalid byte sequence/i,
 };
@@ -28,9 +30,12 @@ const REMEDY: Record<Codec, string> = {
 const NAME: Record<Codec, string> = { json: "JSON", msgpack: "msgpack" };
 const OTHER_NAME: Record<Codec, string> = { json: NAME.msgpack, msgpack: NAME.json };
 
-/** Throws if `output`, which held no message in the `expected` codec, holds one in the other. */
+/**
+ * Throws if `output` holds a message in the wrong codec. It is called on output in which no message in the `expected`
+ * codec was found.
+ */
 export function checkCodec(output: Buffer, expected: Codec, protocol: Protocol): void {
-  const found = (expected === "json" ? SPOKEN_MSGPACK : SPOKEN_JSON[protocol]).exec(output.toString("latin1"));
+  const found = (expected === "json" ? MSGPACK_MESSAGE : JSON_MESSAGE[protocol]).exec(output.toString("latin1"));
   if (!found) return;
   const problem =
     protocol === "classic"
@@ -41,17 +46,23 @@ export function checkCodec(output: Buffer, expected: Codec, protocol: Protocol):
   });
 }
 
-/** Explains the last words of a child that died before its handshake reply, if they show that it read the other codec. */
-export function diagnoseCodec(lastWords: string, sent: Codec): string | undefined {
-  return CHOKED_ON[sent].test(lastWords) ? `it evidently ${disagreement(sent)}; ${REMEDY[sent]}` : undefined;
+/**
+ * Examines the final output of a child that died before it answered the handshake. If the output shows that the child
+ * expected the other codec, it returns an explanation for the user.
+ */
+export function diagnoseCodec(finalOutput: string, sent: Codec): string | undefined {
+  return WRONG_CODEC_ERRORS[sent].test(finalOutput) ? `it evidently ${disagreement(sent)}; ${REMEDY[sent]}` : undefined;
 }
 
-/** For a child that has given no sign either way. */
+/** Returns advice to try the other codec, for a child that has not shown which codec it uses. */
 export function codecHint(sent: Codec): string {
   return `if it speaks ${OTHER_NAME[sent]}, ${REMEDY[sent]}`;
 }
 
-/** For a child that runs and does not answer, as a plain filter of lines would. */
+/**
+ * Returns advice for a child that runs but does not answer the handshake, such as a script that only reads and prints
+ * lines.
+ */
 export function silenceHint(sent: Codec): string {
   return `a component must use an adapter (see docs/python.md, ruby.md, php.md or typescript.md); ${codecHint(sent)}`;
 }

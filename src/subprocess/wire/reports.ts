@@ -2,30 +2,65 @@ import type { LogLevel } from "../../base/log.ts";
 import type { Cancel, Pipe } from "./driver.ts";
 import { type Message, TEXT } from "./message.ts";
 
-/** How long an `error` waits for the `fail` that it may explain. */
+/**
+ * How long the host waits before it logs an `error`. If a `fail` arrives in that time, the error becomes its reason.
+ */
 export const ERROR_HOLD_MS = 50;
 
 const LEVELS: readonly LogLevel[] = ["trace", "debug", "info", "warn", "error"];
-/** pystorm logs each traceback just before it sends it as an `error`. */
-const PYSTORM_ECHO = /Exception in \w+\.run\(\)\nTraceback/;
-const PYSTORM_FAREWELL = /parent Storm process went away/;
+/**
+ * Matches the log message in which pystorm prints a traceback, just before it sends the same traceback as an `error`.
+ */
+const PYSTORM_TRACEBACK_LOG = /Exception in \w+\.run\(\)\nTraceback/;
+const PYSTORM_EXIT_LOG = /parent Storm process went away/;
 const MAX_WARNINGS = 16;
 
-/** Takes a child's `log`, `error` and `metrics` messages to the log, so that each traceback is shown once. */
+/**
+ * Writes a child's `log`, `error` and `metrics` messages to the host's log, and makes sure that each traceback is shown
+ * only once.
+ */
 export class Reports {
-  /** The last `error`, unless the child has worked on since. It explains the death of a child that then exits. */
-  lastError: string | undefined;
-  /** The host has ended a classic child's input, which foreign adapters take for an error. */
-  expectGrumbling = false;
+  #lastError: string | undefined;
+  #ignoresErrors = false;
   readonly #pipe: Pipe;
   readonly #warned = new Set<string>();
-  #held: { readonly text: string; readonly isEcho: boolean; readonly cancel: Cancel } | undefined;
+  #held: { readonly text: string; readonly isLogMessage: boolean; readonly cancel: Cancel } | undefined;
 
   constructor(pipe: Pipe) {
     this.#pipe = pipe;
   }
 
-  /** Returns false for any other command. */
+  /**
+   * The child's last `error`, unless the child has continued to work since then. If the child exits, this error is
+   * reported as the reason.
+   */
+  get lastError(): string | undefined {
+    return this.#lastError;
+  }
+
+  /**
+   * True once the host has closed a classic child's stdin. Other projects' adapters report that as an error, so errors
+   * are not logged from then on.
+   */
+  get ignoresErrors(): boolean {
+    return this.#ignoresErrors;
+  }
+
+  /** Records an error that did not arrive as an `error` message, such as one in the answer to `prepare`. */
+  recordError(text: string): void {
+    this.#lastError = text;
+  }
+
+  /** Forgets the last error, because the child has continued to work after it. */
+  forgetError(): void {
+    this.#lastError = undefined;
+  }
+
+  ignoreFurtherErrors(): void {
+    this.#ignoresErrors = true;
+  }
+
+  /** Handles a `log`, `error` or `metrics` message. Returns false for any other command. */
   receive(command: string, message: Message): boolean {
     if (command === "log") this.#log(message);
     else if (command === "error") this.#error(message.optional("msg", TEXT) ?? "");
@@ -34,12 +69,15 @@ export class Reports {
     return true;
   }
 
-  /** Claims the `error` that has just arrived, if any, which is then not logged here. */
+  /**
+   * Returns the `error` that has just arrived, if there is one. The caller must report it, because it is no longer
+   * logged here.
+   */
   takeError(): string | undefined {
-    return this.#held?.isEcho ? undefined : this.#take();
+    return this.#held?.isLogMessage ? undefined : this.#take();
   }
 
-  /** Logs the `error` that nothing has claimed. */
+  /** Logs the waiting `error`, if there is one that `takeError` has not taken. */
   release(): void {
     const text = this.#take();
     if (text !== undefined) this.#pipe.log("error", text);
@@ -55,8 +93,8 @@ export class Reports {
     const text = message.optional("msg", TEXT) ?? "";
     const number = message.get("level");
     const level = (typeof number === "number" && LEVELS[number]) || "info";
-    if (this.expectGrumbling && (level === "error" || PYSTORM_FAREWELL.test(text))) return;
-    if (level === "error" && PYSTORM_ECHO.test(text)) this.#hold(text, true);
+    if (this.#ignoresErrors && (level === "error" || PYSTORM_EXIT_LOG.test(text))) return;
+    if (level === "error" && PYSTORM_TRACEBACK_LOG.test(text)) this.#hold(text, true);
     else this.#pipe.log(level, text);
   }
 
@@ -69,15 +107,15 @@ export class Reports {
   }
 
   #error(text: string): void {
-    if (this.expectGrumbling) return;
-    if (this.#held?.isEcho) this.#take();
-    this.lastError = text;
+    if (this.#ignoresErrors) return;
+    if (this.#held?.isLogMessage) this.#take();
+    this.#lastError = text;
     this.#hold(text, false);
   }
 
-  #hold(text: string, isEcho: boolean): void {
+  #hold(text: string, isLogMessage: boolean): void {
     this.release();
-    this.#held = { text, isEcho, cancel: this.#pipe.after(ERROR_HOLD_MS, () => this.release()) };
+    this.#held = { text, isLogMessage, cancel: this.#pipe.after(ERROR_HOLD_MS, () => this.release()) };
   }
 
   #take(): string | undefined {

@@ -2,38 +2,41 @@ import { writeClassic } from "./classic.ts";
 import type { Cancel, Link } from "./driver.ts";
 import { classicFrame, encodeWith } from "./encode.ts";
 
-/** How long a command that may never be answered is given. */
-const PATIENCE_MS = 500;
-/** How soon the second of two overdue syncs is expected. */
+/** How long the host waits for the `sync` of a command that the spout may never answer. */
+const SYNC_WAIT_MS = 500;
+/** When a slow spout owes two syncs and has sent the first, the host waits this long for the second. */
 const SECOND_SYNC_MS = 200;
 
 export type SpoutCommand = "next" | "ack" | "fail" | "activate" | "deactivate";
 
 /**
- * A classic spout's turns: one command, then its `sync`.
- *
- * storm.js never answers a hook that the component does not override, and at first that looks just like a slow start. So
- * an unanswered first `activate` is followed by a `next`. If two syncs come the child was slow; if one does it is taken
- * to skip syncs, and only its `next` is waited for without limit.
+ * Runs a classic spout's turns. A turn is one command from the host and the `sync` that answers it.
+ * storm.js sends no `sync` for a hook that the spout does not override. At first, that looks the same as a spout that
+ * starts slowly. So if the first `activate` gets no answer in time, the host also sends a `next`:
+ * - If two syncs arrive, the spout was only slow.
+ * - If one arrives, the host assumes that the spout skips syncs. It then waits without a time limit only for `next`.
  */
 export class SpoutTurns {
   readonly #link: Link;
   #onSync: (() => void) | undefined;
   #cancelWait: Cancel | undefined;
   #skipsSyncs = false;
-  /** The second sync may only have been slow as well, which would put every later turn off by one. */
+  /**
+   * True while it is possible that the spout does not skip syncs, and that its second `sync` was only late. The host
+   * would then take each `sync` as the answer to the command after the one that it really answers.
+   */
   #mayBeShifted = false;
-  /** Whether a child that skips syncs answers each command, once that is known. */
+  /** For a spout that skips syncs, this records whether it answers each command, once the host has found that out. */
   readonly #answers = new Map<SpoutCommand, boolean>();
 
   constructor(link: Link) {
     this.#link = link;
   }
 
-  /** The first turn, which activates the spout. */
+  /** Runs the first turn, which activates the spout. */
   start(done: () => void): void {
     this.#write("activate");
-    this.#awaitSync(done, PATIENCE_MS, () => {
+    this.#awaitSync(done, SYNC_WAIT_MS, () => {
       this.#write("next");
       this.#awaitSync(() =>
         this.#awaitSync(done, SECOND_SYNC_MS, () => {
@@ -45,10 +48,13 @@ export class SpoutTurns {
     });
   }
 
-  /** `id` is encoded already. `done` is never called from inside this method. */
+  /**
+   * Sends a command, and calls `done` when its turn is over, which is never before this method returns. `id` must be
+   * encoded already.
+   */
   take(command: SpoutCommand, id: Buffer | undefined, done: () => void): void {
     this.#write(command, id);
-    if (command !== "next" && this.#skipsSyncs && !this.#answers.get(command)) this.#awaitLeniently(command, done);
+    if (command !== "next" && this.#skipsSyncs && !this.#answers.get(command)) this.#awaitOptionalSync(command, done);
     else if (command === "next" && this.#mayBeShifted) this.#awaitAndRealign(done);
     else this.#awaitSync(done);
   }
@@ -57,31 +63,37 @@ export class SpoutTurns {
     const onSync = this.#onSync;
     this.#stopWaiting();
     if (onSync) onSync();
-    else this.#trust();
+    else this.#onLateSync();
   }
 
-  /** A sync that was given up on has come after all. */
-  #trust(): void {
+  /**
+   * Handles a `sync` that arrives after the host has stopped waiting for it. It shows that the spout was slow, and does
+   * answer.
+   */
+  #onLateSync(): void {
     if (this.#mayBeShifted) this.#skipsSyncs = false;
     this.#mayBeShifted = false;
     for (const command of this.#answers.keys()) this.#answers.set(command, true);
   }
 
-  #awaitLeniently(command: SpoutCommand, done: () => void): void {
+  #awaitOptionalSync(command: SpoutCommand, done: () => void): void {
     const learn = (answers: boolean) => () => {
       this.#answers.set(command, answers);
       done();
     };
-    this.#awaitSync(learn(true), this.#answers.has(command) ? 0 : PATIENCE_MS, learn(false));
+    this.#awaitSync(learn(true), this.#answers.has(command) ? 0 : SYNC_WAIT_MS, learn(false));
   }
 
-  /** Leaves room, once, for a whole further turn. A child that is one behind uses it to catch up. */
+  /**
+   * Waits for a `sync`, and then waits long enough for a whole further turn. If the spout is one answer behind, its
+   * second `sync` arrives in that time, and commands and answers match again. This is done only once.
+   */
   #awaitAndRealign(done: () => void): void {
     const started = performance.now();
     this.#awaitSync(() => {
       const turnMs = performance.now() - started + SECOND_SYNC_MS;
       const caughtUp = () => {
-        this.#trust();
+        this.#onLateSync();
         done();
       };
       this.#awaitSync(caughtUp, Math.min(turnMs * 2, this.#link.component.livenessMs / 2), () => {

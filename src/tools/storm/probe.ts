@@ -7,7 +7,7 @@ import type { Component, Program, Topology } from "../../model/topology.ts";
 import { resolveLaunch } from "../../subprocess/process/launch.ts";
 import { ClassicJsonFraming } from "../../subprocess/wire/frames/classic-json.ts";
 import { FrameReader } from "../../subprocess/wire/frames/frame-reader.ts";
-import { type Acceptance, openingFor, readAcceptance } from "../../subprocess/wire/handshake.ts";
+import { type Acceptance, createHandshake, readAcceptance } from "../../subprocess/wire/handshake.ts";
 
 const KEPT_STDERR = 2000;
 
@@ -25,7 +25,7 @@ export async function probe(
   const { argv, cwd, env } = resolveLaunch(program, topology.secrets.variables);
   const pidDir = mkdtempSync(join(tmpdir(), "polybolt-pids-"));
   const taskId = taskIds(topology).get(component.name)?.[0] as number;
-  const { frame, offer } = openingFor({ topology, component, taskId, pidDir }, { ...program, codec: "json" });
+  const { frame, offer } = createHandshake({ topology, component, taskId, pidDir }, { ...program, codec: "json" });
   const child = spawn(argv[0], argv.slice(1), { cwd, env, detached: true });
   const { startupMs } = component;
   let timer: NodeJS.Timeout | undefined;
@@ -37,7 +37,7 @@ export async function probe(
           reader.stop();
           resolve(readAcceptance(reply, offer));
         },
-        stray: (bytes) => {
+        strayOutput: (bytes) => {
           const text = JSON.stringify(bytes.toString().slice(0, 80));
           if (bytes.toString().trim()) throw new Error(`prints ${text} as it loads, which ends a worker; use stderr`);
         },

@@ -13,7 +13,7 @@ const TOP_KEYS = ["name", "config", ...SECTIONS, "streams", "includes", "topolog
 const SUBSTITUTED =
   "Placeholders were replaced first, so the cause may be a value; quotes in a properties file are part of it.";
 
-/** Flux's parser takes these words for booleans too. */
+/** Flux's YAML parser also reads yes, no, on and off as booleans, so this parser must do the same. */
 const WORD_BOOLEAN: ScalarTag = {
   tag: "tag:yaml.org,2002:bool",
   default: true,
@@ -21,7 +21,7 @@ const WORD_BOOLEAN: ScalarTag = {
   resolve: (word) => /^(yes|on)$/i.test(word),
 };
 
-/** A Flux file merged with those that it includes. */
+/** The content of a Flux file, merged with the content of the files that it includes. */
 export class FluxFiles {
   name: FluxValue | undefined;
   readonly config = new Map<string, FluxValue>();
@@ -45,17 +45,17 @@ export class FluxFiles {
     const files = new FluxFiles();
     const main = await open(file);
     files.merge(main, true);
-    // As in Flux, what an included file includes is not read.
+    // Only the main file's includes are read. As in Flux, the includes of an included file are ignored.
     for (const include of main.get("includes").items()) {
       const found = findInclude(include, dirname(file));
       if (found) files.merge(await open(found), include.get("override").value === true);
-      else translation.problems.excuse(["spouts"]);
+      else translation.problems.markExplained(["spouts"]);
     }
-    if (main.get("topologySource").isSet) translation.problems.excuse(["spouts"]);
+    if (main.get("topologySource").isSet) translation.problems.markExplained(["spouts"]);
     return files;
   }
 
-  /** The entry of `components` that an argument such as `{ ref: id }` names. */
+  /** Returns the entry of `components` that an argument such as `{ ref: id }` refers to. */
   follow(ref: FluxValue): FluxValue | undefined {
     const id = ref.text();
     if (id === undefined) return undefined;
@@ -94,7 +94,10 @@ export function refuseJava(object: FluxValue, what: string, advice: string): voi
   if (name !== undefined) className.refuse(`${javaRefusal(what, name)}; ${advice}`);
 }
 
-/** Flux looks in the working folder or, for a resource, in the jar, which Maven fills from src/main/resources. */
+/**
+ * Finds an included file. Flux looks for a plain file in the working folder, and for a resource in the jar. There is no
+ * jar here, so the search includes src/main/resources, from which Maven fills the jar.
+ */
 function findInclude(include: FluxValue, dir: string): string | undefined {
   include.allowKeys(["file", "resource", "override"]);
   const name = include.get("file").text();

@@ -10,7 +10,7 @@ const SHELL_VARIABLE = /^[A-Z_][A-Z\d_]*(:[-=?+].*)?$/;
 
 type Lookup = { readonly text: string } | { readonly fault: string };
 
-/** Flux's substitution, which works on a file's text before that is parsed. */
+/** Replaces placeholders such as `${key}` in a Flux file. As in Flux, this is done on the text before it is parsed. */
 export class FluxFilter {
   private readonly options: ImportOptions;
   private readonly properties: ReadonlyMap<string, string>;

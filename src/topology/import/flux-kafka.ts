@@ -15,8 +15,11 @@ const FIELDS = ["topic", "partition", "offset", "key", "value"];
 const TUNING =
   /^set(PollTimeoutMs|OffsetCommitPeriodMs|MaxUncommittedOffsets|PartitionRefreshPeriodMs|Retry|ProcessingGuarantee|TupleTrackingEnforced|EmitNullTuples|MetricsTimeBucketSizeInSecs)$/;
 
-/** Consumer properties that would change the tuples or the connection, and have no counterpart. */
-const UNMATCHED = /^(ssl|sasl|interceptor)\./;
+/**
+ * Matches the consumer properties that would change the tuples or the connection, and that the `kafka` built-in has no
+ * option for.
+ */
+const UNSUPPORTED_PROPERTY = /^(ssl|sasl|interceptor)\./;
 
 const STARTS = {
   EARLIEST: "earliest",
@@ -31,7 +34,7 @@ const FORMATS = {
 const USES_TLS = { PLAINTEXT: false, SASL_PLAINTEXT: false, SSL: true, SASL_SSL: true };
 const MECHANISMS = { PLAIN: "plain", "SCRAM-SHA-256": "scram-sha-256", "SCRAM-SHA-512": "scram-sha-512" };
 
-/** Storm's `KafkaSpout`, as the `kafka` built-in. */
+/** Translates Storm's `KafkaSpout` to a spout that uses the `kafka` built-in. */
 export function translateKafka(spout: FluxValue, path: Path, files: FluxFiles, translation: Translation): Translated {
   const argumentOf = (object: FluxValue) => files.follow(object.get("constructorArgs").get(0).get("ref"));
   const config = argumentOf(spout);
@@ -51,9 +54,9 @@ export function translateKafka(spout: FluxValue, path: Path, files: FluxFiles, t
     );
     return translation.placeholderFor(path);
   }
-  translation.trace([...path, "with"], builder.place);
-  translation.trace([...path, "with", "brokers"], brokers.place);
-  translation.trace([...path, "with", "topic"], topics.place);
+  translation.setOrigin([...path, "with"], builder.place);
+  translation.setOrigin([...path, "with", "brokers"], brokers.place);
+  translation.setOrigin([...path, "with", "topic"], topics.place);
   const options: Keys = {
     brokers: brokers.text(),
     topic: Array.isArray(topics.value) ? topics.texts() : topics.text(),
@@ -103,7 +106,7 @@ function optionsOfProperty(key: string, value: FluxValue): Keys {
       return { username: option("username"), password: option("password") };
     }
     default:
-      if (UNMATCHED.test(key))
+      if (UNSUPPORTED_PROPERTY.test(key))
         value.refuse(`${quote(key)} does not carry over; use the kafka spout's own options in a topology file`);
       return {};
   }

@@ -8,7 +8,7 @@ import type { Translated, Translation } from "./translation.ts";
 const RESOURCE_FOLDERS = ["resources", "multilang/resources", "src/main/resources/resources"];
 const BUILD_FILES = ["pom.xml", "build.gradle", "build.gradle.kts", "project.clj"];
 
-/** One call of a config method. */
+/** One call that Flux would make to configure a Java object. */
 export interface Call {
   readonly method: string;
   readonly args: readonly FluxValue[];
@@ -52,7 +52,7 @@ export function findResources(dir: string): string {
   return roots.flatMap((root) => RESOURCE_FOLDERS.map((folder) => join(root, folder))).find(isFolder) ?? dir;
 }
 
-/** A `FluxShellSpout` or `FluxShellBolt`. */
+/** Translates a `FluxShellSpout` or `FluxShellBolt` to a component that runs a program. */
 export function translateShell(object: FluxValue, path: Path, resources: string, translation: Translation): Translated {
   const [command, fields, ...extra] = object.get("constructorArgs").items();
   if (!Array.isArray(command?.value) || extra.length > 0) {
@@ -61,15 +61,15 @@ export function translateShell(object: FluxValue, path: Path, resources: string,
       .refuse('expected a command and, if it emits, its fields: [["python3", "split.py"], ["word"]]');
     return translation.placeholderFor(path);
   }
-  translation.trace([...path, "run"], command.place);
+  translation.setOrigin([...path, "run"], command.place);
   const [outputs, config, env] = [0, 1, 2].map(() => new Map<string, unknown>());
   let cwd = resources;
 
   const setStream = (stream: string, names: FluxValue) => {
     outputs.set(stream, names.texts());
     if (!names.items().every(({ place }) => translation.isRead(place)))
-      translation.problems.excuse([...path, "outputs"]);
-    translation.trace([...path, "outputs", stream], names.place);
+      translation.problems.markExplained([...path, "outputs"]);
+    translation.setOrigin([...path, "outputs", stream], names.place);
   };
   const methods: Record<string, (...args: FluxValue[]) => void> = {
     setDefaultStream: (names) => setStream("default", names),
@@ -77,7 +77,7 @@ export function translateShell(object: FluxValue, path: Path, resources: string,
     addComponentConfig: (key, value) => {
       if (value.get("ref").isSet) value.refuse("a Java object cannot be a config value; write the value itself");
       config.set(key.text() ?? "", value.asConfig(key.text() ?? ""));
-      translation.trace([...path, "config", key.text() ?? ""], value.place);
+      translation.setOrigin([...path, "config", key.text() ?? ""], value.place);
     },
     setEnv: (variables) => {
       env.clear();

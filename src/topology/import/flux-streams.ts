@@ -11,28 +11,25 @@ export function translateStream(stream: FluxValue, files: FluxFiles, translation
   stream.allowKeys(["name", "from", "to", "grouping"]);
   const [from, to] = [stream.get("from").text(), stream.get("to").text()];
   if (to === undefined) return;
-  const bolt = translation.data.bolts[to];
-  if (!bolt) {
+  if (!translation.data.bolts[to]) {
     stream.get("to").refuse(`there is no bolt ${quote(to)}; ${suggest(to, files.bolts.keys())}`);
     return;
   }
 
-  bolt.inputs ??= [];
-  const path = ["bolts", to, "inputs", bolt.inputs.length];
   const grouping = stream.get("grouping");
   grouping.allowKeys(["type", "streamId", "args", "customClass"]);
   const streamId = grouping.get("streamId");
-  bolt.inputs.push({
+  const path = translation.addInput(to, {
     from,
     stream: streamId.isSet ? streamId.text() : "default",
     ...translateGrouping(grouping, files),
   });
-  if (from === undefined) translation.problems.excuse([...path, "from"]);
-  translation.trace(path, stream.place);
-  translation.trace([...path, "from"], stream.get("from").place);
-  translation.trace([...path, "stream"], streamId.place);
-  translation.trace([...path, "grouping"], grouping.get("type").place);
-  translation.trace([...path, "fields"], grouping.get("args").place);
+  if (from === undefined) translation.problems.markExplained([...path, "from"]);
+  translation.setOrigin(path, stream.place);
+  translation.setOrigin([...path, "from"], stream.get("from").place);
+  translation.setOrigin([...path, "stream"], streamId.place);
+  translation.setOrigin([...path, "grouping"], grouping.get("type").place);
+  translation.setOrigin([...path, "fields"], grouping.get("args").place);
 }
 
 function translateGrouping(grouping: FluxValue, files: FluxFiles): Keys {

@@ -58,7 +58,7 @@ export class FluxValue {
   /** Returns a scalar as the text that the user typed, so `1.0` stays "1.0". */
   text(): string | undefined {
     if (typeof this.value === "string") return this.value;
-    if (this.isSet && typeof this.value !== "object") return this.yaml.typed(this.path);
+    if (this.isSet && typeof this.value !== "object") return this.yaml.sourceText(this.path);
     this.expect("text");
     return undefined;
   }

@@ -22,25 +22,31 @@ const COMPONENT_KEYS = [
   ...["parallelism", "numTasks", "onHeapMemoryLoad", "offHeapMemoryLoad", "cpuLoad"],
 ];
 
-/** Reads a file for Storm's Flux, whose components are shell spouts and bolts or Kafka spouts. */
+/**
+ * Reads a topology file that was written for Storm's Flux. Its components must be shell spouts, shell bolts or Kafka
+ * spouts.
+ */
 export async function readFlux(file: string, options: ImportOptions): Promise<Translation> {
   const translation = new Translation(file, dirname(resolve(file)));
   const { data, problems } = translation;
   const files = await FluxFiles.read(file, await FluxFilter.open(options), translation);
   const resources = findResources(translation.dir);
 
-  if (!files.name) data.name = parse(file).name;
+  if (!files.name) translation.setTopKey("name", parse(file).name);
   else {
-    translation.trace(["name"], files.name.place);
-    if (translation.isRead(files.name.place)) data.name = files.name.text();
+    translation.setOrigin(["name"], files.name.place);
+    if (translation.isRead(files.name.place)) translation.setTopKey("name", files.name.text());
   }
-  data.config = Object.fromEntries([...files.config].map(([key, value]) => [key, value.asConfig(key)]));
-  for (const [key, { place }] of files.config) translation.trace(["config", key], place);
+  translation.setTopKey(
+    "config",
+    Object.fromEntries([...files.config].map(([key, value]) => [key, value.asConfig(key)])),
+  );
+  for (const [key, { place }] of files.config) translation.setOrigin(["config", key], place);
 
   for (const role of ["spout", "bolt"] as const) {
     for (const [id, object] of files[`${role}s`]) {
       const path = [`${role}s`, id];
-      translation.trace(path, object.get("id").place);
+      translation.setOrigin(path, object.get("id").place);
       object.allowKeys(COMPONENT_KEYS);
       const className = object.get("className").value;
       let component: Translated;
@@ -63,22 +69,22 @@ export async function readFlux(file: string, options: ImportOptions): Promise<Tr
         refuseJava(object, `the ${role} ${quote(id)}`, INSTEAD_OF_JAVA);
         component = translation.placeholderFor(path);
       }
-      data[`${role}s`][id] = component;
+      translation.addComponent(role, id, component);
     }
   }
 
   for (const stream of files.streams) translateStream(stream, files, translation);
-  // Flux leaves out a bolt that no stream leads to.
+  // A bolt that no stream leads to is left out, as it is in Flux.
   const senders = new Set(files.streams.map((stream) => stream.get("from").value));
   for (const [id, { inputs }] of Object.entries(data.bolts)) {
     if (inputs) continue;
-    if (!senders.has(id)) delete data.bolts[id];
+    if (!senders.has(id)) translation.removeBolt(id);
     else {
       files.bolts
         .get(id)
         ?.get("id")
         .refuse(`no stream leads to ${quote(id)}; add one, or remove the streams from it`);
-      problems.excuse(["bolts", id, "inputs"]);
+      problems.markExplained(["bolts", id, "inputs"]);
     }
   }
   return translation;
@@ -88,14 +94,17 @@ export async function readFlux(file: string, options: ImportOptions): Promise<Tr
 function addOwnConfig(component: Translated, object: FluxValue, path: Path, translation: Translation): void {
   for (const [key, value] of object.get("config").entries()) {
     component.config = { ...(component.config as Keys), [key]: value.asConfig(key) };
-    translation.trace([...path, "config", key], value.place);
+    translation.setOrigin([...path, "config", key], value.place);
   }
 }
 
-/** Storm starts a process for each task, however many executors they share. */
+/**
+ * Returns a component's number of tasks, which becomes its parallelism. Storm starts one process for each task, even if
+ * several tasks share an executor.
+ */
 function countTasks(object: FluxValue, config: Keys, path: Path, translation: Translation): unknown {
   const written = object.get(object.get("numTasks").isSet ? "numTasks" : "parallelism");
-  translation.trace([...path, "parallelism"], written.place);
+  translation.setOrigin([...path, "parallelism"], written.place);
   const given = object.get("numTasks").value ?? config["topology.tasks"] ?? written.value ?? 1;
   const tasks = typeof given === "string" && /^\d+$/.test(given) ? Number(given) : given;
   const most = config["topology.max.task.parallelism"];

@@ -14,7 +14,7 @@ const LOAD_MINUTES = 5;
 /** A component or a grouping. If it is a Java class, `java` holds the name of that class. */
 type Part = Keys & { readonly java?: string };
 
-/** What describe_streamparse.py prints. */
+/** The description of a topology that describe_streamparse.py prints. */
 interface Description {
   readonly problem?: PlacedProblem;
   readonly config: Keys;
@@ -27,7 +27,7 @@ interface Description {
   }[];
 }
 
-/** A topology's name, and the folder of its project. */
+/** Returns the name of a streamparse topology and the folder of its project, without running the topology's file. */
 export async function locateStreamparse(file: string): Promise<{ name: string; dir: string }> {
   await readText(file);
   const { name, dir } = parse(resolve(file));
@@ -43,21 +43,22 @@ export async function readStreamparse(file: string, environment: string | undefi
   if (problem) throw placedError([{ ...problem, file: relative(".", problem.file) }]);
 
   const translation = new Translation(file, dir);
-  Object.assign(translation.data, { name, config });
+  translation.setTopKey("name", name);
+  translation.setTopKey("config", config);
   const cwd = isFolder(join(dir, "src")) ? "src" : ".";
   for (const { name, role, keys, inputs, ...written } of components) {
     const path = [`${role}s`, name];
     const place = { file, ...written.place };
-    translation.trace(path, place);
+    translation.setOrigin(path, place);
     if (keys.java)
       translation.refuse(place, `${javaRefusal(`the ${role} ${quote(name)}`, keys.java)}; ${INSTEAD_OF_JAVA}`);
     for (const { java } of inputs) {
       if (java) translation.refuse(place, `${javaRefusal(`a grouping of ${quote(name)}`, java)}; choose another`);
     }
-    translation.data[`${role}s`][name] = {
+    translation.addComponent(role, name, {
       ...(keys.java ? translation.placeholderFor(path) : { ...keys, cwd }),
       ...(role === "bolt" && { inputs: inputs.map(({ java, ...input }) => input) }),
-    };
+    });
   }
   return translation;
 }
@@ -84,7 +85,7 @@ async function describe(file: string, dir: string, environment: string | undefin
   if (timedOut)
     throw new UserError(`${file}: it did not load within ${LOAD_MINUTES} minutes; move slow work into initialize()`);
   if (!stdout) throw new UserError(`${file}: Python ended while loading it\n${stderr}`.trim());
-  // Unlike JSON.parse, this keeps long integers exact.
+  // The output is JSON, but it is read with the YAML parser, because `JSON.parse` would round long integers.
   const yaml = new YamlFile(file, stdout);
   return yaml.withFloats(yaml.read(), []) as Description;
 }

@@ -30,11 +30,30 @@ export class Translation implements WrittenTopology {
 
   constructor(file: string, dir: string) {
     this.dir = dir;
-    this.trace([], { file, line: 1, column: 1 });
+    this.setOrigin([], { file, line: 1, column: 1 });
   }
 
-  /** Problems that the checks find at or under `path` are shown at `place`. */
-  trace(path: Path, place: Place): void {
+  setTopKey(key: "name" | "config", value: unknown): void {
+    this.data[key] = value;
+  }
+
+  addComponent(role: "spout" | "bolt", name: string, component: Translated): void {
+    this.data[`${role}s`][name] = component;
+  }
+
+  removeBolt(name: string): void {
+    delete this.data.bolts[name];
+  }
+
+  /** Adds an input to a bolt that has been added before, and returns the input's path. */
+  addInput(name: string, input: Keys): Path {
+    const bolt = this.data.bolts[name];
+    bolt.inputs ??= [];
+    return ["bolts", name, "inputs", bolt.inputs.push(input) - 1];
+  }
+
+  /** Records where a value came from. Problems that are found at or under `path` are then reported at `place`. */
+  setOrigin(path: Path, place: Place): void {
     this.origins.set(path.join("\0"), place);
   }
 
@@ -60,7 +79,7 @@ export class Translation implements WrittenTopology {
    * further problems.
    */
   placeholderFor(path: Path): Translated {
-    for (const key of ["run", "outputs"]) this.problems.excuse([...path, key]);
+    for (const key of ["run", "outputs"]) this.problems.markExplained([...path, key]);
     return {};
   }
 

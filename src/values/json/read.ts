@@ -45,7 +45,7 @@ export class JsonReader extends TreeReader {
     if (bytes[start] === LETTER_F) return false;
     if (isInteger(bytes, start, end)) return this.integer(BigInt(bytes.toString("latin1", start, end)));
     const float = numberAt(bytes, start, end);
-    if (!isDigit(bytes[end - 1])) this.bareWord ??= `a bare ${float}, which JSON lacks`;
+    if (!isDigit(bytes[end - 1])) this.unescapedNonFinite ??= `a bare ${float}, which JSON lacks`;
     return float;
   }
 
@@ -72,7 +72,8 @@ export class JsonReader extends TreeReader {
     for (; this.hasMore(CLOSE_MAP); written++) {
       const start = this.at;
       const key = this.quoted(start);
-      // Receivers look for the marker's plain bytes, so they would disagree about any other spelling.
+      // Refuse a marker key that is written with backslash escapes. Adapters search for the marker's plain bytes, so
+      // some would treat this map as an escape and others would not.
       if (key === MARKER && this.at - start !== MARKER.length + 2) this.refuse(MALFORMED_ESCAPE);
       this.at = skipSpace(this.bytes, this.at) + 1;
       map.set(key, this.read(depth));
@@ -80,7 +81,7 @@ export class JsonReader extends TreeReader {
     return this.resolve(map, written);
   }
 
-  /** Moves to the container's next entry, or past its end. */
+  /** Moves to the next entry of a list or map and returns true, or moves past its closing bracket and returns false. */
   private hasMore(closer: number): boolean {
     const at = skipSpace(this.bytes, this.at);
     const byte = this.bytes[at];

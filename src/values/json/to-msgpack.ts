@@ -29,8 +29,8 @@ import {
 } from "./tokens.ts";
 
 /**
- * Rewrites the valid value at `start`, which ends by `limit`, and returns its end. The value holds nothing suspect and no
- * integer beyond 64 bits.
+ * Converts the JSON value at `start` to msgpack, and returns the position after it. The value must be valid JSON that
+ * ends at or before `limit`, and must have neither the `MAYBE_INVALID` flag nor an integer beyond 64 bits.
  */
 export function jsonToMsgpack(bytes: Buffer, start: number, limit: number, out: Output): number {
   const at = skipSpace(bytes, start);
@@ -71,7 +71,7 @@ function container(bytes: Buffer, start: number, limit: number, out: Output): nu
   let items = 0;
   let at = skipSpace(bytes, start + 1);
   for (; bytes[at] !== closer; items++) {
-    // Keys and values alike come after one separator, except for the first.
+    // Skip the comma or colon that comes before every key and value except the first.
     at = skipSpace(bytes, jsonToMsgpack(bytes, items === 0 ? at : at + 1, limit, out));
   }
   patchHead(out, isList ? LIST_HEADS : MAP_HEADS, headAt, isList ? items : items / 2);

@@ -1,4 +1,4 @@
-// Readers for JSON that has already been validated.
+// The functions in this file read JSON that has already been validated, so they do not check for errors.
 
 export const QUOTE = 0x22;
 export const BACKSLASH = 0x5c;
@@ -17,10 +17,13 @@ export const LETTER_N = 0x6e;
 export const LETTER_T = 0x74;
 export const LETTER_U = 0x75;
 
-/** Any integer with this many digits is exact as a float. */
+/** A float can hold every integer with up to this many digits exactly. */
 export const SAFE_DIGITS = 15;
 
-/** The byte that a backslash and one character stand for, by that character. Zero where there is no such escape. */
+/**
+ * Maps the character after a backslash to the byte that the two stand for, such as `n` to a line feed. The entry is
+ * zero if JSON has no such two-character escape.
+ */
 export const UNESCAPED = new Uint8Array(256);
 for (const character of '"\\/bfnrt') UNESCAPED[character.charCodeAt(0)] = JSON.parse(`"\\${character}"`).charCodeAt(0);
 
@@ -28,7 +31,7 @@ export function isDigit(byte: number): boolean {
   return byte >= ZERO && byte <= ZERO + 9;
 }
 
-/** -1 for a byte that is not a hex digit. */
+/** Returns the value of a hexadecimal digit, or -1 if the byte is not one. */
 export function hexDigit(byte: number): number {
   if (isDigit(byte)) return byte - ZERO;
   const lower = byte | 0x20;
@@ -47,14 +50,14 @@ export function skipSpace(bytes: Buffer, start: number): number {
   return at;
 }
 
-/** The position of the quote that closes the text whose content begins at `start`. */
+/** Returns the position of the quote that closes a text. `start` is the position after the opening quote. */
 export function closingQuote(bytes: Buffer, start: number): number {
   let at = start;
   while (bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
   return at;
 }
 
-/** The end of a number or of a word such as `null`. */
+/** Returns the position after a number, or after a word such as `null`, that begins at `start`. */
 export function wordEnd(bytes: Buffer, start: number): number {
   let at = start;
   while (bytes[at] > SPACE && bytes[at] !== COMMA && bytes[at] !== CLOSE_LIST && bytes[at] !== CLOSE_MAP) at++;
@@ -68,7 +71,10 @@ export function isInteger(bytes: Buffer, start: number, end: number): boolean {
 
 const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 
-/** The nearest float. Short decimals need no string: dividing two exact floats rounds correctly. */
+/**
+ * Parses a JSON number to the nearest float. A short decimal is computed without creating a string: its digits and a
+ * power of ten are both exact floats, so dividing them rounds correctly.
+ */
 export function numberAt(bytes: Buffer, start: number, end: number): number {
   if (end - start > SAFE_DIGITS) return Number(bytes.toString("latin1", start, end));
   const negative = bytes[start] === MINUS;
@@ -84,8 +90,8 @@ export function numberAt(bytes: Buffer, start: number, end: number): number {
 }
 
 /**
- * Writes the UTF-8 of the text between two quotes to `target`, and returns where it ends. It never needs more room than
- * the text took. Surrogates must come in pairs.
+ * Replaces the backslash escapes in the content of a JSON text, and writes the result to `target` as UTF-8. Returns the
+ * position after the result, which is never longer than the input. The text must not hold a lone surrogate.
  */
 export function unescapeText(bytes: Buffer, start: number, end: number, target: Buffer, at: number): number {
   let to = at;

@@ -1,5 +1,5 @@
 import { MalformedError } from "../malformed-error.ts";
-import { floatBits, HUGE, IRREGULAR, integerBits, keyBits, MAP, NON_FINITE, NUMBER, SUSPECT } from "../rare.ts";
+import { floatBits, HUGE, IRREGULAR, integerBits, keyBits, MAP, MAYBE_INVALID, NON_FINITE, NUMBER } from "../rare.ts";
 import { isText } from "../utf8.ts";
 import { MAX_DEPTH } from "../value.ts";
 import {
@@ -33,21 +33,28 @@ const CAPITAL_I = 0x49;
 const CAPITAL_N = 0x4e;
 const INT64_CHARACTERS = 20;
 
-/** Validates JSON and notes what is rare in it. Each method returns where its token ends, or -1 at the limit. */
+/**
+ * Validates JSON without decoding it, and collects the flags of the values that it passes. Each method returns the
+ * position after its token, or -1 if the token is not complete before the limit.
+ */
 export class JsonWalker {
-  /** The bits of everything walked since this was last cleared. */
+  /** The flags of all values that were walked since the last call of `clearFlags`. */
   rare = 0;
-  /** Whether some white space was not a plain space. */
+  /** True once the walker has passed a line break or a tab between two tokens. */
   sawLineBreak = false;
   private readonly bytes: Buffer;
   private readonly limit: number;
   private sawBackslash = false;
-  /** The closing bracket of each open container. */
+  /** The closing bracket that each open list or map needs, from the outermost to the innermost. */
   private closers: Uint8Array | undefined;
 
   constructor(bytes: Buffer, limit: number) {
     this.bytes = bytes;
     this.limit = limit;
+  }
+
+  clearFlags(): void {
+    this.rare = 0;
   }
 
   value(start: number): number {
@@ -57,7 +64,10 @@ export class JsonWalker {
     return byte === OPEN_LIST || byte === OPEN_MAP ? this.container(at) : this.scalar(at);
   }
 
-  /** The next byte that is not white space. Like `value`, it passes on a `start` of -1. */
+  /**
+   * Returns the position of the next byte that is not white space. If `start` is -1 it returns -1, as `value` does, so
+   * that calls can be chained.
+   */
   space(start: number): number {
     if (start < 0) return -1;
     for (let at = start; at < this.limit; at++) {
@@ -75,7 +85,7 @@ export class JsonWalker {
     return new MalformedError(`expected ${wanted} but found ${found}`, at);
   }
 
-  /** Uses no recursion, so that no nesting can overflow the stack. */
+  /** Walks a list or a map. It uses no recursion, so that deep nesting cannot overflow the stack. */
   private container(start: number): number {
     const { bytes } = this;
     let at = start;
@@ -108,7 +118,7 @@ export class JsonWalker {
   }
 
   private open(depth: number, closer: number): void {
-    if (depth >= MAX_DEPTH) this.rare |= SUSPECT;
+    if (depth >= MAX_DEPTH) this.rare |= MAYBE_INVALID;
     this.closers ??= new Uint8Array(32);
     if (depth === this.closers.length) {
       const larger = new Uint8Array(depth * 2);
@@ -118,7 +128,7 @@ export class JsonWalker {
     this.closers[depth] = closer;
   }
 
-  /** A key and its colon. */
+  /** Walks a map's key and the colon after it. */
   private key(start: number): number {
     const { bytes } = this;
     if (bytes[start] !== QUOTE) throw this.unexpected(start, "a key in double quotes");
@@ -162,7 +172,7 @@ export class JsonWalker {
     for (let at = start + 1; at < limit; ) {
       const byte = bytes[at];
       if (byte === QUOTE) {
-        if (seen >= 0x80 && !isText(bytes, start + 1, at)) this.rare |= SUSPECT;
+        if (seen >= 0x80 && !isText(bytes, start + 1, at)) this.rare |= MAYBE_INVALID;
         return at + 1;
       }
       if (byte === BACKSLASH) {
@@ -176,7 +186,7 @@ export class JsonWalker {
     return -1;
   }
 
-  /** May return a position past the limit. */
+  /** Walks one backslash escape. If the escape is incomplete, the returned position may be past the limit. */
   private backslash(start: number): number {
     const { bytes, limit } = this;
     this.sawBackslash = true;
@@ -188,7 +198,7 @@ export class JsonWalker {
     if (unit < 0xdc00 && end + 1 < limit && bytes[end] === BACKSLASH && bytes[end + 1] === LETTER_U) {
       if ((this.codeUnit(end + 2) & 0xfc00) === 0xdc00) return end + 6;
     }
-    this.rare |= SUSPECT;
+    this.rare |= MAYBE_INVALID;
     return end;
   }
 
@@ -225,7 +235,7 @@ export class JsonWalker {
     return integerBits(BigInt(this.bytes.toString("latin1", start, end)));
   }
 
-  /** One or more digits. Returns the limit, or more, if they may go on. */
+  /** Walks one or more digits. A result at or past the limit means that more digits may still follow. */
   private digits(start: number): number {
     let at = start;
     while (at < this.limit && isDigit(this.bytes[at])) at++;

@@ -19,7 +19,10 @@ import {
   TRUE_BYTE,
 } from "./tokens.ts";
 
-/** Rewrites the valid value at `at` and returns its end. The value holds nothing suspect, irregular or lacking in JSON. */
+/**
+ * Converts the msgpack value at `at` to JSON, and returns the position after it. The value must be valid, must have
+ * neither the `MAYBE_INVALID` nor the `IRREGULAR` flag, and must hold nothing that JSON cannot express.
+ */
 export function msgpackToJson(bytes: Buffer, at: number, out: Output): number {
   const content = at + HEAD_SIZE[bytes[at]];
   switch (KIND[bytes[at]]) {

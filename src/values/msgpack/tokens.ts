@@ -1,4 +1,5 @@
-// What the first byte of a msgpack value says. The readers assume that the value's head is all there.
+// The first byte of a msgpack value gives its kind. That byte and the length after it are the value's head. The
+// functions in this file assume that the whole head is in the buffer.
 
 export const NIL = 0;
 export const BOOLEAN = 1;
@@ -14,13 +15,16 @@ export const PAIRS = 8;
 export const EXTENSION = 9;
 export const UNUSED = 10;
 
-/** The head of empty text. Up to 31 bytes, the length is added to it. */
+/** The head of an empty text. The head of a text of up to 31 bytes is this byte plus the length. */
 export const FIXSTR = 0xa0;
 export const TRUE_BYTE = 0xc3;
 export const UINT64_BYTE = 0xcf;
 
 export const KIND = new Uint8Array(256);
-/** The bytes before the content of text, binary, an extension or a container; for the rest, the whole value. */
+/**
+ * Maps a value's first byte to the size of its head. For text, binary data, an extension, a list or a map, the content
+ * follows the head. For every other kind, the head is the whole value.
+ */
 export const HEAD_SIZE = new Uint8Array(256).fill(1);
 
 KIND.fill(INTEGER).fill(PAIRS, 0x80, 0x90).fill(LIST, 0x90, 0xa0).fill(TEXT, 0xa0, 0xc0);
@@ -48,7 +52,10 @@ for (const [kind, ...headSizes] of FROM_C0) {
   }
 }
 
-/** The bytes after the head, or the entries of a container. */
+/**
+ * Returns the length in a value's head: the number of entries for a list or map, and otherwise the number of bytes that
+ * follow the head.
+ */
 export function lengthAt(bytes: Buffer, at: number): number {
   const first = bytes[at];
   if (first >= 0x80 && first < 0xc0) return first & (first < 0xa0 ? 0x0f : 0x1f);
@@ -78,7 +85,10 @@ export function int32At(bytes: Buffer, at: number): number {
   return (bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3];
 }
 
-/** Exact for an INTEGER. For a LONG it is exact only if the result is a safe integer. */
+/**
+ * Reads an integer. The result is always exact for the kind `INTEGER`. For the kind `LONG`, it is exact only if it is
+ * within JavaScript's safe range.
+ */
 export function integerAt(bytes: Buffer, at: number): number {
   const first = bytes[at];
   if (first < 0x80) return first;

@@ -1,6 +1,6 @@
 import { viewOf } from "../block.ts";
 import { MalformedError } from "../malformed-error.ts";
-import { BYTES, floatBits, HUGE, IRREGULAR, keyBits, MAP, NUMBER, SUSPECT } from "../rare.ts";
+import { BYTES, floatBits, HUGE, IRREGULAR, keyBits, MAP, MAYBE_INVALID, NUMBER } from "../rare.ts";
 import { isAscii, isText } from "../utf8.ts";
 import { MAX_DEPTH, MAX_WIRE_DEPTH } from "../value.ts";
 import {
@@ -21,11 +21,14 @@ import {
   UNUSED,
 } from "./tokens.ts";
 
-/** Between these lengths, reading words is the fastest way to pass text that is ASCII. */
+/** For a text whose length is between these two limits, reading four bytes at a time is the fastest check for ASCII. */
 const LONG_TEXT = 24;
 const VERY_LONG_TEXT = 400;
 
-/** The end of the value at `start`, or -1 if it goes past the limit. It uses no recursion. */
+/**
+ * Returns the position after the value at `start`, or -1 if the value goes past `limit`. It uses no recursion, so that
+ * deep nesting cannot overflow the stack.
+ */
 export function skipMsgpack(bytes: Buffer, start: number, limit: number): number {
   let at = start;
   for (let awaited = 1; awaited > 0; awaited--) {
@@ -43,9 +46,9 @@ export function skipMsgpack(bytes: Buffer, start: number, limit: number): number
   return at > limit ? -1 : at;
 }
 
-/** Validates msgpack and notes what is rare in it. */
+/** Validates msgpack without decoding it, and collects the flags of the values that it passes. */
 export class MsgpackWalker {
-  /** The bits of everything walked since this was last cleared. */
+  /** The flags of all values that were walked since the last call of `clearFlags`. */
   rare = 0;
   private readonly bytes: Buffer;
   private readonly limit: number;
@@ -56,7 +59,11 @@ export class MsgpackWalker {
     this.limit = limit;
   }
 
-  /** The end of the value, or -1 if it goes past the limit. */
+  clearFlags(): void {
+    this.rare = 0;
+  }
+
+  /** Returns the position after the value at `at`, or -1 if the value goes past the limit. */
   value(at: number, depth = 0): number {
     const { bytes, limit } = this;
     if (at >= limit) return -1;
@@ -68,7 +75,7 @@ export class MsgpackWalker {
     const end = content + lengthAt(bytes, at);
     if (end > limit) return -1;
     const isPlain = end - content >= LONG_TEXT && this.isAscii(content, end);
-    if (!isPlain && !isText(bytes, content, end)) this.rare |= SUSPECT;
+    if (!isPlain && !isText(bytes, content, end)) this.rare |= MAYBE_INVALID;
     return end;
   }
 
@@ -83,7 +90,7 @@ export class MsgpackWalker {
     switch (kind) {
       case LIST:
       case PAIRS:
-        if (depth >= MAX_DEPTH) this.rare |= SUSPECT;
+        if (depth >= MAX_DEPTH) this.rare |= MAYBE_INVALID;
         if (depth >= MAX_WIRE_DEPTH) return skipMsgpack(bytes, at, this.limit);
         return kind === LIST
           ? this.list(content, lengthAt(bytes, at), depth + 1)
@@ -98,7 +105,7 @@ export class MsgpackWalker {
       case BINARY:
       case EXTENSION:
       case UNUSED:
-        this.rare |= kind === BINARY ? BYTES : SUSPECT;
+        this.rare |= kind === BINARY ? BYTES : MAYBE_INVALID;
         return skipMsgpack(bytes, at, this.limit);
       default:
         return content;
@@ -120,7 +127,7 @@ export class MsgpackWalker {
       if (keyEnd < 0) return -1;
       const kind = KIND[bytes[at]];
       if (kind === TEXT) this.rare |= keyBits(bytes, at + HEAD_SIZE[bytes[at]], keyEnd);
-      else this.rare |= kind === INTEGER || kind === LONG ? IRREGULAR : SUSPECT;
+      else this.rare |= kind === INTEGER || kind === LONG ? IRREGULAR : MAYBE_INVALID;
       at = this.value(keyEnd, depth);
     }
     return at;

@@ -1,13 +1,13 @@
 import type { Output } from "../bytes.ts";
 import { FIXSTR } from "./tokens.ts";
 
-/** The first bytes that a kind of value has for each size of length. */
+/** The first bytes that msgpack uses for one kind of value. Which one applies depends on the value's length. */
 export interface Heads {
-  /** Holds lengths below `fixedBound` itself. */
+  /** The first byte for a length below `fixedBound`. The length is added to this byte, so no length field follows. */
   readonly fixed: number;
   readonly fixedBound: number;
   readonly byte: number | undefined;
-  /** The head for a 32-bit length follows this one. */
+  /** The first byte for a 16-bit length. The first byte for a 32-bit length is one higher. */
   readonly short: number;
 }
 
@@ -23,7 +23,10 @@ export function writeHead(out: Output, heads: Heads, length: number): void {
   else writeSized(out, heads.short + 1, length, 4);
 }
 
-/** Fills in a head once its length is known. One byte was left for it at `headAt`; the content moves if it needs more. */
+/**
+ * Writes the head of a value whose content was written before its length was known. The caller left one byte free at
+ * `headAt`. If the head needs more than that, the content is moved to make room.
+ */
 export function patchHead(out: Output, heads: Heads, headAt: number, length: number): void {
   if (length < heads.fixedBound) {
     out.bytes[headAt] = heads.fixed | length;
@@ -41,7 +44,7 @@ export function writeLiteral(out: Output, value: null | boolean): void {
   out.byte(value === null ? 0xc0 : value ? 0xc3 : 0xc2);
 }
 
-/** Writes a safe integer in as few bytes as it can. */
+/** Writes an integer, which must be within JavaScript's safe range, in as few bytes as possible. */
 export function writeInteger(out: Output, integer: number): void {
   if (integer >= -0x20 && integer < 0x80) out.byte(integer & 0xff);
   else if (integer >= -0x80 && integer < 0x100) writeSized(out, integer < 0 ? 0xd0 : 0xcc, integer, 1);

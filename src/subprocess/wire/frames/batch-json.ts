@@ -5,7 +5,10 @@ import type { FrameSink, Framing } from "./framing.ts";
 
 const COMMAND_KEY = Buffer.from('"command"');
 
-/** One JSON object a line. It is the `command` key that tells a frame from a printed object. */
+/**
+ * The batch protocol's JSON framing, which has one object on each line. Only an object with a `command` key is a frame.
+ * Any other object is one that the child printed, and is stray output.
+ */
 export class BatchJsonFraming implements Framing {
   #searched = 0;
 
@@ -16,16 +19,19 @@ export class BatchJsonFraming implements Framing {
     const line = pending.subarray(0, lineEnd);
     const found = findFrame(line);
     if (found) {
-      if (found.start > 0) sink.stray(line.subarray(0, found.start));
+      if (found.start > 0) sink.strayOutput(line.subarray(0, found.start));
       sink.message(found.message);
     } else {
-      sink.stray(pending.subarray(0, lineEnd + 1));
+      sink.strayOutput(pending.subarray(0, lineEnd + 1));
     }
     return lineEnd + 1;
   }
 }
 
-/** A frame runs to the end of its line, but a fragment of stray text may be glued to its front. */
+/**
+ * Finds the frame in a line. A frame always ends at the end of its line, but it may not start at the beginning, because
+ * the child may have printed text without a line end just before it.
+ */
 function findFrame(line: Buffer): { start: number; message: Message } | undefined {
   let key = line.indexOf(COMMAND_KEY);
   if (key < 0) return undefined;
@@ -47,7 +53,10 @@ function findFrame(line: Buffer): { start: number; message: Message } | undefine
   }
 }
 
-/** Where the object starts whose first key is at `key`, or -1 if that is no first key. */
+/**
+ * Returns the position of the opening brace directly before the key at `key`, or -1 if that key is not the first of an
+ * object.
+ */
 function braceBefore(line: Buffer, key: number): number {
   let at = key - 1;
   while (line[at] <= SPACE) at--;

@@ -3,7 +3,7 @@ import { Message } from "../message.ts";
 import { FRAME_HEADER_BYTES, FRAME_MARK } from "../syntax.ts";
 import { type FrameSink, type Framing, MAX_FRAME_BYTES, oversizeFault } from "./framing.ts";
 
-/** A mark, a length and one msgpack map. */
+/** The batch protocol's msgpack framing. A frame is the byte `FRAME_MARK`, a 32-bit length and one msgpack map. */
 export class BatchMsgpackFraming implements Framing {
   cut(pending: Buffer, sink: FrameSink): number {
     if (pending[0] !== FRAME_MARK) return cutStray(pending, sink);
@@ -28,11 +28,14 @@ export class BatchMsgpackFraming implements Framing {
 function cutStray(pending: Buffer, sink: FrameSink): number {
   const mark = pending.indexOf(FRAME_MARK, 1);
   const stray = mark < 0 ? pending : pending.subarray(0, mark);
-  sink.stray(stray);
+  sink.strayOutput(stray);
   return stray.length;
 }
 
-/** The mark is "Á" in Latin-1, so in stray text it is followed by more text, or by the next frame. */
+/**
+ * Whether the four bytes after a frame mark show that the mark was only printed text. The mark is the letter "Á" in
+ * Latin-1. When a child prints that letter, more text or the next frame follows it, instead of a length.
+ */
 function isText(header: Buffer): boolean {
   return header.includes(FRAME_MARK) || (header[0] < 0x7f && header.every((byte) => byte >= 0x09));
 }

@@ -4,18 +4,23 @@ import { CR, LF } from "../syntax.ts";
 import type { FrameSink, Framing } from "./framing.ts";
 
 const END = Buffer.from("end");
-/** Bounds the search for a message among text that only looks like JSON. */
-const MAX_FALSE_STARTS = 100;
+/**
+ * The most pieces of broken JSON that are tried in the search for one message. It limits the time that the search
+ * takes.
+ */
+const MAX_BROKEN_CANDIDATES = 100;
 
 interface Found {
   readonly start: number;
   readonly message: Message;
 }
 
-/** Storm's framing: a JSON object, then a line that is exactly `end`. Anything else in the frame is stray. */
+/**
+ * Storm's framing: a JSON object, and then a line that is exactly `end`. Any other text in the frame is stray output.
+ */
 export class ClassicJsonFraming implements Framing {
   #searched = 0;
-  /** There is a brace among the bytes searched, so a message may have begun. */
+  /** True if the bytes that were searched so far hold an opening brace, so that a message may have begun. */
   #opened = false;
 
   cut(pending: Buffer, sink: FrameSink): number {
@@ -29,7 +34,10 @@ export class ClassicJsonFraming implements Framing {
     return taken;
   }
 
-  /** Lines that cannot begin a message are logged at once, without waiting for the next frame. */
+  /**
+   * Passes on the complete lines before the first opening brace as stray output. They cannot be part of a message, so
+   * they are logged at once instead of with the next frame.
+   */
   #cutStrayLines(pending: Buffer, sink: FrameSink): number {
     if (this.#opened) return 0;
     const fresh = pending.subarray(this.#searched);
@@ -38,7 +46,7 @@ export class ClassicJsonFraming implements Framing {
     const lineEnd = fresh.lastIndexOf(LF, brace);
     if (lineEnd < 0) return 0;
     const taken = this.#searched + lineEnd + 1;
-    sink.stray(pending.subarray(0, taken));
+    sink.strayOutput(pending.subarray(0, taken));
     return taken;
   }
 }
@@ -58,17 +66,17 @@ function readFrame(frame: Buffer, end: number, sink: FrameSink): void {
   const body = frame.subarray(0, end);
   const brace = body.indexOf(OPEN_MAP);
   if (brace < 0) {
-    // A printed word "end" looks just like this, so it cannot be a fault.
-    sink.stray(frame);
+    // A frame with no object is not an error, because it looks the same as a child that printed the word "end".
+    sink.strayOutput(frame);
     sink.emptyFrame(frame);
     return;
   }
   const first = readAt(body, brace);
   const { start, message } = fillsFrame(first, body) ? first : (searchBackwards(body) ?? first);
   if (message.broken) throw message.brokenFault();
-  if (start > 0) sink.stray(body.subarray(0, start));
+  if (start > 0) sink.strayOutput(body.subarray(0, start));
   const rest = skipSpace(body, start + message.length);
-  if (rest < body.length) sink.stray(body.subarray(rest));
+  if (rest < body.length) sink.strayOutput(body.subarray(rest));
   sink.message(message);
 }
 
@@ -80,21 +88,24 @@ function fillsFrame({ start, message }: Found, body: Buffer): boolean {
   return !message.broken && skipSpace(body, start + message.length) === body.length;
 }
 
-/** What a child prints comes before the message that it then sends, so the last one that looks like a message wins. */
+/**
+ * Searches a frame from its end for an object that looks like a message. The last such object is the real message,
+ * because a child sends the message after anything that it has printed.
+ */
 function searchBackwards(body: Buffer): Found | undefined {
-  let falseStarts = 0;
+  let brokenCandidates = 0;
   for (let lineEnd = body.length; lineEnd > 0; ) {
     const line = body.subarray(0, lineEnd);
     const lineStart = line.lastIndexOf(LF) + 1;
     let found: Found | undefined;
-    for (let at = line.indexOf(OPEN_MAP, lineStart); at >= 0 && falseStarts < MAX_FALSE_STARTS; ) {
+    for (let at = line.indexOf(OPEN_MAP, lineStart); at >= 0 && brokenCandidates < MAX_BROKEN_CANDIDATES; ) {
       const candidate = readAt(body, at);
       const { message } = candidate;
       if (message.has("command") || message.has("pid")) {
         found = candidate;
         if (message.broken) break;
       }
-      if (message.broken && message.length > 1) falseStarts++;
+      if (message.broken && message.length > 1) brokenCandidates++;
       at = line.indexOf(OPEN_MAP, at + (message.broken ? 1 : message.length));
     }
     if (found) return found;

@@ -3,19 +3,22 @@ import { Message } from "../message.ts";
 import { containerHeader, startsArray, startsMap, startsText } from "../syntax.ts";
 import type { FrameSink, Framing } from "./framing.ts";
 
-/** pyleus's framing: msgpack maps end to end. Anything between them is stray text. */
+/** The framing of pyleus: msgpack maps that follow each other directly. Any bytes between them are stray output. */
 export class ClassicMsgpackFraming implements Framing {
-  /** How far the current message has been walked, and how many values it still lacks from there. */
+  /**
+   * `#walked` is the number of bytes of the current message that were examined. `#missingValues` is the number of
+   * values that must still follow before the message is complete.
+   */
   #walked = 0;
-  #lacking = 0;
+  #missingValues = 0;
 
   cut(pending: Buffer, sink: FrameSink): number {
-    if (this.#lacking === 0) {
+    if (this.#missingValues === 0) {
       const stray = strayLength(pending);
-      if (stray > 0) sink.stray(pending.subarray(0, stray));
+      if (stray > 0) sink.strayOutput(pending.subarray(0, stray));
       if (stray > 0 || !startsMessage(pending, 0)) return stray;
       this.#walked = 0;
-      this.#lacking = 1;
+      this.#missingValues = 1;
     }
     if (!this.#walk(pending)) return 0;
     const message = new Message("msgpack", "classic", pending.subarray(0, this.#walked));
@@ -25,14 +28,14 @@ export class ClassicMsgpackFraming implements Framing {
   }
 
   #walk(pending: Buffer): boolean {
-    for (; this.#lacking > 0; this.#lacking--) {
+    for (; this.#missingValues > 0; this.#missingValues--) {
       if (this.#walked === pending.length) return false;
       const byte = pending[this.#walked];
       const step =
         startsMap(byte) || startsArray(byte) ? containerHeader(pending, this.#walked) : this.#scalar(pending);
       if (!step) return false;
       this.#walked = step.end;
-      this.#lacking += step.items;
+      this.#missingValues += step.items;
     }
     return true;
   }
@@ -47,7 +50,10 @@ export class ClassicMsgpackFraming implements Framing {
   }
 }
 
-/** Whole UTF-8 characters are skipped, because their later bytes look like the start of a map. */
+/**
+ * Returns the number of bytes before the next possible message. It skips whole UTF-8 characters, because the later
+ * bytes of a character look like the start of a msgpack map.
+ */
 function strayLength(bytes: Buffer): number {
   let at = 0;
   while (at < bytes.length) {
@@ -58,7 +64,10 @@ function strayLength(bytes: Buffer): number {
   return at;
 }
 
-/** Undefined if that depends on bytes yet to come. A byte that starts no character counts as one. */
+/**
+ * Returns the length of the UTF-8 character at `at`, or undefined if more bytes must arrive to know it. A byte that
+ * starts no valid character has the length 1.
+ */
 function characterLength(bytes: Buffer, at: number): number | undefined {
   const lead = bytes[at];
   const length = lead < 0xc2 || lead > 0xf4 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
@@ -69,7 +78,10 @@ function characterLength(bytes: Buffer, at: number): number | undefined {
   return length;
 }
 
-/** A message is a map whose first key is text. Undefined if that depends on bytes yet to come. */
+/**
+ * Whether a message starts at `at`. A message is a map whose first key is a text. The result is undefined if more bytes
+ * must arrive to know it.
+ */
 function startsMessage(bytes: Buffer, at: number): boolean | undefined {
   if (!startsMap(bytes[at])) return false;
   const header = containerHeader(bytes, at);

@@ -1,23 +1,26 @@
 import { ProtocolFault, quote } from "../fault.ts";
 import type { Message } from "../message.ts";
 
-/** The most bytes in one frame, and the most stray output between two frames. */
+/** The size limit of one frame. The same limit applies to the stray output between two frames. */
 export const MAX_FRAME_BYTES = 128 * 1024 * 1024;
 
-/** One way of cutting a child's output into frames. It remembers how far it has searched, so no byte is searched twice. */
+/**
+ * One way of splitting a child's output into frames. A framing remembers how far it has searched, so that it does not
+ * search the same bytes again when more arrive.
+ */
 export interface Framing {
   /**
-   * Reports what is at the front of `pending` and returns how many bytes that took up: 0 if more must arrive first. It
-   * reports at most one message.
+   * Passes the message or stray output at the start of `pending` to `sink`, and returns the number of bytes that it
+   * used. Returns 0 if more bytes must arrive first. One call passes on at most one message.
    */
   cut(pending: Buffer, sink: FrameSink): number;
 }
 
 export interface FrameSink {
   message(message: Message): void;
-  /** Output that is no part of the protocol. */
-  stray(bytes: Buffer): void;
-  /** A classic frame that held text but no message. */
+  /** Receives stray output, which is text on the child's stdout that is not part of the protocol, such as a `print`. */
+  strayOutput(bytes: Buffer): void;
+  /** Receives a classic frame that had its `end` line but no message before it. */
   emptyFrame(bytes: Buffer): void;
 }
 

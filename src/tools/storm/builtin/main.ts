@@ -116,7 +116,7 @@ function stop(): void {
 
 const reader = new FrameReader(new ClassicJsonFraming(), {
   message: (message) => (translator ? translator.receive(message) : start(message)),
-  stray() {},
+  strayOutput() {},
   emptyFrame() {},
 });
 process.stdin.on("data", (chunk) => reader.push(chunk)).on("end", stop);
