@@ -28,7 +28,7 @@ const OPTION_TYPES: Record<BuiltinOption["type"], { title: string; accepts(value
   },
 };
 
-/** Checks `use` and `with` against the built-in's declaration. */
+/** Checks a component's `use` and `with` keys against the options that the built-in declares. */
 export function resolveBuiltin(name: string, declaration: Declaration, context: Context): BuiltinUse | undefined {
   const { role, spec, path } = declaration;
   const { problems } = context;
@@ -100,7 +100,10 @@ export function readsFiniteFiles(spouts: readonly Component[]): boolean {
   );
 }
 
-/** A file that a built-in sink writes must be its own, or it would destroy another built-in's input or output. */
+/**
+ * Reports a built-in sink whose file is also read or written by another built-in, because the sink would destroy that
+ * built-in's input or output.
+ */
 export function checkSharedFiles(components: readonly Component[], problems: Problems): void {
   const users = new Map<string, Component>();
   for (const component of components) {
@@ -124,7 +127,9 @@ function wouldRead({ role, source }: Component, file: string): boolean {
   return source.kind === "builtin" && findBuiltin(role, source.name)?.reads?.(source.options, file) === true;
 }
 
-/** Two readers of standard input would each get an arbitrary part of it. */
+/**
+ * Reports every `stdin` spout after the first, because each reader of standard input would get an arbitrary part of it.
+ */
 export function checkSharedStdin(spouts: readonly Component[], problems: Problems): void {
   const [first, ...others] = spouts.filter(({ source }) => source.kind === "builtin" && source.name === "stdin");
   for (const { name } of others) {

@@ -15,7 +15,10 @@ const DEFAULT_IDLE_INPUT_MS = 60_000;
 const DEFAULT_ATTEMPTS = 3;
 const MAX_TASKS = 4 * MAX_PARALLELISM;
 
-/** Applies defaults and checks how the parts fit together. The result is whole only if no problem was found. */
+/**
+ * Applies the defaults, and checks that the parts of the topology fit together. If a problem is found, parts of the
+ * result may be missing, so it must not be run.
+ */
 export async function resolveTopology(context: Context): Promise<Topology> {
   const { top, dir, problems } = context;
   const declarations = declare(context);

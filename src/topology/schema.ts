@@ -4,7 +4,7 @@ import { DURATION_PATTERN, MAX_DURATION_MS } from "./duration.ts";
 /** The part of JSON Schema that the topology's schema uses. */
 export interface Schema {
   readonly type?: string | readonly string[];
-  /** Reads on from "expected". */
+  /** Describes a valid value. Error messages put it after the word "expected", as in "expected a path". */
   readonly title?: string;
   readonly description?: string;
   readonly properties?: Readonly<Record<string, Schema>>;
@@ -15,7 +15,7 @@ export interface Schema {
   readonly [keyword: string]: unknown;
 }
 
-/** Storm's own config key for each setting that has one. Its durations are in seconds. */
+/** Maps each polybolt setting that Storm also has to Storm's config key for it. Storm's durations are in seconds. */
 export const STORM_KEYS = {
   tick: "topology.tick.tuple.freq.secs",
   timeout: "topology.message.timeout.secs",
@@ -163,7 +163,10 @@ export const boltSchema = record("a bolt, with `inputs` and `run` or `use`", {
   concurrency: about("How many `process` calls one task runs at once, for slow I/O. Default 1.", count(10_000)),
 });
 
-/** The shape of a topology once `${…}` has been substituted. How its keys fit together is checked in code. */
+/**
+ * The schema of a topology after `${…}` has been substituted. It checks each key alone. Rules that involve several keys
+ * are checked in code.
+ */
 export const topologySchema = record("a topology, with `spouts` and `bolts`", {
   $schema: about("Where an editor finds this schema.", anyText),
   name: about("Names the folder that runs keep their files in. Defaults to the file's name.", topologyName),
@@ -176,7 +179,9 @@ export const topologySchema = record("a topology, with `spouts` and `bolts`", {
   ...boltSettings,
 });
 
-/** The schema of the value under `step`, if the schema says anything about it. */
+/**
+ * Returns the schema of the value under the key or list index `step`, or undefined if `schema` does not describe it.
+ */
 export function childSchema(schema: Schema | undefined, step: string | number): Schema | undefined {
   if (typeof step === "number") return schema?.items;
   if (schema?.properties && Object.hasOwn(schema.properties, step)) return schema.properties[step];

@@ -1,6 +1,8 @@
 import type { Program } from "../model/topology.ts";
 
-/** A topology as it is written, in a file or through `TopologyBuilder`, before checks and defaults. */
+/**
+ * A topology as the user wrote it, in a file or with `TopologyBuilder`, before it is checked and defaults are applied.
+ */
 export interface TopologySpec extends TopologySettings {
   name?: string;
   spouts?: Record<string, ComponentSpec>;
@@ -31,7 +33,7 @@ interface BoltSettings {
   idle_input?: Duration;
 }
 
-/** What the top of a topology sets for all of its components. */
+/** The settings at the top level of a topology, which apply to all of its components. */
 export type TopologySettings = CommonSettings & WireSettings & SpoutSettings & BoltSettings & TopKeys;
 
 interface TopKeys {
