@@ -10,8 +10,8 @@ export const stdinSpout: Builtin = {
   role: "spout",
   description: "Emits each line or record of standard input.",
   guarantee:
-    "Every record is processed or becomes a dead letter while the host lives. It has no position, so a run that is " +
-    "killed loses what it had read and not yet processed.",
+    "While the host runs, every record is processed or becomes a dead letter. Standard input has no position, so a " +
+    "run that is killed loses the records that it had read but not yet processed.",
   options: { format: { ...formatOption("The format of the input."), default: "lines" }, ...READ_OPTIONS },
   fields: readFields,
   maxParallelism: 1,

@@ -7,8 +7,9 @@ export const kafkaSink: Builtin = {
   role: "bolt",
   description: "Writes each tuple to a Kafka topic as a record. See [Kafka](kafka.md).",
   guarantee:
-    "A tuple is acked once every in-sync replica has its record, and one that the broker refuses becomes a dead " +
-    "letter. A lost connection neither repeats nor reorders records, but a killed host may repeat them.",
+    "A tuple is acked when every in-sync replica has its record. A tuple that the broker refuses becomes a dead " +
+    "letter. A lost connection neither repeats nor reorders records, but records may be repeated after the host is " +
+    "killed.",
   options: {
     topic: { type: "string", required: true, description: "The topic to write to. It must exist." },
     key: { type: "list", description: "The fields that make the record's key, and so choose its partition." },

@@ -9,9 +9,9 @@ export const kafkaSpout: Builtin = {
   role: "spout",
   description: "Emits the records of Kafka topics, as a member of a consumer group. See [Kafka](kafka.md).",
   guarantee:
-    "Every record is processed or becomes a dead letter, since an offset is committed only when every root below it " +
-    "has ended. With `state`, offsets are part of the checkpoint and each record counts once; otherwise a crash or a " +
-    "rebalance may repeat records.",
+    "Every record is processed or becomes a dead letter before the spout commits an offset beyond it. With `state`, " +
+    "the offsets are part of the checkpoint, and each record counts once. Without `state`, a crash or a rebalance " +
+    "may repeat records.",
   options: {
     topic: { type: "list", required: true, description: "The topic to read, or several." },
     group: { type: "string", description: "The consumer group. By default `TOPOLOGY.SPOUT`." },

@@ -8,8 +8,9 @@ export const postgresSink: Builtin = {
   role: "bolt",
   description: "Writes each tuple to a [PostgreSQL table](redis-and-postgres.md#writing-a-table) as a row, in batches.",
   guarantee:
-    "A tuple is acked once its row is committed, so it is written at least once; with `key`, a repeat adds no row. " +
-    "A row that the table refuses becomes a dead letter, alone.",
+    "A tuple is acked when its row is committed, so each tuple is written at least once. With `key`, a repeated " +
+    "tuple adds no second row. If the table refuses a row, only that tuple becomes a dead letter, and the rest of " +
+    "its batch is written.",
   options: {
     url: {
       type: "string",

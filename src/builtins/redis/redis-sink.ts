@@ -28,8 +28,8 @@ export const redisSink: Builtin = {
   role: "bolt",
   description: "Adds each tuple to a [Redis stream](redis-and-postgres.md#writing-a-stream) as an entry.",
   guarantee:
-    "A tuple is acked once Redis has added it, so it is added at least once. It then survives a crash of the server " +
-    "if that has `appendfsync always`.",
+    "A tuple is acked when Redis has added its entry, so each tuple is added at least once. The entry survives a " +
+    "crash of the server if the server has the setting `appendfsync always`.",
   options: {
     ...REDIS_OPTIONS,
     values: {

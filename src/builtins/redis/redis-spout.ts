@@ -14,8 +14,9 @@ export const redisSpout: Builtin = {
   role: "spout",
   description: "Emits the entries of a [Redis stream](redis-and-postgres.md#reading-a-stream), in a consumer group.",
   guarantee:
-    "An entry is acked only when it has been processed or is a dead letter, and a dead consumer's entries are taken " +
-    "over. `state` counts each entry once across crashes of the host and the server; a second host is then refused.",
+    "An entry is acked only when it has been processed or is a dead letter. If a consumer dies, another one takes " +
+    "over its entries. `state` counts each entry once, also if the host or the server crashes. With `state`, only " +
+    "one host may read the group.",
   options: {
     ...REDIS_OPTIONS,
     group: { type: "string", description: "The consumer group. By default `TOPOLOGY.SPOUT`, from their names." },

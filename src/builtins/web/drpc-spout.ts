@@ -12,8 +12,9 @@ export const drpcSpout: Builtin = {
   description:
     "Serves one function of Storm's [distributed RPC](web.md#distributed-rpc), which a `reply` sink answers.",
   guarantee:
-    "A result is returned only when the request's whole tree was processed, and with `state` is in a checkpoint. " +
-    "A failed tree gives the caller 500, and is neither tried again nor kept as a dead letter.",
+    "The caller gets a result only when all tuples of its request have been processed and, if the topology uses " +
+    "`state`, are in a checkpoint. If one of those tuples fails, the caller gets 500. The request is then neither " +
+    "retried nor kept as a dead letter.",
   options: {
     function: { type: "string", description: "The function's name in `/drpc/FUNCTION`. By default the spout's name." },
     linear: {

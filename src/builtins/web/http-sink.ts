@@ -7,8 +7,9 @@ export const httpSink: Builtin = {
   role: "bolt",
   description: "[Sends tuples](web.md#sending-requests) to a URL as JSON objects, in batches.",
   guarantee:
-    "A tuple is acked once the server has answered its request with 2xx, so it arrives at least once. One that the " +
-    "server refuses becomes a dead letter, alone. Headers and tuples go only to the origin of `url`.",
+    "A tuple is acked when the server has answered its request with 2xx, so each tuple arrives at least once. If " +
+    "the server refuses a tuple, only that tuple becomes a dead letter. Headers and tuples are sent only to the " +
+    "origin of `url`.",
   options: {
     url: { type: "string", secret: true, required: true, description: "The URL to send the tuples to." },
     headers: { type: "map", secret: true, description: "Request headers, such as `Authorization`." },

@@ -14,8 +14,9 @@ export const httpSpout: Builtin = {
   role: "spout",
   description: "Takes JSON or JSON lines by POST, and [answers](web.md#taking-requests) when they are processed.",
   guarantee:
-    "After 200 every record was processed, and with `state` is in a checkpoint. After 207 the records that the answer " +
-    "lists are dead letters. After any 4xx or 503 none was taken. After 500, 504 or no answer, any may have been.",
+    "The status of the answer says what happened. With 200, every record was processed and, if the topology uses " +
+    "`state`, is in a checkpoint. With 207, the records that the answer lists are dead letters. With 503 or any " +
+    "4xx, no record was taken. With 500, 504 or no answer, any of the records may have been taken.",
   options: {
     path: { type: "string", description: "The path to POST to.", default: "/" },
     ...formatOptions(["json", "keys"]),

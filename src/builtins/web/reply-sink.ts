@@ -11,7 +11,8 @@ export const replySink: Builtin = {
   role: "bolt",
   description: `Returns results to the callers of \`drpc\` spouts. It takes ${SHAPES}.`,
   guarantee:
-    "A caller gets the first result for its request. Later ones, and those for a caller who has gone, are acked.",
+    "A caller gets the first result for its request. The sink acks and discards any later result, and any result " +
+    "whose caller has disconnected.",
   options: {},
   fields: [],
   maxParallelism: 64,

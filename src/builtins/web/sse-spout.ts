@@ -16,8 +16,9 @@ export const sseSpout: Builtin = {
   role: "spout",
   description: "Emits the events of a [live feed](web.md#live-feeds) of server-sent events.",
   guarantee:
-    "Every event that it emits is processed or becomes a dead letter. If each has an id and the server honours " +
-    "`Last-Event-ID`, `state` counts it once across reconnects and runs. A gap in a feed without ids makes the run exit 3.",
+    "Every event that the spout emits is processed or becomes a dead letter. If each event has an id and the server " +
+    "supports `Last-Event-ID`, `state` counts each event once, also across reconnects and runs. If the feed has no " +
+    "ids, a reconnect may miss events, and the run then ends with exit code 3.",
   options: { ...FEED_OPTIONS, events: { type: "list", description: "Emit only events of these types." } },
   fields: messageFields(LEADING),
   maxParallelism: 1,

@@ -17,8 +17,9 @@ export const websocketSpout: Builtin = {
   role: "spout",
   description: "Emits the messages of a [live feed](web.md#live-feeds) over a WebSocket.",
   guarantee:
-    "Every message that it emits is processed or becomes a dead letter. If each has a `cursor` of its own that the " +
-    "server resumes from, `state` counts it once across reconnects and runs. Without `cursor`, a gap makes the run exit 3.",
+    "Every message that the spout emits is processed or becomes a dead letter. If each message has its own `cursor` " +
+    "value and the server can resume from it, `state` counts each message once, also across reconnects and runs. " +
+    "Without `cursor`, a reconnect may miss messages, and the run then ends with exit code 3.",
   options: {
     ...FEED_OPTIONS,
     send: { type: "string", secret: true, description: "Text to send on each connection, such as a subscription." },
