@@ -1,11 +1,11 @@
 import random
 
-from polybolt._store import USER, Store
+from polybolt._state_store import USER, StateStore
 
 
 def test_a_state_that_changes_widely_saves_and_rolls_back_like_a_dict():
     chance = random.Random(1)
-    store, saved, stored, model, kinds = Store(), {}, {}, {}, set()
+    store, saved, stored, model, kinds = StateStore(), {}, {}, {}, set()
     state = store.tables[USER]
     kept_get = state.get
     for _ in range(120):
@@ -26,7 +26,7 @@ def test_a_state_that_changes_widely_saves_and_rolls_back_like_a_dict():
         kinds.add(type(state))
         assert (dict(state.items()), len(state)) == (model, len(model))
 
-    other = Store()
+    other = StateStore()
     other.restore([item for entry in stored.items() for item in entry])
     assert other.tables[USER] == saved
     assert len(kinds) == 2

@@ -9,7 +9,7 @@ import pytest
 
 from fake_host import STATE
 from polybolt import Bolt
-from polybolt._store import USER, Store
+from polybolt._state_store import USER, StateStore
 from polybolt.exceptions import StateError
 from polybolt.testing import BoltHarness, HookError
 
@@ -19,14 +19,14 @@ def entries_of(store):
 
 
 def reopened(entries):
-    store = Store()
+    store = StateStore()
     store.restore(entries)
     return store.tables[USER]
 
 
 def test_it_acts_as_a_dict_through_checkpoints_and_rollbacks():
     chance = random.Random(1)
-    store, model, saved, log = Store(), {}, {}, []
+    store, model, saved, log = StateStore(), {}, {}, []
     state = store.tables[USER]
     actions = [
         lambda it, key: it.__setitem__(key, [len(it)]),
@@ -59,7 +59,7 @@ def test_it_acts_as_a_dict_through_checkpoints_and_rollbacks():
 
 def test_keys_and_values_keep_their_types():
     original = {True: Counter("ab"), (2.0, None): 1.0, b"k": 1 << 80, "s": "\ud800", 3: False, 0.5: {1}}
-    store = Store()
+    store = StateStore()
     store.tables[USER].update(original)
     state = reopened(entries_of(store))
     assert state[1] == state[1.0] == Counter("ab")
@@ -74,7 +74,7 @@ def test_code_written_in_c_sees_the_untouched_keys():
 
 
 def test_only_changes_are_sent_in_bounded_messages():
-    store = Store()
+    store = StateStore()
     state = store.tables[USER]
     state.update(dict.fromkeys(range(3000), "x" * 1000))
     assert [message.get("more", False) for message in store.save()] == [True, True, False]
@@ -143,7 +143,7 @@ def test_a_reference_kept_from_initialize_is_saved_and_rolled_back(kind, nested)
 
 
 def test_a_kept_reference_follows_the_undoing_of_a_checkpoint():
-    store = Store()
+    store = StateStore()
     inner = store.tables[USER].setdefault("outer", {"inner": [1]})["inner"]
     earlier = entries_of(store)
     inner.append(2)
@@ -154,7 +154,7 @@ def test_a_kept_reference_follows_the_undoing_of_a_checkpoint():
 
 
 def test_a_value_that_nothing_else_refers_to_leaves_memory():
-    store = Store()
+    store = StateStore()
     store.tables[USER].update(a=[{"b": [1]}], c=(Model(), 1))
     store.save()
     assert not {"a", "c"} & set(dict.keys(store.tables[USER]))

@@ -5,7 +5,7 @@ import pytest
 
 from fake_host import STATE
 from polybolt import Bolt, Tumbling, WindowBolt
-from polybolt._store import USER, Store
+from polybolt._state_store import USER, StateStore
 from polybolt.testing import BoltHarness
 from test_state import entries_of, reopened
 
@@ -38,7 +38,7 @@ STORING = """
 
 def test_dates_and_times_are_keys_and_keep_their_types():
     original = {key: number for number, key in enumerate(TIMES)}
-    store = Store()
+    store = StateStore()
     store.tables[USER].update(original)
     store.check_keys()
     state = reopened(entries_of(store))
@@ -55,7 +55,7 @@ def test_dates_and_times_are_keys_and_keep_their_types():
     ],
 )
 def test_equal_times_are_one_key_after_a_restart(first, equal):
-    store = Store()
+    store = StateStore()
     store.tables[USER][first] = 1
     state = reopened(entries_of(store))
     state[equal] += 1
@@ -104,11 +104,11 @@ def test_a_bad_key_fails_the_suspects_together_and_then_only_its_own_tuple(start
 
 @pytest.mark.parametrize("deletes", [False, True])
 def test_a_bad_key_is_found_in_a_state_that_changes_widely(deletes):
-    store = Store()
+    store = StateStore()
     state = store.tables[USER]
     state.update(dict.fromkeys(range(1000), 0))
     store.save()
-    assert type(state).__name__ == "_Spread"
+    assert type(state).__name__ == "_FlatState"
     state["new"] = 1
     store.check_keys()
     if deletes:

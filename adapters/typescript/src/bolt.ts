@@ -1,23 +1,15 @@
-import type { BoltRunner } from "./bolt-runner.ts";
-import { Component, type EmitOptions, type Row, runnerOf } from "./component.ts";
-import { runSession } from "./session.ts";
+import type { BoltDriver } from "./bolt-driver.ts";
+import { Component, driverOf } from "./component.ts";
+import type { BoltEmitOptions, Row, TimerOptions } from "./options.ts";
+import { runComponent } from "./serve.ts";
 import type { Key } from "./state/keys.ts";
 import type { Time } from "./time/seconds.ts";
 import type { Tuple } from "./tuple.ts";
 import type { Batch } from "./tuple-batch.ts";
 import type { Emittable, Value } from "./values/value.ts";
 
-export interface BoltEmitOptions extends EmitOptions {
-  /** The inputs that fail if this tuple does, in place of the current one. An empty list leaves it untracked. */
-  readonly anchors?: readonly Tuple<unknown>[];
-}
-
-/** When a timer fires: at a time, or after so many seconds. */
-export type TimerOptions =
-  { readonly at: Time; readonly after?: never } | { readonly after: number; readonly at?: never };
-
 /** Processes tuples. `Fields` gives the type of each input field. */
-export abstract class Bolt<Fields = Record<string, Value>> extends Component<BoltRunner> {
+export abstract class Bolt<Fields = Record<string, Value>> extends Component<BoltDriver> {
   /** Whether an input is acked when `process` returns. */
   autoAck = true;
   /** Whether the emits of `process` are anchored to its input. */
@@ -41,19 +33,19 @@ export abstract class Bolt<Fields = Record<string, Value>> extends Component<Bol
   finish?(): unknown;
 
   emit(values: Row, options?: BoltEmitOptions): void {
-    runnerOf(this).emit(values, options, false);
+    driverOf(this).emit(values, options, false);
   }
 
   /** Emits at once, and resolves to the tasks that the tuple went to. */
   emitForTaskIds(values: Row, options?: BoltEmitOptions): Promise<number[]> {
-    const runner = runnerOf(this);
-    runner.emit(values, options, true);
-    return runner.taskIds(options);
+    const driver = driverOf(this);
+    driver.emit(values, options, true);
+    return driver.taskIds(options);
   }
 
   /** Emits one tuple per row. There is one column per field, and all are equally long. */
   emitColumns(columns: readonly ArrayLike<Emittable>[], options?: BoltEmitOptions): void {
-    const runner = runnerOf(this);
+    const driver = driverOf(this);
     const isColumn = (column: ArrayLike<Emittable>) =>
       typeof column === "object" && column?.length === columns[0].length;
     if (!(columns[0]?.length >= 0) || !columns.every(isColumn)) {
@@ -62,28 +54,28 @@ export abstract class Bolt<Fields = Record<string, Value>> extends Component<Bol
     const values: Emittable[] = [];
     for (let row = 0; row < columns[0].length; row++) {
       for (let field = 0; field < columns.length; field++) values[field] = columns[field][row];
-      runner.emit(values, options, false);
+      driver.emit(values, options, false);
     }
   }
 
   /** Sets the key's timer, or moves it. */
   setTimer(key: Key, when: TimerOptions): void {
-    runnerOf(this).useTimerService("timers").setTimer(key, when);
+    driverOf(this).useTimerService("timers").setTimer(key, when);
   }
 
   cancelTimer(key: Key): void {
-    runnerOf(this).useTimerService("timers").cancelTimer(key);
+    driverOf(this).useTimerService("timers").cancelTimer(key);
   }
 
   ack(tuple: Tuple<unknown>): void {
-    runnerOf(this).settle(tuple, "ack");
+    driverOf(this).settle(tuple, "ack");
   }
 
   fail(tuple: Tuple<unknown>): void {
-    runnerOf(this).settle(tuple, "fail");
+    driverOf(this).settle(tuple, "fail");
   }
 
   run(): void {
-    runSession({ role: "bolt", component: this });
+    runComponent({ role: "bolt", component: this });
   }
 }

@@ -1,5 +1,6 @@
-import type { EmitOptions } from "./component.ts";
-import type { Context, Route } from "./link.ts";
+import type { Context } from "./context.ts";
+import type { EmitOptions } from "./options.ts";
+import type { Route } from "./outbox.ts";
 import { type Dialect, snapshot, Unsendable } from "./values/snapshot.ts";
 
 /** Checks what a component emits against what it declares. */

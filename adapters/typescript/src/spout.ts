@@ -1,16 +1,10 @@
-import { Component, type EmitOptions, type Row, runnerOf } from "./component.ts";
-import { runSession } from "./session.ts";
-import type { SpoutRunner } from "./spout-runner.ts";
-
-export interface SpoutEmitOptions<Id = unknown> extends EmitOptions {
-  /** Handed back to `ack` or `fail`. It never leaves this process, so it can be anything. */
-  readonly id?: Id;
-  /** `false` sends a tuple that is never acked, failed or replayed. */
-  readonly tracked?: boolean;
-}
+import { Component, driverOf } from "./component.ts";
+import type { Row, SpoutEmitOptions } from "./options.ts";
+import { runComponent } from "./serve.ts";
+import type { SpoutDriver } from "./spout-driver.ts";
 
 /** A source of tuples. `Id` is the type of the ids that it gives them. */
-export abstract class Spout<Id = unknown> extends Component<SpoutRunner> {
+export abstract class Spout<Id = unknown> extends Component<SpoutDriver> {
   /** Emits any number of tuples, or none if there is nothing just now. */
   abstract nextTuple(): unknown;
   /** The tuple with this id is fully processed. */
@@ -21,19 +15,19 @@ export abstract class Spout<Id = unknown> extends Component<SpoutRunner> {
   deactivate?(): unknown;
 
   emit(values: Row, options?: SpoutEmitOptions<Id>): void {
-    runnerOf(this).emit(values, options, false);
+    driverOf(this).emit(values, options, false);
   }
 
   /** Emits at once, and resolves to the tasks that the tuple went to. */
   emitForTaskIds(values: Row, options?: SpoutEmitOptions<Id>): Promise<number[]> {
-    const runner = runnerOf(this);
-    runner.emit(values, options, true);
-    return runner.taskIds(options);
+    const driver = driverOf(this);
+    driver.emit(values, options, true);
+    return driver.taskIds(options);
   }
 
   /** Says that there are no more tuples. */
   done(): void {
-    runnerOf(this).markDone();
+    driverOf(this).markDone();
   }
 
   /**
@@ -41,10 +35,10 @@ export abstract class Spout<Id = unknown> extends Component<SpoutRunner> {
    * the spout's attention. A source that ignores it is left waiting, so its result is not lost.
    */
   waiting<Result>(source: PromiseLike<Result> | ((signal: AbortSignal) => PromiseLike<Result>)): Promise<Result> {
-    return runnerOf(this).wait(source);
+    return driverOf(this).wait(source);
   }
 
   run(): void {
-    runSession({ role: "spout", component: this });
+    runComponent({ role: "spout", component: this });
   }
 }

@@ -1,4 +1,4 @@
-import type { InputId } from "./link.ts";
+import type { InputId } from "./outbox.ts";
 import { Input, type Rows, type Tuple } from "./tuple.ts";
 import type { Value } from "./values/value.ts";
 

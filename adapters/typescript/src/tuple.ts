@@ -1,4 +1,5 @@
-import type { Context, InputId } from "./link.ts";
+import type { Context } from "./context.ts";
+import type { InputId } from "./outbox.ts";
 import type { Value } from "./values/value.ts";
 
 /** One input of a bolt. `Fields` gives the type of each field, and is not checked at run time. */

@@ -1,25 +1,10 @@
 import { Bolt } from "./bolt.ts";
-import { runnerOf } from "./component.ts";
+import { driverOf } from "./component.ts";
+import { HAS_WINDOWS, type Window, type WindowShape } from "./hooks.ts";
 import type { Key } from "./state/keys.ts";
 import { toMicros, toSeconds } from "./time/seconds.ts";
 import type { Tuple } from "./tuple.ts";
 import type { Value } from "./values/value.ts";
-
-/** The window that a result is for. It runs from `start` to just before `end`, in seconds or in tuples. */
-export interface Window<WindowKey = Key> {
-  readonly key: WindowKey;
-  readonly start: number;
-  readonly end: number;
-  /** False for an early result. */
-  readonly final: boolean;
-}
-
-/** How tuples are put into windows. Times are in microseconds. */
-export interface WindowShape {
-  readonly by: "time" | "count" | "gap";
-  readonly length: number;
-  readonly every: number;
-}
 
 /** The most windows that one tuple may be in. It is folded into each of them, so more would stall the bolt. */
 const MAX_OVERLAP = 100_000;
@@ -70,6 +55,7 @@ export class Session implements WindowShape {
 
 /** Folds tuples into one accumulator per key and window. Of its hooks only `result` may be async. */
 export abstract class WindowBolt<Accumulator = unknown, Fields = Record<string, Value>> extends Bolt<Fields> {
+  readonly [HAS_WINDOWS] = true;
   abstract window: WindowShape;
   /** Late tuples are emitted unchanged on this stream. Without it they fail. */
   declare lateStream?: string;
@@ -87,7 +73,7 @@ export abstract class WindowBolt<Accumulator = unknown, Fields = Record<string, 
   merge?(earlier: Accumulator, later: Accumulator): Accumulator;
 
   override process(tuple: Tuple<Fields>): unknown {
-    return runnerOf(this)
+    return driverOf(this)
       .useTimerService("windows")
       .addToWindows(tuple as Tuple<unknown>);
   }

@@ -1,7 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import fc from "fast-check";
 import t from "tap";
-import { Store, stateMessages } from "../src/state/store.ts";
+import { StateStore, stateMessages } from "../src/state/state-store.ts";
 import { Float } from "../src/values/value.ts";
 
 class Account {
@@ -9,7 +9,7 @@ class Account {
   self = this;
 }
 
-const newStore = (owner = {}) => new Store(owner, [Account], true);
+const newStore = (owner = {}) => new StateStore(owner, [Account], true);
 
 function restarted(entries) {
   const store = newStore();
@@ -56,7 +56,8 @@ t.test("what would come back changed is refused, and nothing is then saved", asy
     #count = 0;
     next = () => this.#count++;
   }
-  for (const type of [Secretive, class Tally extends Map {}]) t.throws(() => new Store({}, [type], true), type.name);
+  for (const type of [Secretive, class Tally extends Map {}])
+    t.throws(() => new StateStore({}, [type], true), type.name);
   t.throws(() => restarted(["~key", "n1"]), /another adapter/);
 });
 

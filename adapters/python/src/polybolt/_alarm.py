@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = PROGRESS_SECONDS - 0.01
 
 
-class SilenceAlarm:
+class ProgressAlarm:
     __slots__ = ("_armed", "_channel", "_on_ring", "rang")
 
     def __init__(self, channel: Channel, on_ring: Callable[[], None]) -> None:

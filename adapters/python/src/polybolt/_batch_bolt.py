@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 import time
 
-from ._alarm import SilenceAlarm
+from ._alarm import ProgressAlarm
 from ._batch_outbox import BatchOutbox
 from ._bolt_driver import BoltDriver
 from ._driver import PROGRESS_SECONDS, attempt
 from ._reports import describe
-from ._store import TIMERS, WINDOWS
+from ._state_store import TIMERS, WINDOWS
 from ._tuple import Batch, Tuple, cursor_over
 from .exceptions import StateError
 
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._channel import Channel
+    from ._hooks import BoltHooks
     from ._timer_service import TimerService
-    from .bolt import Bolt
 
 # Gathered emits are sent from this size. More need fresh memory for each batch, and fewer cost the host more frames.
 _SEND_VALUES = 1 << 15
@@ -32,7 +32,7 @@ class BatchBoltDriver(BoltDriver):
     id_types = (int,)
     outbox: BatchOutbox
 
-    def __init__(self, bolt: Bolt, channel: Channel, offer: dict[str, Any]) -> None:
+    def __init__(self, bolt: BoltHooks, channel: Channel, offer: dict[str, Any]) -> None:
         super().__init__(bolt, channel, BatchOutbox, offer)
         if self.takes_batches:
             self.features.append("process_many")
@@ -41,7 +41,7 @@ class BatchBoltDriver(BoltDriver):
             self._hooks.append("finish")
         self.wall_time = time.time
         self._timer_service: TimerService | None = None
-        self._alarm = SilenceAlarm(channel, self._notice_alarm)
+        self._alarm = ProgressAlarm(channel, self._notice_alarm)
         self._may_reuse = hasattr(sys, "getrefcount") and not bolt._polybolt_holds_inputs
         self._unacked = 0
         self._checks_each_call = False
@@ -81,16 +81,16 @@ class BatchBoltDriver(BoltDriver):
             from ._timer_service import TimerService
 
             self.use_state()
-            self._timer_service = TimerService(self)
+            self._timer_service = TimerService(self.bolt, self.store, self.wall_time, self.call, self.show_progress)
         return self._timer_service
 
     def handle(self, request: dict[str, Any]) -> None:
-        with self.taking_turn() as answer:
-            answer.update(self.sync(self._obey(request.get("command"), request)))
+        with self.running_hooks() as answer:
+            answer.update(self.sync(self._perform(request.get("command"), request)))
             if self._timer_service is not None:
                 self._timer_service.end_request(answer)
 
-    def _obey(self, command: str | None, request: dict[str, Any]) -> str | None:
+    def _perform(self, command: str | None, request: dict[str, Any]) -> str | None:
         service = self._timer_service
         if command == "tuples":
             (self._process_many if self.takes_batches else self._process)(request)
@@ -136,8 +136,8 @@ class BatchBoltDriver(BoltDriver):
         batch = self.batch_of(request)
         self._group = ids = batch._ids
         error = self.attempt_hook(self.process, batch)
-        with self._verdict_lock:
-            if error is None and self.bolt.auto_ack and not self.verdicts:
+        with self._outcome_lock:
+            if error is None and self.bolt.auto_ack and not self.outcomes:
                 self.commit_emits()
                 self.outbox.ack_range(ids[0], ids[-1] + 1)
             else:
@@ -148,10 +148,10 @@ class BatchBoltDriver(BoltDriver):
         batch = self.batch_of(request)
         # The inputs from here up to the current one have succeeded, and are acked as one range.
         self._unacked = request["id"]
-        self.unusual = False
+        self.needs_slow_path = False
         self._alarm.arm()
         try:
-            start = self._sweep(batch) if self._may_reuse else 0
+            start = self._process_with_cursor(batch) if self._may_reuse else 0
             for index in range(start, len(batch)):
                 self.input = tup = batch[index]
                 self._end_call(tup.id, attempt(self.process, tup))
@@ -191,12 +191,18 @@ class BatchBoltDriver(BoltDriver):
 
         self.process = process_and_check
 
-    def _sweep(self, batch: Batch) -> int:
+    def _process_with_cursor(self, batch: Batch) -> int:
         """The hot loop: one cursor stands for each input in turn. It stops if the bolt keeps that. Returns the count.
 
         An input that makes only plain emits and returns costs no Python call but `process`.
         """
-        bolt, outbox, lane, width, process = self.bolt, self.outbox, self.lane, self.lane_width, self.process
+        bolt, outbox, default_buffer, width, process = (
+            self.bolt,
+            self.outbox,
+            self.default_buffer,
+            self.buffer_width,
+            self.process,
+        )
         self.input = tup = cursor_over(batch)
         last_id, steps, references = tup._last_id, tup._steps, sys.getrefcount
         steps_left: Callable[[], int] = steps.__length_hint__
@@ -207,14 +213,14 @@ class BatchBoltDriver(BoltDriver):
             except Exception as error:
                 self._end_call(tup.id, describe(error))
             else:
-                if self.unusual or not bolt.auto_ack:
+                if self.needs_slow_path or not bolt.auto_ack:
                     self._end_call(tup.id, None)
-                elif lane:
-                    values, anchors, counts = outbox.lane_lists or outbox.open_lane(width)
-                    values += lane
+                elif default_buffer:
+                    values, anchors, counts = outbox.default_emit or outbox.open_default_emit(width)
+                    values += default_buffer
                     anchors.append(last_id - steps_left() if bolt.auto_anchor else [])
-                    counts.append(len(lane) // width)
-                    lane.clear()
+                    counts.append(len(default_buffer) // width)
+                    default_buffer.clear()
                     if len(values) >= _SEND_VALUES:
                         self._alarm.ring()
             if references(tup) != unshared:
@@ -223,9 +229,9 @@ class BatchBoltDriver(BoltDriver):
         return len(batch) - steps_left()
 
     def _end_call(self, tup_id: int, error: str | None) -> None:
-        self.unusual = False
+        self.needs_slow_path = False
         auto_ack = self.bolt.auto_ack and not self.bolt._polybolt_holds_inputs
-        settles_alone = error is not None or not auto_ack or self.verdicts
+        settles_alone = error is not None or not auto_ack or self.outcomes
         # The alarm rings on another thread, so it is read only once.
         reports_progress = self._alarm.rang
         has_failed = (settles_alone or reports_progress) and self._fail_on_bad_key(tup_id + 1)
@@ -233,7 +239,7 @@ class BatchBoltDriver(BoltDriver):
             self.outbox.ack_range(self._unacked, tup_id)
             self._unacked = tup_id + 1
             self.conclude([tup_id], error, auto_ack=auto_ack)
-        elif self.lane or self.staged:
+        elif self.default_buffer or self.staged:
             self.commit_emits(tup_id if self.bolt.auto_anchor else [])
         if reports_progress:
             self.outbox.ack_range(self._unacked, tup_id + 1)
@@ -242,4 +248,4 @@ class BatchBoltDriver(BoltDriver):
             self._alarm.arm()
 
     def _notice_alarm(self) -> None:
-        self.unusual = True
+        self.needs_slow_path = True

@@ -19,8 +19,8 @@ class BatchOutbox(Outbox):
         self._emits: list[dict[str, Any]] = []
         # The newest emit of each stream, which is the only one that may grow, and its task and width.
         self._newest: dict[str, tuple[int | None, int, dict[str, Any]]] = {}
-        # The values, anchors and counts of the emit that the fast lane may add to, once it has been looked up.
-        self.lane_lists: tuple[list[Any], list[Any], list[int]] | None = None
+        # The values, anchors and counts of the emit that the fast default_buffer may add to, once it has been looked up.
+        self.default_emit: tuple[list[Any], list[Any], list[int]] | None = None
         self._acks: list[int] = []
         self._fails: list[dict[str, Any]] = []
 
@@ -32,13 +32,13 @@ class BatchOutbox(Outbox):
         if newest is None or newest[0] != task or newest[1] != width:
             newest = self._newest[stream] = task, width, new_emit(stream, task, anchors=[], counts=[])
             self._emits.append(newest[2])
-            self.lane_lists = None
+            self.default_emit = None
         return newest[2]
 
-    def open_lane(self, width: int) -> tuple[list[Any], list[Any], list[int]]:
+    def open_default_emit(self, width: int) -> tuple[list[Any], list[Any], list[int]]:
         message = self._open_emit("default", None, width)
-        self.lane_lists = message["values"], message["anchors"], message["counts"]
-        return self.lane_lists
+        self.default_emit = message["values"], message["anchors"], message["counts"]
+        return self.default_emit
 
     def emit(self, stream: str, task: int | None, anchor: Any, values: list[Any], count: int) -> None:
         message = self._open_emit(stream, task, len(values) // count)
@@ -73,7 +73,7 @@ class BatchOutbox(Outbox):
     def send(self, last: dict[str, Any] | None = None) -> None:
         self._channel.write_all(self._frames(last))
         self._emits, self._newest, self._acks, self._fails = [], {}, [], []
-        self.lane_lists = None
+        self.default_emit = None
 
     def _frames(self, last: dict[str, Any] | None) -> Iterator[bytes]:
         channel = self._channel

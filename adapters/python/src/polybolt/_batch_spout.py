@@ -8,7 +8,7 @@ from itertools import chain
 from threading import get_ident
 from time import monotonic
 
-from ._alarm import SilenceAlarm
+from ._alarm import ProgressAlarm
 from ._batch_frames import emit_frames, from_ranges, new_emit
 from ._driver import attempt
 from ._spout_driver import SpoutDriver
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._channel import Channel
+    from ._hooks import SpoutHooks
     from ._values import Values
-    from .spout import Spout
 
     # What the tuples of one frame share: stream, direct task, who replays, whether outcomes are wanted, and width.
     Kind = tuple[str, "int | None", str, bool, int]
@@ -35,7 +35,7 @@ _GATHER_BYTES = 1 << 20
 _MAX_ROWS_WITH_STATE = 1_000_000
 
 
-class _Run:
+class EmitBuffer:
     """Tuples that go in one emit message, and the component's own id for each."""
 
     __slots__ = ("ids", "kind", "values")
@@ -49,18 +49,18 @@ class _Run:
 class BatchSpoutDriver(SpoutDriver):
     batch = True
 
-    def __init__(self, spout: Spout, channel: Channel, hooks: list[str], offer: dict[str, Any]) -> None:
+    def __init__(self, spout: SpoutHooks, channel: Channel, hooks: list[str], offer: dict[str, Any]) -> None:
         super().__init__(spout, channel, hooks, offer)
         # Emits travel with the state, so they are sent only where the two agree.
         self._saves_state = False
         self.wait: Wait | None = None
         # What is gathered is sent at this many rows. The limit follows their size.
         self._row_limit = 64
-        self._alarm = SilenceAlarm(channel, self._close_lane)
-        self._runs: list[_Run] = []
-        self._newest: dict[str, _Run] = {}
+        self._alarm = ProgressAlarm(channel, self._close_default_buffer)
+        self._buffers: list[EmitBuffer] = []
+        self._newest: dict[str, EmitBuffer] = {}
         self._gathered = 0
-        # Rows that were emitted and are not in the lane.
+        # Rows that were emitted and are not in the default_buffer.
         self._emitted = 0
         # A turn that has been quick so far does not read the clock before it has this many.
         self._untimed_until = 0
@@ -79,7 +79,7 @@ class BatchSpoutDriver(SpoutDriver):
         command = request.get("command")
         error, answer, was_done = None, None, self.said_done
         self.own()
-        self._open_lane()
+        self._open_default_buffer()
         try:
             if command == "next":
                 error = self._call(self._ask, request["count"])
@@ -91,7 +91,7 @@ class BatchSpoutDriver(SpoutDriver):
                 error = self._call(getattr(self.spout, request["command"]))
             elif command in ("ack", "fail"):
                 self.may_replay |= command == "fail"
-                error = self._tell(getattr(self.spout, request["command"]), request["ids"])
+                error = self._deliver_outcomes(getattr(self.spout, request["command"]), request["ids"])
             answer = self.sync(error)
             # Other answers do not repeat it, since the host may have sent a `fail` that the child has not read yet.
             if self.is_done() and (command == "next" or not was_done):
@@ -107,13 +107,13 @@ class BatchSpoutDriver(SpoutDriver):
             return attempt(self.check_keys)
 
     def _ask(self, count: int) -> None:
-        next_tuple, lane, width = self.spout.next_tuple, self.lane, self.lane_width
+        next_tuple, default_buffer, width = self.spout.next_tuple, self.default_buffer, self.buffer_width
         deadline = monotonic() + _TURN_SECONDS
         total = first = self._untimed_until = self._emitted
         enough = total + count
         while self.may_replay or not self.said_done:
             next_tuple()
-            before, total = total, self._emitted + len(lane) // width
+            before, total = total, self._emitted + len(default_buffer) // width
             if total == before:
                 self.may_replay = False
                 return
@@ -125,7 +125,7 @@ class BatchSpoutDriver(SpoutDriver):
                 if self._alarm.rang:
                     self._untimed_until = 0
 
-    def _tell(self, hook: Callable[[Any], object], ranges: list[int]) -> str | None:
+    def _deliver_outcomes(self, hook: Callable[[Any], object], ranges: list[int]) -> str | None:
         """Gives each outcome to the component, even after one call has raised. Returns the first traceback."""
         first_error = None
         for number in from_ranges(ranges):
@@ -150,40 +150,40 @@ class BatchSpoutDriver(SpoutDriver):
                 )
             if in_hook:
                 self.send_gathered()
-            with self._shield(), self._numbering:
+            with self._uninterrupted(), self._numbering:
                 self._emitted += in_hook or self.wait is not None
-                return self.channel.ask_task_ids(self._message(_Run(kind, row, [tup_id])))
+                return self.channel.ask_task_ids(self._message(EmitBuffer(kind, row, [tup_id])))
         if self._saves_state and (in_hook or (self.wait is not None and self.wait.thread == get_ident())):
-            with self._shield():
-                self._hold(kind, row, tup_id)
+            with self._uninterrupted():
+                self._gather_with_state(kind, row, tup_id)
         elif in_hook:
-            if self.lane:
-                self._gather_lane()
+            if self.default_buffer:
+                self._gather_default_buffer()
             self._gather(kind, row, [tup_id])
             if self._gathered >= self._row_limit or self._alarm.rang:
                 self.send_gathered()
-                self._open_lane()
+                self._open_default_buffer()
         else:
-            with self._shield(), self._numbering:
+            with self._uninterrupted(), self._numbering:
                 self._emitted += self.wait is not None
-                self.channel.write_all(self._frames(_Run(kind, row, [tup_id])))
+                self.channel.write_all(self._frames(EmitBuffer(kind, row, [tup_id])))
                 if self._saves_state:
                     self.channel.send({"command": "state", "entries": []})
         return [task] if need_task_ids and task is not None else None
 
-    def _hold(self, kind: Kind, row: list[Any], tup_id: Any) -> None:
-        if self.lane:
-            self._gather_lane()
+    def _gather_with_state(self, kind: Kind, row: list[Any], tup_id: Any) -> None:
+        if self.default_buffer:
+            self._gather_default_buffer()
         if self._gathered >= _MAX_ROWS_WITH_STATE:
             raise RuntimeError(
                 f"component {self.spout.component_name!r} uses `state` and emitted more than {_MAX_ROWS_WITH_STATE:,} "
                 "tuples in one call: return from next_tuple now and then, so that they can be sent"
             )
         self._gather(kind, row, [tup_id])
-        self.lane_limit = min(_GATHER_ROWS, _MAX_ROWS_WITH_STATE - self._gathered) * self.lane_width
+        self.buffer_limit = min(_GATHER_ROWS, _MAX_ROWS_WITH_STATE - self._gathered) * self.buffer_width
 
     def send(self, message: dict[str, Any]) -> None:
-        with self._shield():
+        with self._uninterrupted():
             super().send(message)
 
     def waiting(self) -> AbstractContextManager[None]:
@@ -194,16 +194,16 @@ class BatchSpoutDriver(SpoutDriver):
         return Wait(self)
 
     def send_gathered(self, last: dict[str, Any] | None = None) -> None:
-        if self.lane:
-            self._gather_lane()
-        runs, rows = self._runs, self._gathered
-        self._runs, self._newest, self._gathered = [], {}, 0
+        if self.default_buffer:
+            self._gather_default_buffer()
+        buffers, rows = self._buffers, self._gathered
+        self._buffers, self._newest, self._gathered = [], {}, 0
         changes = self._changes() if self._saves_state else []
         rest = [message for message in changes if rows or message["entries"]]
         if last is not None:
             rest.append(last)
         with self._numbering:
-            emits = [frame for run in runs for frame in self._frames(run)]
+            emits = [frame for buffer in buffers for frame in self._frames(buffer)]
             self.channel.write_all(chain(emits, map(self.channel.frame, rest)))
         if rows:
             self._row_limit = max(1, min(_GATHER_ROWS, rows * _GATHER_BYTES // sum(map(len, emits))))
@@ -217,43 +217,47 @@ class BatchSpoutDriver(SpoutDriver):
             self.report(str(error))
             raise SystemExit(str(error)) from None
 
-    def _open_lane(self) -> None:
-        self.lane_limit = self._row_limit * self.lane_width
+    def _open_default_buffer(self) -> None:
+        self.buffer_limit = self._row_limit * self.buffer_width
         self._alarm.arm()
 
-    def _close_lane(self) -> None:
-        self.lane_limit = self._untimed_until = 0
+    def _close_default_buffer(self) -> None:
+        self.buffer_limit = self._untimed_until = 0
 
-    def _shield(self) -> AbstractContextManager[None]:
+    def _uninterrupted(self) -> AbstractContextManager[None]:
         wait = self.wait
-        return nullcontext() if wait is None else wait.shield()
+        return nullcontext() if wait is None else wait.uninterrupted()
 
-    def _gather_lane(self) -> None:
-        width = self.lane_width
-        self._gather(("default", None, "host", False, width), self.lane.copy(), [None] * (len(self.lane) // width))
-        self.lane.clear()
+    def _gather_default_buffer(self) -> None:
+        width = self.buffer_width
+        self._gather(
+            ("default", None, "host", False, width),
+            self.default_buffer.copy(),
+            [None] * (len(self.default_buffer) // width),
+        )
+        self.default_buffer.clear()
 
     def _gather(self, kind: Kind, values: list[Any], ids: list[Any]) -> None:
         self._gathered += len(ids)
         self._emitted += len(ids)
-        run = self._newest.get(kind[0])
-        if run is not None and run.kind == kind:
-            run.values += values
-            run.ids += ids
+        buffer = self._newest.get(kind[0])
+        if buffer is not None and buffer.kind == kind:
+            buffer.values += values
+            buffer.ids += ids
         else:
-            run = self._newest[kind[0]] = _Run(kind, values, ids)
-            self._runs.append(run)
+            buffer = self._newest[kind[0]] = EmitBuffer(kind, values, ids)
+            self._buffers.append(buffer)
 
-    def _frames(self, run: _Run) -> Iterator[bytes]:
-        return emit_frames(self.channel, self._message(run))
+    def _frames(self, buffer: EmitBuffer) -> Iterator[bytes]:
+        return emit_frames(self.channel, self._message(buffer))
 
-    def _message(self, run: _Run) -> dict[str, Any]:
-        stream, task, replay, hears, _ = run.kind
-        message = new_emit(stream, task, count=len(run.ids), values=run.values)
+    def _message(self, buffer: EmitBuffer) -> dict[str, Any]:
+        stream, task, replay, hears, _ = buffer.kind
+        message = new_emit(stream, task, count=len(buffer.ids), values=buffer.values)
         if replay != "host":
             message["replay"] = replay
         if hears:
             message["id"] = self._next_id
-            self._own_ids.update(enumerate(run.ids, self._next_id))
-            self._next_id += len(run.ids)
+            self._own_ids.update(enumerate(buffer.ids, self._next_id))
+            self._next_id += len(buffer.ids)
         return message

@@ -18,16 +18,16 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._channel import Channel
+    from ._hooks import BoltHooks
     from ._outbox import Outbox
     from ._timer_service import TimerService
     from ._values import Values
-    from .bolt import Bolt
 
 # Stands for the anchor of whatever the running hook was called for.
 _INPUT = object()
 
 
-class _Turn:
+class _HookScope:
     """Every request takes one, and `contextmanager` would cost it a tenth more."""
 
     __slots__ = ("_driver", "_last")
@@ -37,19 +37,19 @@ class _Turn:
         self._last: dict[str, Any] = {}
 
     def __enter__(self) -> dict[str, Any]:
-        self._driver.turn.acquire()
+        self._driver.hook_lock.acquire()
         self._driver.own()
         return self._last
 
     def __exit__(self, *_: object) -> None:
         try:
-            self._driver.end_turn(self._last or None)
+            self._driver.end_hooks(self._last or None)
         finally:
-            self._driver.turn.release()
+            self._driver.hook_lock.release()
 
 
 class BoltDriver(Driver):
-    __slots__ = ("unusual",)
+    __slots__ = ("needs_slow_path",)
 
     id_types: tuple[type, ...]
 
@@ -57,7 +57,11 @@ class BoltDriver(Driver):
     process: Callable[[Any], object]
 
     def __init__(
-        self, bolt: Bolt, channel: Channel, new_outbox: Callable[[Channel], Outbox], offer: dict[str, Any] | None = None
+        self,
+        bolt: BoltHooks,
+        channel: Channel,
+        new_outbox: Callable[[Channel], Outbox],
+        offer: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(bolt, channel, offer)
         self.takes_batches = bolt._polybolt_defines("process_many")
@@ -69,12 +73,12 @@ class BoltDriver(Driver):
         self.input: Tuple | None = None
         self._group: Sequence[Any] | None = None
         self.tick_id: Any = None
-        # Emits that came before those in the lane, and acks (True) and fails (False) made by hand.
+        # Emits that came before those in the default_buffer, and acks (True) and fails (False) made by hand.
         self.staged: list[tuple[str, int | None, object, list[Any], int]] = []
-        self.verdicts: list[tuple[Any, bool]] = []
-        self._verdict_lock = threading.RLock()
+        self.outcomes: list[tuple[Any, bool]] = []
+        self._outcome_lock = threading.RLock()
         # Set when either list grows, so that the hot loop has one thing to test.
-        self.unusual = False
+        self.needs_slow_path = False
         # Until an input has outlived its hook, an ack by hand can only repeat an automatic one.
         self._has_held = False
         self._warned_of_repeat = False
@@ -89,7 +93,8 @@ class BoltDriver(Driver):
             raise TypeError(f"{type(bolt).__name__} has inputs, so it must define process(self, tup) or process_many")
         self.choose_process()
         if self.needs_timer_service():
-            bolt._polybolt_use_timer_service(self.use_timer_service())
+            self.use_timer_service()
+            bolt._polybolt_start_windows()
 
     def needs_timer_service(self) -> bool:
         return self.bolt._polybolt_has_windows or self.bolt._polybolt_defines("event_time")
@@ -117,18 +122,18 @@ class BoltDriver(Driver):
             self._origins[key] = Origin(*key, fields)
         return self._origins[key]
 
-    def taking_turn(self) -> _Turn:
+    def running_hooks(self) -> _HookScope:
         """Makes this thread the one that runs hooks. What is put in the `with` block's message is sent last."""
-        return _Turn(self)
+        return _HookScope(self)
 
-    def end_turn(self, last: dict[str, Any] | None) -> None:
+    def end_hooks(self, last: dict[str, Any] | None) -> None:
         # A hook that exits the process leaves output staged, which must not count as done.
-        with self._verdict_lock:
+        with self._outcome_lock:
             self.disown()
             self.input = None
             lost_emits = self._drop_emits()
-            if self.verdicts:
-                self._release_verdicts(lost_emits=lost_emits)
+            if self.outcomes:
+                self._release_outcomes(lost_emits=lost_emits)
             self.outbox.send(last)
 
     def emit(
@@ -137,8 +142,8 @@ class BoltDriver(Driver):
         row = self.row(values, stream, task)
         in_hook = self.in_hook()
         is_plain = stream == "default" and anchors is None and task is None and not need_task_ids
-        if is_plain and in_hook and self.lane_width > 0:
-            self.lane += row
+        if is_plain and in_hook and self.buffer_width > 0:
+            self.default_buffer += row
             return None
         anchor = _INPUT if anchors is None else self._anchor_to(anchors)
         if anchor is _INPUT and not in_hook:
@@ -158,10 +163,10 @@ class BoltDriver(Driver):
 
     def _add_emits(self, stream: str, task: int | None, anchor: object, values: list[Any], count: int) -> None:
         if self.in_hook():
-            if self.lane:
-                self._stage_lane()
+            if self.default_buffer:
+                self._stage_default_buffer()
             self.staged.append((stream, task, anchor, values, count))
-            self.unusual = True
+            self.needs_slow_path = True
         else:
             outbox = self._new_outbox(self.channel)
             outbox.emit(stream, task, anchor, values, count)
@@ -172,20 +177,20 @@ class BoltDriver(Driver):
         if tup_id is None:
             return
         if self.in_hook():
-            self.verdicts.append((tup_id, ack))
-            self.unusual = True
+            self.outcomes.append((tup_id, ack))
+            self.needs_slow_path = True
             return
-        with self._verdict_lock:
+        with self._outcome_lock:
             # It must not overtake emits that may be anchored to it, nor race the automatic ack.
             current = self.input
             is_current = current is not None and current.id == tup_id
-            behind = is_current or self._group or self.lane or self.staged or self.outbox.has_emits()
+            behind = is_current or self._group or self.default_buffer or self.staged or self.outbox.has_emits()
             if behind and self.owner is not None:
-                self.verdicts.append((tup_id, ack))
-                self.unusual = True
+                self.outcomes.append((tup_id, ack))
+                self.needs_slow_path = True
             else:
                 outbox = self._new_outbox(self.channel)
-                self._pass_on(outbox, tup_id, ack)
+                self._send_outcome(outbox, tup_id, ack)
                 outbox.send()
 
     def call(self, hook: Callable[..., object], *arguments: object) -> str | None:
@@ -197,11 +202,11 @@ class BoltDriver(Driver):
     def call_for_group(self, tups: list[Tuple], hook: Callable[..., object], *arguments: object) -> None:
         """Runs a hook on behalf of several held inputs, which succeed or fail together."""
         if get_ident() != self.owner:
-            with self.taking_turn():
+            with self.running_hooks():
                 self.call_for_group(tups, hook, *arguments)
             return
         self.commit_emits()
-        self._release_verdicts(lost_emits=False)
+        self._release_outcomes(lost_emits=False)
         outer = self._group
         self._group = ids = [tup.id for tup in tups]
         self.conclude(ids, self.attempt_hook(hook, *arguments), auto_ack=self.bolt.auto_ack)
@@ -212,16 +217,16 @@ class BoltDriver(Driver):
     def conclude(self, inputs: Sequence[Any], error: str | None, *, auto_ack: bool) -> None:
         """Ends a hook's call: keeps or drops its emits, and settles its inputs."""
         lost_emits = error is not None and self._drop_emits()
-        if self.lane or self.staged:
+        if self.default_buffer or self.staged:
             self.commit_emits()
-        with self._verdict_lock:
-            by_hand = self._take_verdicts(inputs) if self.verdicts else {}
+        with self._outcome_lock:
+            by_hand = self._take_outcomes(inputs) if self.outcomes else {}
             failed = []
             for tup_id in inputs:
-                verdict = by_hand.get(tup_id)
-                if error is None and (auto_ack if verdict is None else verdict):
+                outcome = by_hand.get(tup_id)
+                if error is None and (auto_ack if outcome is None else outcome):
                     self.outbox.ack(tup_id)
-                elif verdict is not None or (error is not None and self.bolt.auto_fail):
+                elif outcome is not None or (error is not None and self.bolt.auto_fail):
                     failed.append(tup_id)
                 else:
                     self._has_held = True
@@ -229,31 +234,31 @@ class BoltDriver(Driver):
                 self.outbox.fail(failed, error)
             elif inputs and error is not None:
                 self.report(error)
-            if self.verdicts:
-                self._release_verdicts(lost_emits=lost_emits)
+            if self.outcomes:
+                self._release_outcomes(lost_emits=lost_emits)
 
-    def _take_verdicts(self, inputs: Sequence[Any]) -> dict[Any, bool]:
-        """Removes the verdicts on these inputs. The first on each counts."""
-        if len(self.verdicts) == 1 and self.verdicts[0][0] in inputs:
-            return dict([self.verdicts.pop()])
+    def _take_outcomes(self, inputs: Sequence[Any]) -> dict[Any, bool]:
+        """Removes the outcomes on these inputs. The first on each counts."""
+        if len(self.outcomes) == 1 and self.outcomes[0][0] in inputs:
+            return dict([self.outcomes.pop()])
         wanted = set(inputs)
-        taken = {tup_id: ack for tup_id, ack in reversed(self.verdicts) if tup_id in wanted}
-        others = [verdict for verdict in self.verdicts if verdict[0] not in wanted]
-        if len(taken) + len(others) < len(self.verdicts) and not self.bolt.auto_ack and not self._warned_of_repeat:
+        taken = {tup_id: ack for tup_id, ack in reversed(self.outcomes) if tup_id in wanted}
+        others = [outcome for outcome in self.outcomes if outcome[0] not in wanted]
+        if len(taken) + len(others) < len(self.outcomes) and not self.bolt.auto_ack and not self._warned_of_repeat:
             self._warned_of_repeat = True
             self.bolt.log("acked or failed a tuple twice; only the first counts, so settle each once", "warn")
-        self.verdicts[:] = others
+        self.outcomes[:] = others
         return taken
 
-    def _release_verdicts(self, *, lost_emits: bool) -> None:
-        with self._verdict_lock:
-            for tup_id, ack in self.verdicts:
+    def _release_outcomes(self, *, lost_emits: bool) -> None:
+        with self._outcome_lock:
+            for tup_id, ack in self.outcomes:
                 # The dropped emits may have been all that was left of a held input, so it has to be replayed.
                 if self._acks_count() or not ack:
-                    self._pass_on(self.outbox, tup_id, ack and not lost_emits)
-            self.verdicts.clear()
+                    self._send_outcome(self.outbox, tup_id, ack and not lost_emits)
+            self.outcomes.clear()
 
-    def _pass_on(self, outbox: Outbox, tup_id: Any, ack: bool) -> None:
+    def _send_outcome(self, outbox: Outbox, tup_id: Any, ack: bool) -> None:
         if not ack:
             outbox.fail([tup_id], None)
         elif self._acks_count():
@@ -262,13 +267,15 @@ class BoltDriver(Driver):
     def _acks_count(self) -> bool:
         return self._has_held or not self.bolt.auto_ack
 
-    def _stage_lane(self) -> None:
-        self.staged.append(("default", None, _INPUT, self.lane.copy(), len(self.lane) // self.lane_width))
-        self.lane.clear()
+    def _stage_default_buffer(self) -> None:
+        self.staged.append(
+            ("default", None, _INPUT, self.default_buffer.copy(), len(self.default_buffer) // self.buffer_width)
+        )
+        self.default_buffer.clear()
 
     def commit_emits(self, input_anchor: object = None) -> None:
-        if self.lane:
-            self._stage_lane()
+        if self.default_buffer:
+            self._stage_default_buffer()
         if input_anchor is None:
             input_anchor = self._input_anchor()
         for stream, task, anchor, values, count in self.staged:
@@ -276,8 +283,8 @@ class BoltDriver(Driver):
         self.staged.clear()
 
     def _drop_emits(self) -> bool:
-        had_any = bool(self.lane or self.staged)
-        self.lane.clear()
+        had_any = bool(self.default_buffer or self.staged)
+        self.default_buffer.clear()
         self.staged.clear()
         return had_any
 

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
 
     from ._channel import Channel
     from ._driver import Driver
+    from ._hooks import BoltHooks, SpoutHooks
     from ._values import Values
-    from .bolt import Bolt
-    from .spout import Spout
 
 _TRIES = 3
 
@@ -79,11 +78,11 @@ class ClassicOutbox(Outbox):
 class ClassicBoltDriver(BoltDriver):
     id_types = (str,)
 
-    def __init__(self, bolt: Bolt, channel: Channel) -> None:
+    def __init__(self, bolt: BoltHooks, channel: Channel) -> None:
         super().__init__(bolt, channel, ClassicOutbox)
 
     def serve(self) -> None:
-        with self.taking_turn():
+        with self.running_hooks():
             _stop_if_unprepared(self, self.call(self.initialize))
         if self.bolt._polybolt_defines("finish"):
             self.bolt.log("this host never says that the input has ended, so `finish` will not run", "warn")
@@ -95,7 +94,7 @@ class ClassicBoltDriver(BoltDriver):
         if self.bolt.is_heartbeat(tup):
             self.send({"command": "sync"})
             return
-        with self.taking_turn():
+        with self.running_hooks():
             if is_tick(tup):
                 tup._row = tuple(request["tuple"])
                 self._tick(tup)
@@ -119,7 +118,7 @@ class ClassicBoltDriver(BoltDriver):
 
 
 class ClassicSpoutDriver(SpoutDriver):
-    def __init__(self, spout: Spout, channel: Channel, hooks: list[str]) -> None:
+    def __init__(self, spout: SpoutHooks, channel: Channel, hooks: list[str]) -> None:
         super().__init__(spout, channel, hooks)
         self._numbers = count(1)
         # By the id on the wire: the component's own id, the emit if the adapter is to replay it, and the tries so far.
@@ -131,12 +130,12 @@ class ClassicSpoutDriver(SpoutDriver):
         super().serve()
 
     def handle(self, request: dict[str, Any]) -> None:
-        error = attempt(self._obey, request.get("command"), request.get("id"))
+        error = attempt(self._perform, request.get("command"), request.get("id"))
         if error is not None:
             self.report(error)
         self.send({"command": "sync"})
 
-    def _obey(self, command: str, wire_id: Any) -> None:
+    def _perform(self, command: str, wire_id: Any) -> None:
         if command == "next" and not self.is_done():
             self._has_emitted = False
             self.spout.next_tuple()

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
     from ._channel import Channel
     from ._event_loop import EventLoop
+    from ._hooks import BoltHooks
     from ._outbox import Outbox
     from ._tuple import Tuple
     from ._values import Values
-    from .bolt import Bolt
 
 _current: ContextVar[_Call | None] = ContextVar("polybolt_call", default=None)
 
@@ -42,21 +42,21 @@ class _Call(BoltDriver):
         super().__init__(parent.bolt, parent.channel, BatchOutbox)
         self.input = tup
         self._parent = parent
-        self._verdict_lock = parent._verdict_lock
+        self._outcome_lock = parent._outcome_lock
         self._has_held, self._warned_of_repeat = parent._has_held, parent._warned_of_repeat
 
     def in_hook(self) -> bool:
         return self.owner is not None
 
-    def _pass_on(self, outbox: Outbox, tup_id: Any, ack: bool) -> None:
-        self._parent._pass_on(outbox, tup_id, ack)
+    def _send_outcome(self, outbox: Outbox, tup_id: Any, ack: bool) -> None:
+        self._parent._send_outcome(outbox, tup_id, ack)
 
 
 class ConcurrentBoltDriver(BatchBoltDriver):
-    def __init__(self, bolt: Bolt, channel: Channel, offer: dict[str, Any]) -> None:
+    def __init__(self, bolt: BoltHooks, channel: Channel, offer: dict[str, Any]) -> None:
         super().__init__(bolt, channel, offer)
         self.features.append("concurrency")
-        self.lane_width, self.has_one_field = -1, False
+        self.buffer_width, self.has_one_field = -1, False
         self._limit: int = offer["concurrency"]
         self._running: dict[int, _Call] = {}
         self._call_ended = threading.Condition()
@@ -121,14 +121,14 @@ class ConcurrentBoltDriver(BatchBoltDriver):
     def settle(self, tup: object, *, ack: bool) -> None:
         BoltDriver.settle(_current.get() or self, tup, ack=ack)
 
-    def _pass_on(self, outbox: Outbox, tup_id: Any, ack: bool) -> None:
+    def _send_outcome(self, outbox: Outbox, tup_id: Any, ack: bool) -> None:
         call = self._running.get(tup_id)
         if call is None or call.input is None:
-            super()._pass_on(outbox, tup_id, ack)
+            super()._send_outcome(outbox, tup_id, ack)
         else:
             # It must not overtake the emits of that input's own call.
             outbox.send()
-            call.verdicts.append((tup_id, ack))
+            call.outcomes.append((tup_id, ack))
 
     def _wait_for_calls(self, most: int) -> None:
         with self._call_ended:
@@ -163,7 +163,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
     @contextmanager
     def _calling(self, call: _Call, tup: Tuple) -> Iterator[None]:
         _current.set(call)
-        with call.taking_turn():
+        with call.running_hooks():
             error = None
             try:
                 yield
@@ -172,7 +172,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
                 exit_now(request.code)
             except BaseException as raised:
                 error = describe(raised)
-            with self._verdict_lock:
+            with self._outcome_lock:
                 call.conclude([tup.id], error, auto_ack=self.bolt.auto_ack)
                 call.outbox.send()
                 call.input = None

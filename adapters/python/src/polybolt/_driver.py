@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
     from ._channel import Channel
     from ._event_loop import EventLoop
+    from ._hooks import ComponentHooks
     from ._profile import Profile
-    from ._store import Store
+    from ._state_store import StateStore
     from ._values import Values
-    from .component import Component
 
 # The longest that gathered output waits while the component is working.
 PROGRESS_SECONDS = 0.1
@@ -37,13 +37,13 @@ _MAY_BE_ASYNC = ("initialize", "process", "close")
 
 class Driver:
     # Every emit reads these, and a slot is quicker to find than an entry of so large a `__dict__`.
-    __slots__ = ("__dict__", "has_one_field", "lane", "lane_width", "ownership")
+    __slots__ = ("__dict__", "buffer_width", "default_buffer", "has_one_field", "ownership")
 
     batch = False
     initialized = False
     _logging_is_connected = False
 
-    def __init__(self, component: Component, channel: Channel, offer: dict[str, Any] | None = None) -> None:
+    def __init__(self, component: ComponentHooks, channel: Channel, offer: dict[str, Any] | None = None) -> None:
         self.component = component
         self.channel = channel
         self.outputs: dict[str, list[str]] | None = component.context.get("stream->outputfields")
@@ -54,12 +54,12 @@ class Driver:
         self._bare_state: dict[Any, Any] | None = None
         self.profile: Profile | None = None
         # Held by the thread that runs hooks, whose id is then in `owner`. Other threads' output is sent at once.
-        self.turn = threading.RLock()
+        self.hook_lock = threading.RLock()
         self.owner: int | None = None
-        # The fast lane: it holds the owner's plain rows of `lane_width` values.
-        self.lane: list[Any] = []
-        self.lane_width = (len((self.outputs or {}).get("default", ())) if self.batch else 0) or -1
-        self.has_one_field = self.lane_width == 1
+        # The fast default_buffer: it holds the owner's plain rows of `buffer_width` values.
+        self.default_buffer: list[Any] = []
+        self.buffer_width = (len((self.outputs or {}).get("default", ())) if self.batch else 0) or -1
+        self.has_one_field = self.buffer_width == 1
         # The owner holds it too. Asking it `_is_owned()`, as a Condition does, is the quickest test of a thread.
         self.ownership: Any = threading.RLock()
 
@@ -104,10 +104,10 @@ class Driver:
             self._logging_is_connected = True
 
     @cached_property
-    def store(self) -> Store:
-        from ._store import Store
+    def store(self) -> StateStore:
+        from ._state_store import StateStore
 
-        return Store()
+        return StateStore()
 
     def use_state(self) -> None:
         if not self.batch and self.component.storm_conf.get("polybolt.state") is False:
@@ -123,7 +123,7 @@ class Driver:
         self.use_state()
         if not self.durable:
             return {}
-        from ._store import USER
+        from ._state_store import USER
 
         return self.store.tables[USER]
 

@@ -90,7 +90,7 @@ def remember(value: object) -> list[Callable[[], None]]:
     return steps
 
 
-def graft(live: Any, saved: Any, seen: set[int]) -> None:
+def reuse_parts(live: Any, saved: Any, seen: set[int]) -> None:
     """Puts in `saved` the parts of `live` that are at the same places, each refilled with what it replaces."""
     seen.add(id(live))
     if not isinstance(live, (dict, list)):
@@ -98,7 +98,7 @@ def graft(live: Any, saved: Any, seen: set[int]) -> None:
     for place in range(min(len(live), len(saved))) if isinstance(live, list) else live.keys() & saved.keys():
         part = live[place]
         if type(part) is type(saved[place]) and _can_change(part) and id(part) not in seen:
-            graft(part, saved[place], seen)
+            reuse_parts(part, saved[place], seen)
             refiller(part, saved[place])()
             saved[place] = part
 

@@ -7,14 +7,14 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .component import Component
+    from ._hooks import ComponentHooks
 
 LEVEL_NAMES = ("trace", "debug", "info", "warn", "error")
 _THRESHOLDS = {"trace": 5, "debug": 10, "info": 20, "warn": 30, "warning": 30, "error": 40, "critical": 50}
 
 
 class _HostHandler(logging.Handler):
-    def __init__(self, component: Component) -> None:
+    def __init__(self, component: ComponentHooks) -> None:
         super().__init__()
         self._component = component
         self.setFormatter(logging.Formatter(component.storm_conf.get("pystorm.log.format")))
@@ -27,23 +27,23 @@ class _HostHandler(logging.Handler):
             self.handleError(record)
 
 
-def logger_for(component: Component) -> logging.Logger:
+def logger_for(component: ComponentHooks) -> logging.Logger:
     return logging.getLogger(f"polybolt.{type(component).__name__}")
 
 
-def _threshold(component: Component) -> int:
+def _threshold(component: ComponentHooks) -> int:
     wanted = "debug" if component.debug else component.storm_conf.get("pystorm.log.level", "info")
     return _THRESHOLDS.get(wanted, logging.INFO)
 
 
-def private_logger(component: Component) -> logging.Logger:
+def private_logger(component: ComponentHooks) -> logging.Logger:
     """For a component that shares its process, and so must leave the root logger alone."""
     logger = logging.Logger(logger_for(component).name, _threshold(component))
     logger.addHandler(_HostHandler(component))
     return logger
 
 
-def connect(component: Component) -> None:
+def connect(component: ComponentHooks) -> None:
     logger_for(component).setLevel(_threshold(component))
     root = logging.getLogger()
     # Other loggers take their level from the root, whose default would hide their `info`.

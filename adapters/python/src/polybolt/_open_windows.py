@@ -6,16 +6,15 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from typing import TYPE_CHECKING, Any
 
-from ._driver import defines, is_async, is_generator
 from ._entries import encode_key
 from ._saved_shape import SavedShape, Shape
 from ._schedule import Schedule
 from ._seconds import from_micros, to_duration, to_micros
 from ._state import ABSENT
-from ._store import EARLY_RESULTS, WINDOW_INDEX, WINDOWS
-from .windows import Session, Sliding, Window, WindowBolt
+from ._state_store import EARLY_RESULTS, WINDOW_INDEX, WINDOWS
 
 if TYPE_CHECKING:
+    from ._hooks import SlidingSize, WindowHooks
     from ._timer_service import TimerService
     from ._tuple import Tuple
 
@@ -35,7 +34,7 @@ class _WindowEnds(Schedule):
 class OpenWindows(ABC):
     """What all kinds of window share. A subclass decides which windows a tuple belongs to."""
 
-    def __init__(self, bolt: WindowBolt, service: TimerService, shape: Shape) -> None:
+    def __init__(self, bolt: WindowHooks, service: TimerService, shape: Shape) -> None:
         self.bolt = bolt
         self.service = service
         self.accumulators = service.tables[WINDOWS]
@@ -89,10 +88,10 @@ class OpenWindows(ABC):
     def _give_result(self, window: WindowId, acc: Any, *, final: bool) -> None:
         key, start, end = window
         first, last = (start, end) if self._by_count else (from_micros(start), from_micros(end))
-        self.bolt.result(Window(key, first, last, final), acc)
+        self.bolt._polybolt_result(key, first, last, final, acc)
 
 
-def _starts_around(sliding: Sliding, position: int) -> range:
+def _starts_around(sliding: SlidingSize, position: int) -> range:
     """Returns the starts of the windows that hold a time or a tuple number, earliest first."""
     return range(((position - sliding.length) // sliding.every + 1) * sliding.every, position + 1, sliding.every)
 
@@ -102,7 +101,7 @@ def _clock_of(service: TimerService) -> str:
 
 
 class TimeWindows(OpenWindows):
-    def __init__(self, bolt: WindowBolt, service: TimerService, sliding: Sliding) -> None:
+    def __init__(self, bolt: WindowHooks, service: TimerService, sliding: SlidingSize) -> None:
         super().__init__(bolt, service, Shape("time", sliding.length, sliding.every, _clock_of(service)))
         self._sliding = sliding
 
@@ -119,7 +118,7 @@ class TimeWindows(OpenWindows):
 class CountWindows(OpenWindows):
     """The index holds the number of each key's next tuple."""
 
-    def __init__(self, bolt: WindowBolt, service: TimerService, sliding: Sliding) -> None:
+    def __init__(self, bolt: WindowHooks, service: TimerService, sliding: SlidingSize) -> None:
         super().__init__(bolt, service, Shape("count", sliding.length, sliding.every))
         self._sliding = sliding
 
@@ -143,9 +142,9 @@ class CountWindows(OpenWindows):
 class SessionWindows(OpenWindows):
     """The index holds the start and end of each key's sessions, in order. The first of them may have closed."""
 
-    def __init__(self, bolt: WindowBolt, service: TimerService, session: Session) -> None:
-        super().__init__(bolt, service, Shape("session", session.gap, None, _clock_of(service)))
-        self._gap = session.gap
+    def __init__(self, bolt: WindowHooks, service: TimerService, gap: int) -> None:
+        super().__init__(bolt, service, Shape("session", gap, None, _clock_of(service)))
+        self._gap = gap
 
     def add(self, tup: Tuple) -> None:
         start = to_micros(self.service.now())
@@ -198,23 +197,3 @@ class SessionWindows(OpenWindows):
         if due:
             self.early_results.set(window, min(due))
         return acc
-
-
-def open_windows_for(bolt: WindowBolt, service: TimerService) -> OpenWindows:
-    """Checks the bolt's settings and hooks, and returns the windows of the kind that it asks for."""
-    name, shape = type(bolt).__name__, getattr(bolt, "window", None)
-    if not isinstance(shape, (Sliding, Session)):
-        raise TypeError(f"{name} must set `window` to Tumbling(...), Sliding(...) or Session(...)")
-    needed = ["start", "fold", "result"] + (["merge"] if isinstance(shape, Session) and service.on_event_time else [])
-    missing = [hook for hook in needed if not defines(bolt, WindowBolt, hook)]
-    if missing:
-        raise TypeError(f"{name} must define {' and '.join(missing)} for its windows")
-    for hook in ("key", "event_time", "start", "fold", "merge", "result"):
-        if is_async(getattr(bolt, hook)) or is_generator(getattr(bolt, hook)):
-            raise TypeError(f"{name}.{hook} uses async or yield, so it would never run: make it a plain method")
-    outputs = bolt._polybolt.outputs
-    if bolt.late_stream is not None and outputs is not None and bolt.late_stream not in outputs:
-        raise ValueError(f"{name} has the late_stream {bolt.late_stream!r}: declare that stream in its outputs")
-    if isinstance(shape, Session):
-        return SessionWindows(bolt, service, shape)
-    return CountWindows(bolt, service, shape) if shape.by_count else TimeWindows(bolt, service, shape)

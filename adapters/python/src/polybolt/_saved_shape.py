@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from ._seconds import from_micros
-from ._store import METADATA, WINDOW_INDEX, WINDOWS
+from ._state_store import METADATA, WINDOW_INDEX, WINDOWS
 from .exceptions import StateError
 
 if TYPE_CHECKING:

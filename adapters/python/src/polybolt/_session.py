@@ -8,7 +8,8 @@ import threading
 
 from . import _stdio
 from ._channel import Channel
-from ._codecs import ClassicJson, ClassicMsgpack, choose_batch_codec
+from ._codecs import ClassicJson, ClassicMsgpack
+from ._handshake import Handshake
 from ._open_files import complete_at_exit, complete_open_files
 from ._reports import describe
 from .exceptions import StormWentAwayError
@@ -19,12 +20,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, NoReturn
 
-    from .component import Component
+    from ._driver import Driver
+    from ._hooks import ComponentHooks
+
+    NewDriver = Callable[[Channel, "dict[str, Any] | None"], Driver]
 else:
     # `signal` only wraps this in enums, which take long to build.
     import _signal as signal
 
-_VERSION = 1
 _THREAD_GRACE_SECONDS = 0.5
 _LARGE_BLOCK_BYTES = 8 << 20
 
@@ -62,22 +65,21 @@ def is_starting_worker() -> bool:
     return process is not None and getattr(process.current_process(), "_inheriting", False)
 
 
-def run_component(component: Component) -> NoReturn:
-    transport = component._polybolt_transport
+def run_component(component: ComponentHooks, transport: Transport, new_driver: NewDriver) -> NoReturn:
     if transport.is_terminal():
         print(_how_to_run(component), file=sys.stderr)
         sys.exit(2)
     may_have_no_host = transport.may_have_no_host()
     try:
-        _shake_hands(component, transport.open())
+        driver = _connect(component, transport.open(), new_driver)
     except StormWentAwayError:
         # A test that imported the script would otherwise end here, and seem to have passed.
         sys.exit(_how_to_run(component) if may_have_no_host else 0)
     complete_at_exit()
     try:
-        _while_host_is_there(component._polybolt.serve)
-        with component._polybolt.turn:
-            _while_host_is_there(component._polybolt.close)
+        _while_host_is_there(driver.serve)
+        with driver.hook_lock:
+            _while_host_is_there(driver.close)
     except SystemExit as request:
         _exit(request.code)
     except Exception as error:
@@ -92,7 +94,7 @@ def _while_host_is_there(work: Callable[[], object]) -> None:
         return
 
 
-def _how_to_run(component: Component) -> str:
+def _how_to_run(component: ComponentHooks) -> str:
     return (
         f"{type(component).__name__} is a polybolt component: a host starts it and talks to it over stdin.\n"
         "Name its script in a topology file, then use: polybolt run topology.yaml\n"
@@ -100,47 +102,21 @@ def _how_to_run(component: Component) -> str:
     )
 
 
-def _shake_hands(component: Component, channel: Channel) -> None:
-    handshake = channel.receive()
-    learn_place(component, handshake.get("conf") or {}, handshake.get("context") or {})
-    with open(os.path.join(handshake["pidDir"], str(component.pid)), "w"):
-        pass
-
-    offer = handshake.get("polybolt") or {}
-    chosen = choose_batch_codec(offer.get("codecs", [])) if _VERSION in offer.get("versions", []) else None
-    driver = component._polybolt_driver(channel, None if chosen is None else offer)
-    if chosen is None:
-        channel.send({"pid": component.pid})
-    else:
-        name, codec = chosen
-        _outlive_sigterm()
-        # Once glibc has freed a block this large it keeps freed memory, and frames need no fresh pages.
+def _connect(component: ComponentHooks, channel: Channel, new_driver: NewDriver) -> Driver:
+    handshake = Handshake(channel, component)
+    driver = new_driver(channel, handshake.offer)
+    if driver.batch:
+        _ignore_sigterm()
+        # After glibc has freed one block of this size, it keeps freed memory instead of returning it to the system.
+        # Later frames then reuse that memory, which is faster than getting new pages.
         bytes(_LARGE_BLOCK_BYTES)
-        accepted = {"version": _VERSION, "codec": name, **driver.traits()}
-        if driver.features:
-            accepted["features"] = driver.features
-        channel.send({"pid": component.pid, "polybolt": accepted})
-        if offer.get("profile"):
-            from ._profile import Profile
-
-            codec = driver.profile = Profile(codec)
-        channel.codec = codec
+    handshake.reply(driver)
     component._polybolt = driver
     driver.connect_logging()
+    return driver
 
 
-def learn_place(component: Component, conf: dict[str, Any], context: dict[str, Any]) -> None:
-    component.storm_conf = conf
-    component.context = context
-    component.pid = os.getpid()
-    component.topology_name = conf.get("topology.name", "")
-    component.debug = bool(conf.get("topology.debug"))
-    component.task_id = context.get("taskid", 0)
-    names = {str(task): name for task, name in context.get("task->component", {}).items()}
-    component.component_name = context.get("componentid") or names.get(str(component.task_id), type(component).__name__)
-
-
-def _outlive_sigterm() -> None:
+def _ignore_sigterm() -> None:
     """A service manager signals the host and its children at once, and the host then needs them to drain."""
     if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         # A handler, since programs that the component starts would inherit SIG_IGN.

@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._channel import Channel
+    from ._hooks import SpoutHooks
     from ._values import Values
-    from .spout import Spout
 
 
 class SpoutDriver(Driver):
-    def __init__(self, spout: Spout, channel: Channel, hooks: list[str], offer: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, spout: SpoutHooks, channel: Channel, hooks: list[str], offer: dict[str, Any] | None = None
+    ) -> None:
         super().__init__(spout, channel, offer)
         self.spout = spout
         self.hears_outcomes = bool(hooks)
@@ -25,8 +27,8 @@ class SpoutDriver(Driver):
         self.said_done = False
         # A tuple was handed back, so even a spout that said `done` is asked until a call gives nothing.
         self.may_replay = False
-        # An emit leaves the fast lane once that holds this many values, so that the driver can send.
-        self.lane_limit = 0
+        # An emit leaves the fast default_buffer once that holds this many values, so that the driver can send.
+        self.buffer_limit = 0
 
     def is_done(self) -> bool:
         return self.said_done and not self.may_replay

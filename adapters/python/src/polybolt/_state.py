@@ -6,7 +6,7 @@ from collections.abc import ItemsView, KeysView, Mapping, ValuesView
 from itertools import islice
 
 from ._entries import are_simple_keys, check_key, decode, decode_key, encode_key, encode_value, is_scalar
-from ._in_place import graft, is_shared, refiller, remember
+from ._in_place import is_shared, refiller, remember, reuse_parts
 from ._values import SCALARS
 from .exceptions import StateError
 
@@ -26,7 +26,7 @@ _is_touched = dict.__contains__
 
 
 # A state is spread out only from this size, and while at least half of it changes between two checkpoints.
-_SPREAD_FROM = 256
+_FLATTEN_FROM = 256
 
 
 class _Layout(_Dict):
@@ -42,12 +42,12 @@ class _Layout(_Dict):
         return dict, (self.copy(),)
 
 
-class _Spread(_Layout):
+class _FlatState(_Layout):
     """A State with every key in the dict itself and no method overridden, so that it is as quick as a plain dict."""
 
     __slots__ = ()
 
-    def _gather(self) -> State:
+    def _unflatten(self) -> State:
         present = self.copy()
         state: Any = self
         state.__class__ = State
@@ -62,13 +62,13 @@ class _Spread(_Layout):
         if tail and tail.pop() is self._last and are_simple_keys(tail):
             self._checked, self._last = len(self), next(reversed(self))
         else:
-            self._gather()._check_new_keys()
+            self._unflatten()._check_new_keys()
 
     def _save(self) -> dict[str, str | None]:
-        return self._gather()._save()
+        return self._unflatten()._save()
 
     def _restore(self, entries: dict[str, str | None]) -> None:
-        self._gather()._restore(entries)
+        self._unflatten()._restore(entries)
 
     def _load(self, _key: Any, default: Any) -> Any:
         """For a component that keeps `state.get` from before."""
@@ -227,12 +227,12 @@ class State(_Layout):
     def __repr__(self) -> str:
         return repr(self.copy())
 
-    def _spread_if_busy(self, changed: int) -> None:
+    def _flatten_if_busy(self, changed: int) -> None:
         """Call it after `_save`. Saving every key then costs at most twice as much as saving those that changed."""
         saved = self._saved
-        if _SPREAD_FROM <= len(saved) <= 2 * changed and all(map(is_scalar, saved.values())):
+        if _FLATTEN_FROM <= len(saved) <= 2 * changed and all(map(is_scalar, saved.values())):
             dict.clear(self)
-            self.__class__ = _Spread  # type: ignore[assignment]
+            self.__class__ = _FlatState  # type: ignore[assignment]
             self.update(zip(map(decode, saved), map(decode, saved.values())))
             self._checked, self._last = len(self), next(reversed(self))
 
@@ -299,7 +299,7 @@ class State(_Layout):
             saved = decode(text)
             if type(saved) is type(value):
                 if deep:
-                    graft(value, saved, set())
+                    reuse_parts(value, saved, set())
                 refiller(value, saved)()
                 # Equal sets may differ in order. Anything else that still differs has content out of reach.
                 if isinstance(value, set) or encode_value(key, value) == encode_value(key, saved):

@@ -6,14 +6,15 @@ from math import inf
 
 from ._schedule import Schedule
 from ._seconds import from_micros, round_to_micros, to_duration, to_event_time, to_micros, to_seconds
-from ._store import METADATA, TIMERS
+from ._state_store import METADATA, TIMERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from ._batch_bolt import BatchBoltDriver
+    from ._hooks import BoltHooks
+    from ._state_store import StateStore
 
 # The watermark's key in the metadata table.
 _WATERMARK = 0
@@ -25,13 +26,21 @@ _FINAL_ROUNDS = 100
 class TimerService:
     """The methods that fire timers stop at the first hook that raises, and return its traceback."""
 
-    def __init__(self, driver: BatchBoltDriver) -> None:
-        self._driver = driver
-        self._bolt = bolt = driver.bolt
-        self.tables = driver.store.tables
+    def __init__(
+        self,
+        bolt: BoltHooks,
+        store: StateStore,
+        wall_time: Callable[[], float],
+        call_hook: Callable[..., str | None],
+        show_progress: Callable[[], None],
+    ) -> None:
+        self._call_hook = call_hook
+        self._show_progress = show_progress
+        self._bolt = bolt
+        self.tables = store.tables
         self.on_event_time = bolt._polybolt_defines("event_time")
         self._has_timer_hook = bolt._polybolt_defines("on_timer")
-        self.wall_time = driver.wall_time
+        self.wall_time = wall_time
         self.timers = Schedule(self.tables[TIMERS], lambda key, time: bolt.on_timer(key, time))
         # Of two entries that are due at the same time, the one whose schedule comes first in its list fires first.
         self.wall_schedules: list[Schedule] = []
@@ -150,10 +159,10 @@ class TimerService:
                 if key not in table:
                     continue
                 fired.add(key)
-                error = self._driver.call(self._bolt.on_timer, key, table.pop(key))
+                error = self._call_hook(self._bolt.on_timer, key, table.pop(key))
                 if error is not None:
                     return error
-                self._driver.show_progress()
+                self._show_progress()
             if fired.issuperset(table):
                 break
         return None
@@ -167,9 +176,9 @@ class TimerService:
             if time > limit and round_to_micros(time) > limit:
                 break
             self._current = time if schedules is self.event_schedules else None
-            error = self._driver.call(schedule.fire_earliest)
+            error = self._call_hook(schedule.fire_earliest)
             if error is not None:
                 return error
-            self._driver.show_progress()
+            self._show_progress()
         self._current = None
         return None

@@ -12,16 +12,29 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import FrameType
+    from typing import Protocol
 
-    from ._batch_spout import BatchSpoutDriver
+    from ._channel import Channel
+    from ._profile import Profile
+
+    class WaitingDriver(Protocol):
+        """The members of a spout's driver that a `Wait` uses."""
+
+        channel: Channel
+        profile: Profile | None
+        wait: Wait | None
+
+        def own(self) -> None: ...
+        def disown(self) -> None: ...
+        def send_gathered(self) -> None: ...
 
 
 class Wait:
-    def __init__(self, driver: BatchSpoutDriver) -> None:
+    def __init__(self, driver: WaitingDriver) -> None:
         self._driver = driver
         self.thread = get_ident()
         self._takes_signals = self.thread == main_thread().ident
-        self._shielded = False
+        self._is_uninterrupted = False
         self._signalled = False
 
     def __enter__(self) -> None:
@@ -32,7 +45,7 @@ class Wait:
         # With no owner, what is emitted inside the block is sent at once.
         driver.disown()
         driver.wait = self
-        with self.shield():
+        with self.uninterrupted():
             if self._takes_signals:
                 self._outer_handler = signal.signal(signal.SIGTERM, self._on_sigterm)
             # Any message starts the host's liveness clock again, so `waiting` follows each.
@@ -43,16 +56,16 @@ class Wait:
         self._leave()
 
     @contextmanager
-    def shield(self) -> Iterator[None]:
+    def uninterrupted(self) -> Iterator[None]:
         """Puts off abandoning the wait while the adapter works, so that no frame or emit is cut short."""
-        if self._shielded or get_ident() != self.thread:
+        if self._is_uninterrupted or get_ident() != self.thread:
             yield
             return
-        self._shielded = True
+        self._is_uninterrupted = True
         try:
             yield
         finally:
-            self._shielded = False
+            self._is_uninterrupted = False
         if self._signalled:
             self._abandon()
 
@@ -60,7 +73,7 @@ class Wait:
         self._signalled = True
         # Once the block's body has ended it may hold a tuple, which must not be lost.
         ending = frame is not None and frame.f_code in (Wait.__exit__.__code__, Wait._leave.__code__)
-        if not self._shielded and not ending:
+        if not self._is_uninterrupted and not ending:
             self._abandon()
 
     def _abandon(self) -> None:
@@ -68,7 +81,7 @@ class Wait:
         raise WaitAbandoned
 
     def _leave(self) -> None:
-        self._shielded = True
+        self._is_uninterrupted = True
         driver = self._driver
         if driver.wait is self:
             driver.channel.trailer = b""

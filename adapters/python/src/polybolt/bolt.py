@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
     from ._bolt_driver import BoltDriver
     from ._channel import Channel
-    from ._timer_service import TimerService
     from ._values import Values
 
 __all__ = ["BatchingBolt", "Bolt", "TicklessBatchingBolt", "Tuple"]
@@ -104,14 +103,14 @@ class Bolt(Component):
                     pass
                 else:
                     if type(value) is str:
-                        driver.lane.append(value)
+                        driver.default_buffer.append(value)
                         return None
-            if (type(tup) is list or isinstance(tup, tuple)) and len(tup) == driver.lane_width:
+            if (type(tup) is list or isinstance(tup, tuple)) and len(tup) == driver.buffer_width:
                 for value in tup:
                     if type(value) not in SCALARS:
                         break
                 else:
-                    driver.lane += tup
+                    driver.default_buffer += tup
                     return None
         return driver.emit(tup, "default" if stream is None else stream, anchors, direct_task, need_task_ids)
 
@@ -144,7 +143,7 @@ class Bolt(Component):
         if isinstance(type(self).auto_ack, bool):
             self.auto_ack = self.auto_ack
 
-    def _polybolt_use_timer_service(self, service: TimerService) -> None:
+    def _polybolt_start_windows(self) -> None:
         """Runs after `initialize`, for a bolt that has timers or windows by then."""
 
     def _polybolt_defines(self, hook: str) -> bool:
@@ -224,7 +223,7 @@ class TicklessBatchingBolt(BatchingBolt):
         try:
             while True:
                 time.sleep(self.secs_between_batches)
-                with driver.taking_turn():
+                with driver.running_hooks():
                     error = driver.call(self.process_batches)
                 if error is not None:
                     driver.report(error)

@@ -123,7 +123,7 @@ class Component:
         It does nothing while a worker of `multiprocessing` imports the script to find the functions in it.
         """
         if not is_starting_worker():
-            run_component(self)
+            run_component(self, self._polybolt_transport, self._polybolt_driver)
 
     @cached_property
     def logger(self) -> Logger:

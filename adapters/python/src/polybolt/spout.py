@@ -73,7 +73,7 @@ class Spout(Component):
             and tracked
             and (tup_id is None or not driver.hears_outcomes)
             and driver.ownership._is_owned()
-            and len(driver.lane) < driver.lane_limit
+            and len(driver.default_buffer) < driver.buffer_limit
         ):
             if type(tup) is list and driver.has_one_field:
                 try:
@@ -82,14 +82,14 @@ class Spout(Component):
                     pass
                 else:
                     if type(value) is str:
-                        driver.lane.append(value)
+                        driver.default_buffer.append(value)
                         return None
-            if (type(tup) is list or isinstance(tup, tuple)) and len(tup) == driver.lane_width:
+            if (type(tup) is list or isinstance(tup, tuple)) and len(tup) == driver.buffer_width:
                 for value in tup:
                     if type(value) not in SCALARS:
                         break
                 else:
-                    driver.lane += tup
+                    driver.default_buffer += tup
                     return None
         return driver.emit(tup, tup_id, "default" if stream is None else stream, direct_task, need_task_ids, tracked)
 

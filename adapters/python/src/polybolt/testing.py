@@ -9,10 +9,10 @@ from typing import Any, Union
 from ._batch_bolt import BatchBoltDriver
 from ._batch_frames import from_ranges, to_ranges
 from ._batch_spout import BatchSpoutDriver
+from ._handshake import set_task_context
 from ._logging import LEVEL_NAMES, private_logger
+from ._loopback import Emit, HookError, LoopbackChannel, read_emits
 from ._seconds import from_micros, to_micros, to_seconds
-from ._session import learn_place
-from ._stand_in import Emit, HookError, MemoryChannel, read_emits
 from .bolt import Bolt
 from .component import Component
 from .spout import Spout
@@ -40,10 +40,10 @@ class _Harness:
         """What was reported without failing anything."""
         self.metrics: list[tuple[str, Any]] = []
         self._component = component
-        self._channel = MemoryChannel(task_ids)
+        self._channel = LoopbackChannel(task_ids)
         self._sync: dict[str, Any] = {}
         context = {"taskid": 1, "componentid": type(component).__name__, "stream->outputfields": _by_stream(outputs)}
-        learn_place(component, dict(conf or {}), context)
+        set_task_context(component, dict(conf or {}), context)
         component.logger = private_logger(component)
         self._driver = component._polybolt = component._polybolt_driver(self._channel, {"features": ["state"]})
 

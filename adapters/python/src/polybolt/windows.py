@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ._driver import defines, is_async, is_generator
+from ._open_windows import CountWindows, OpenWindows, SessionWindows, TimeWindows
 from ._seconds import to_micros, to_seconds
 from .bolt import Bolt
 
 if TYPE_CHECKING:
-    from ._open_windows import OpenWindows
     from ._timer_service import TimerService
     from ._tuple import Tuple
 
@@ -98,7 +99,28 @@ class WindowBolt(Bolt):
     def process(self, tup: Tuple) -> None:
         self._polybolt_windows.add(tup)
 
-    def _polybolt_use_timer_service(self, service: TimerService) -> None:
-        from ._open_windows import open_windows_for
+    def _polybolt_start_windows(self) -> None:
+        self._polybolt_windows = _open_windows_for(self, self._polybolt.use_timer_service())
 
-        self._polybolt_windows = open_windows_for(self, service)
+    def _polybolt_result(self, key: Any, start: float, end: float, final: bool, acc: Any) -> None:
+        self.result(Window(key, start, end, final), acc)
+
+
+def _open_windows_for(bolt: WindowBolt, service: TimerService) -> OpenWindows:
+    """Checks the bolt's settings and hooks, and returns the windows of the kind that it asks for."""
+    name, shape = type(bolt).__name__, getattr(bolt, "window", None)
+    if not isinstance(shape, (Sliding, Session)):
+        raise TypeError(f"{name} must set `window` to Tumbling(...), Sliding(...) or Session(...)")
+    needed = ["start", "fold", "result"] + (["merge"] if isinstance(shape, Session) and service.on_event_time else [])
+    missing = [hook for hook in needed if not defines(bolt, WindowBolt, hook)]
+    if missing:
+        raise TypeError(f"{name} must define {' and '.join(missing)} for its windows")
+    for hook in ("key", "event_time", "start", "fold", "merge", "result"):
+        if is_async(getattr(bolt, hook)) or is_generator(getattr(bolt, hook)):
+            raise TypeError(f"{name}.{hook} uses async or yield, so it would never run: make it a plain method")
+    outputs = bolt._polybolt.outputs
+    if bolt.late_stream is not None and outputs is not None and bolt.late_stream not in outputs:
+        raise ValueError(f"{name} has the late_stream {bolt.late_stream!r}: declare that stream in its outputs")
+    if isinstance(shape, Session):
+        return SessionWindows(bolt, service, shape.gap)
+    return CountWindows(bolt, service, shape) if shape.by_count else TimeWindows(bolt, service, shape)

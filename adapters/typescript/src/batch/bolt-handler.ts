@@ -1,41 +1,41 @@
-import type { Bolt } from "../bolt.ts";
-import { BoltRunner } from "../bolt-runner.ts";
+import { BoltDriver } from "../bolt-driver.ts";
 import { prepareBolt, timeFeature } from "../bolt-setup.ts";
-import type { Session } from "../runner.ts";
-import { stateMessages } from "../state/store.ts";
+import type { Connection } from "../driver.ts";
+import type { BoltHooks } from "../hooks.ts";
+import { stateMessages } from "../state/state-store.ts";
 import type { Firing } from "../time/timer-service.ts";
 import { attempt } from "../traceback.ts";
 import { Input, Rows } from "../tuple.ts";
 import { InputBatch } from "../tuple-batch.ts";
-import type { BatchLink } from "./batch-link.ts";
+import type { BatchOutbox } from "./batch-outbox.ts";
 import type { Handler, Request, Tuples } from "./requests.ts";
 
 export class BoltHandler implements Handler {
-  readonly #bolt: Bolt<unknown>;
-  readonly #link: BatchLink;
-  readonly #runner: BoltRunner;
+  readonly #bolt: BoltHooks;
+  readonly #outbox: BatchOutbox;
+  readonly #driver: BoltDriver;
   /** How many `process` calls have returned a promise that is unsettled. */
   #running = 0;
   #onCallEnd: (() => void) | undefined;
 
-  constructor(bolt: Bolt<unknown>, session: Session, link: BatchLink) {
+  constructor(bolt: BoltHooks, connection: Connection, outbox: BatchOutbox) {
     this.#bolt = bolt;
-    this.#link = link;
-    this.#runner = new BoltRunner(bolt, session, link);
-    this.#runner.onFirstUseOfState = () => link.flush({ command: "state" });
+    this.#outbox = outbox;
+    this.#driver = new BoltDriver(bolt, connection, outbox);
+    this.#driver.onFirstUseOfState = () => outbox.flush({ command: "state" });
   }
 
   async loadTimerService(): Promise<void> {
-    const runner = this.#runner;
-    if (!runner.session.stateIsSaved || timeFeature(this.#bolt) === undefined) return;
+    const driver = this.#driver;
+    if (!driver.connection.stateIsSaved || timeFeature(this.#bolt) === undefined) return;
     const { TimerService } = await import("../time/timer-service.ts");
-    runner.timerService = new TimerService(this.#bolt, runner.store, runner.session.now);
+    driver.timerService = new TimerService(this.#bolt, driver.store, driver.connection.now);
   }
 
   async answer(request: Request): Promise<object> {
     if (request.command !== "tuples" && request.command !== "heartbeat") await this.drain();
     const error = await this.#perform(request);
-    return { ...this.#runner.syncKeys(error), ...this.#runner.timerService?.endRequest() };
+    return { ...this.#driver.syncKeys(error), ...this.#driver.timerService?.endRequest() };
   }
 
   async drain(): Promise<void> {
@@ -44,28 +44,28 @@ export class BoltHandler implements Handler {
 
   async #perform(request: Request): Promise<string | undefined> {
     const bolt = this.#bolt;
-    const runner = this.#runner;
+    const driver = this.#driver;
     switch (request.command) {
       case "tuples":
         await this.#process(request);
         return undefined;
       case "prepare":
-        return prepareBolt(bolt, runner);
+        return prepareBolt(bolt, driver);
       case "tick":
-        return runner.runHook(() => bolt.processTick?.(request.seconds));
+        return driver.runHook(() => bolt.processTick?.(request.seconds));
       case "flush":
-        return runner.runHook(() => bolt.flush?.());
+        return driver.runHook(() => bolt.flush?.());
       case "finish":
-        return (await this.#fire(runner.timerService?.fireAtEnd())) ?? runner.runHook(() => bolt.finish?.());
+        return (await this.#fire(driver.timerService?.fireAtEnd())) ?? driver.runHook(() => bolt.finish?.());
       case "timers":
-        return this.#fire(runner.timerService?.fireByWallClock());
+        return this.#fire(driver.timerService?.fireByWallClock());
       case "watermark":
-        return this.#fire(runner.timerService?.fireByWatermark(request.time));
+        return this.#fire(driver.timerService?.fireByWatermark(request.time));
       case "restore":
-        return attempt(() => runner.store.restore(request.entries ?? []));
+        return attempt(() => driver.store.restore(request.entries ?? []));
       case "checkpoint":
         return attempt(() => {
-          for (const message of stateMessages(runner.store.checkpoint())) this.#link.flush(message);
+          for (const message of stateMessages(driver.store.checkpoint())) this.#outbox.flush(message);
         });
       default:
         return undefined;
@@ -73,25 +73,25 @@ export class BoltHandler implements Handler {
   }
 
   async #process(request: Tuples): Promise<void> {
-    const { context, concurrency } = this.#runner.session;
+    const { context, concurrency } = this.#driver.connection;
     const rows = new Rows(context, request, request.values, request.count);
-    if (this.#bolt.processMany) return this.#runner.processMany(new InputBatch(request.id, rows, request.count));
+    if (this.#bolt.processMany) return this.#driver.processMany(new InputBatch(request.id, rows, request.count));
     for (let row = 0; row < request.count; ) {
       while (this.#running >= concurrency) await this.#callEnd();
       const [next, pending] = this.#processFrom(row, request, rows);
       row = next;
       if (pending && concurrency > 1) this.#runAlongside(pending);
       else await pending;
-      this.#link.showProgress();
+      this.#outbox.showProgress();
     }
   }
 
   /** Goes on from `first` for as long as `process` is synchronous. */
   #processFrom(first: number, request: Tuples, rows: Rows): [next: number, pending?: Promise<void>] {
     for (let row = first; row < request.count; row++) {
-      const pending = this.#runner.process(new Input(request.id + row, rows, row * rows.width));
+      const pending = this.#driver.process(new Input(request.id + row, rows, row * rows.width));
       if (pending) return [row + 1, pending];
-      this.#link.showProgress();
+      this.#outbox.showProgress();
     }
     return [request.count];
   }
@@ -100,7 +100,7 @@ export class BoltHandler implements Handler {
     this.#running++;
     await call;
     this.#running--;
-    this.#runner.flushSoon();
+    this.#driver.flushSoon();
     this.#onCallEnd?.();
   }
 
@@ -113,10 +113,10 @@ export class BoltHandler implements Handler {
   /** Stops at the first hook that throws, since the host then rolls back. */
   async #fire(firings: Iterable<Firing> = []): Promise<string | undefined> {
     for (const firing of firings) {
-      this.#runner.useState("timers");
-      const error = await this.#runner.runHook(firing);
+      this.#driver.useState("timers");
+      const error = await this.#driver.runHook(firing);
       if (error !== undefined) return error;
-      this.#link.showProgress();
+      this.#outbox.showProgress();
     }
     return undefined;
   }

@@ -1,5 +1,5 @@
 // Id ranges are a flat list of pairs: a first id and a count.
-import type { InputId } from "../link.ts";
+import type { InputId } from "../outbox.ts";
 
 export function addToRanges(ranges: number[], first: number, count: number): void {
   const last = ranges.length - 1;

@@ -1,6 +1,6 @@
 import type { Codec } from "./codecs.ts";
 
-/** Running totals of where the time goes, for `run --profile`. */
+/** OwnDriver totals of where the time goes, for `run --profile`. */
 export class Profile {
   readonly #milliseconds = { user: 0, codec: 0, pipe: 0 };
 

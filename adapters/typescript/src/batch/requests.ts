@@ -1,4 +1,4 @@
-import type { Entries } from "../state/store.ts";
+import type { Entries } from "../state/state-store.ts";
 import type { Value } from "../values/value.ts";
 
 export interface Tuples {

@@ -1,29 +1,29 @@
-import type { Route, SpoutLink } from "../link.ts";
-import type { Session } from "../runner.ts";
-import type { Spout } from "../spout.ts";
-import { SpoutRunner } from "../spout-runner.ts";
-import { stateMessages } from "../state/store.ts";
+import type { Connection } from "../driver.ts";
+import type { SpoutHooks } from "../hooks.ts";
+import type { Route, SpoutOutbox } from "../outbox.ts";
+import { SpoutDriver } from "../spout-driver.ts";
+import { stateMessages } from "../state/state-store.ts";
 import { attempt } from "../traceback.ts";
-import type { BatchLink } from "./batch-link.ts";
+import type { BatchOutbox } from "./batch-outbox.ts";
 import { idsIn } from "./id-ranges.ts";
 import type { Handler, Request } from "./requests.ts";
 
 export class SpoutHandler implements Handler {
-  readonly #spout: Spout;
+  readonly #spout: SpoutHooks;
   readonly #tracker: Tracker;
-  readonly #runner: SpoutRunner;
+  readonly #driver: SpoutDriver;
 
-  constructor(spout: Spout, session: Session, link: BatchLink) {
+  constructor(spout: SpoutHooks, connection: Connection, outbox: BatchOutbox) {
     this.#spout = spout;
-    this.#tracker = new Tracker(spout, link);
-    const runner = new SpoutRunner(spout, session, link, this.#tracker);
-    this.#runner = runner;
-    runner.onFirstUseOfState = () => {
-      link.send({ command: "state" });
-      link.travelWith({
-        agrees: () => runner.isAtRest,
+    this.#tracker = new Tracker(spout, outbox);
+    const driver = new SpoutDriver(spout, connection, outbox, this.#tracker);
+    this.#driver = driver;
+    driver.onFirstUseOfState = () => {
+      outbox.send({ command: "state" });
+      outbox.sendWithState({
+        agrees: () => driver.isConsistent,
         changes(hasEmits) {
-          const entries = runner.store.checkpoint();
+          const entries = driver.store.checkpoint();
           return hasEmits || entries.length > 0 ? stateMessages(entries) : [];
         },
       });
@@ -31,32 +31,32 @@ export class SpoutHandler implements Handler {
   }
 
   async answer(request: Request): Promise<object> {
-    const mayBeNews = request.command === "next" || !this.#runner.exhausted;
+    const mayBeNews = request.command === "next" || !this.#driver.exhausted;
     const error = await this.#perform(request);
-    return { ...this.#runner.syncKeys(error), ...(mayBeNews && this.#runner.exhausted && { done: true }) };
+    return { ...this.#driver.syncKeys(error), ...(mayBeNews && this.#driver.exhausted && { done: true }) };
   }
 
   interrupt(forGood: boolean): void {
-    if (forGood) this.#runner.stopWaiting();
-    else this.#runner.interrupt();
+    if (forGood) this.#driver.stopWaiting();
+    else this.#driver.interrupt();
   }
 
   async #perform(request: Request): Promise<string | undefined> {
-    const runner = this.#runner;
+    const driver = this.#driver;
     switch (request.command) {
       case "next":
-        return runner.turn(request.count);
+        return driver.turn(request.count);
       case "ack":
       case "fail":
-        return runner.tell(request.command, this.#tracker.takeOwnIds(request.ids));
+        return driver.tell(request.command, this.#tracker.takeOwnIds(request.ids));
       case "prepare":
-        return runner.prepare();
+        return driver.prepare();
       case "activate":
-        return runner.runHook(() => this.#spout.activate?.());
+        return driver.runHook(() => this.#spout.activate?.());
       case "deactivate":
-        return runner.runHook(() => this.#spout.deactivate?.());
+        return driver.runHook(() => this.#spout.deactivate?.());
       case "restore":
-        return attempt(() => runner.store.restore(request.entries ?? []));
+        return attempt(() => driver.store.restore(request.entries ?? []));
       default:
         return undefined;
     }
@@ -64,32 +64,32 @@ export class SpoutHandler implements Handler {
 }
 
 /** Decides who replays a spout's tuple, and remembers the spout's own id if it wants to hear the outcome. */
-class Tracker implements SpoutLink {
-  readonly #spout: Spout;
-  readonly #link: BatchLink;
+class Tracker implements SpoutOutbox {
+  readonly #spout: SpoutHooks;
+  readonly #outbox: BatchOutbox;
   readonly #ownIds = new Map<number, unknown>();
   #lastId = 0;
 
-  constructor(spout: Spout, link: BatchLink) {
+  constructor(spout: SpoutHooks, outbox: BatchOutbox) {
     this.#spout = spout;
-    this.#link = link;
+    this.#outbox = outbox;
   }
 
   emit(route: Route, values: readonly unknown[], id: unknown, tracked: boolean): void {
     if (tracked && id !== undefined && (this.#spout.ack || this.#spout.fail)) {
       this.#ownIds.set(++this.#lastId, id);
-      this.#link.spoutEmit(route, values, this.#spout.fail ? "spout" : "host", this.#lastId);
+      this.#outbox.spoutEmit(route, values, this.#spout.fail ? "spout" : "host", this.#lastId);
     } else {
-      this.#link.spoutEmit(route, values, tracked ? "host" : "none", 0);
+      this.#outbox.spoutEmit(route, values, tracked ? "host" : "none", 0);
     }
   }
 
   betweenCalls(): void {
-    this.#link.flushIfDue();
+    this.#outbox.flushIfDue();
   }
 
   setWaiting(waiting: boolean): void {
-    this.#link.setWaiting(waiting);
+    this.#outbox.setWaiting(waiting);
   }
 
   takeOwnIds(ranges: readonly number[]): unknown[] {

@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 
 /** A component that never stops using files must not keep the process alive. */
-const PATIENCE_MS = 2000;
+const MAX_WAIT_MS = 2000;
 
 /** Node would wait for them before it ends by itself, but `process.exit` drops what a stream has yet to write. */
 export async function fileWritesDone(): Promise<void> {
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + MAX_WAIT_MS;
   const isBusy = () => process.getActiveResourcesInfo().some((name) => name.startsWith("FSReq"));
   // Timers that were never meant to outlive `close` run meanwhile, so only a failed write counts.
   process.on("uncaughtException", (error: NodeJS.ErrnoException) => {

@@ -28,7 +28,7 @@ class Cell {
  */
 export class Table<Value = unknown> {
   /** Whether the caller may keep the objects that it gets now. They are then checked at every checkpoint. */
-  lending = false;
+  callerMayKeep = false;
   /** Hears of each key whose value a restore has replaced. */
   onRestore: ((key: Key) => void) | undefined;
   readonly #text: StoredText;
@@ -39,7 +39,7 @@ export class Table<Value = unknown> {
   /** Deleted keys that are still saved, by their text. */
   readonly #deleted = new Map<string, Cell>();
   /** The objects that the component may have kept a reference to. */
-  readonly #lent = new Map<Cell, unknown>();
+  readonly #kept = new Map<Cell, unknown>();
   #touched: Cell[] = [];
   /** Saves the second look-up of `set(key, get(key) + 1)`. */
   #recent: Cell | undefined;
@@ -74,7 +74,7 @@ export class Table<Value = unknown> {
     const cell = recent !== undefined && recent.slot === key ? recent : (this.#find(key) ?? this.#add(key));
     cell.value = value;
     if (!cell.touched) this.#touch(cell);
-    if (this.lending) this.#lend(cell);
+    if (this.callerMayKeep) this.#keep(cell);
   }
 
   delete(key: unknown): boolean {
@@ -99,15 +99,15 @@ export class Table<Value = unknown> {
     for (const cell of this.#cells.values()) yield [sharedKey(cell.key), this.#handOut(cell)];
   }
 
-  /** Treats as lent the touched values that are among these. */
+  /** Treats as kept the touched values that are among these. */
   noteKept(references: ReadonlySet<unknown>): void {
     for (const cell of this.#touched)
-      if (typeof cell.value === "object" && references.has(cell.value)) this.#lend(cell);
+      if (typeof cell.value === "object" && references.has(cell.value)) this.#keep(cell);
   }
 
   /** Adds what has changed to `entries`, and returns a function that makes it the saved state. */
   collectChanges(prefix: string, entries: (string | null)[]): () => void {
-    for (const cell of this.#lent.keys()) this.#touch(cell);
+    for (const cell of this.#kept.keys()) this.#touch(cell);
     const cells = this.#touched;
     const texts = cells.map((cell) => this.#encodeValue(cell));
     for (const [i, cell] of cells.entries()) {
@@ -115,14 +115,14 @@ export class Table<Value = unknown> {
     }
     return () => {
       for (const [i, cell] of cells.entries()) cell.saved = texts[i];
-      for (const cell of this.#lent.keys()) this.#lend(cell);
+      for (const cell of this.#kept.keys()) this.#keep(cell);
       this.#untouchAll();
     };
   }
 
   /** Forgets every change since the last checkpoint. */
   rollBack(): void {
-    for (const cell of this.#lent.keys()) this.#touch(cell);
+    for (const cell of this.#kept.keys()) this.#touch(cell);
     for (const cell of this.#touched) this.#reset(cell);
     this.#untouchAll();
   }
@@ -170,7 +170,7 @@ export class Table<Value = unknown> {
     const value = this.#read(cell);
     if (typeof value === "object") {
       this.#touch(cell);
-      if (this.lending) this.#lend(cell);
+      if (this.callerMayKeep) this.#keep(cell);
     }
     return value as Value;
   }
@@ -186,20 +186,20 @@ export class Table<Value = unknown> {
     this.#deleted.clear();
   }
 
-  #lend(cell: Cell): void {
-    if (typeof cell.value === "object" && cell.value !== null) this.#lent.set(cell, cell.value);
-    else this.#lent.delete(cell);
+  #keep(cell: Cell): void {
+    if (typeof cell.value === "object" && cell.value !== null) this.#kept.set(cell, cell.value);
+    else this.#kept.delete(cell);
   }
 
   #reset(cell: Cell): void {
     if (cell.saved === null) {
       if (this.#cells.get(cell.slot) === cell) this.#remove(cell);
-      this.#lent.delete(cell);
+      this.#kept.delete(cell);
       return;
     }
     if (cell.value === ABSENT) this.#insert(cell);
     cell.value = UNREAD;
-    if (this.#lent.has(cell)) cell.value = overwrite(this.#lent.get(cell), this.#read(cell));
+    if (this.#kept.has(cell)) cell.value = overwrite(this.#kept.get(cell), this.#read(cell));
     this.onRestore?.(sharedKey(cell.key));
   }
 

@@ -1,7 +1,7 @@
 import { json } from "../batch/codecs.ts";
 import { idsIn } from "../batch/id-ranges.ts";
 import type { Request } from "../batch/requests.ts";
-import type { Context } from "../link.ts";
+import type { Context } from "../context.ts";
 import { Outputs } from "../outputs.ts";
 import { type Time, toSeconds } from "../time/seconds.ts";
 import { readEscapes } from "../values/escapes.ts";

@@ -1,10 +1,10 @@
-import { BatchDriver } from "../batch/batch-driver.ts";
+import { BatchServer } from "../batch/batch-server.ts";
 import { json } from "../batch/codecs.ts";
 import type { Request } from "../batch/requests.ts";
-import { LOG_LEVELS, type LogLevel } from "../component.ts";
+import type { Conf, Context } from "../context.ts";
+import type { ComponentWithRole } from "../hooks.ts";
 import { ByteQueue } from "../io/byte-queue.ts";
-import type { Conf, Context } from "../link.ts";
-import type { Player } from "../session.ts";
+import { LOG_LEVELS, type LogLevel } from "../options.ts";
 import { readEscapes } from "../values/escapes.ts";
 import type { Value } from "../values/value.ts";
 
@@ -56,7 +56,7 @@ export interface Testable {
   close?(): unknown;
 }
 
-/** Plays the host for one component, in this process. Everything passes through the batch protocol's own driver. */
+/** Plays the host for one component, in this process. Everything passes through the batch protocol's own server. */
 export abstract class Harness {
   readonly emits: Emitted[] = [];
   readonly logs: Log[] = [];
@@ -65,7 +65,7 @@ export abstract class Harness {
   readonly metrics: { name: string; value: Value }[] = [];
   /** The wall clock of timers and windows, in seconds. */
   protected clock = 0;
-  protected driver!: BatchDriver;
+  protected server!: BatchServer;
   readonly #component: Testable;
   #sync: Message | undefined;
 
@@ -86,7 +86,11 @@ export abstract class Harness {
     await this.#component.close?.();
   }
 
-  protected async start(role: Player["role"], options: TestOptions, sources: Record<string, Streams>): Promise<void> {
+  protected async start(
+    role: ComponentWithRole["role"],
+    options: TestOptions,
+    sources: Record<string, Streams>,
+  ): Promise<void> {
     const componentid = this.#component.constructor.name || role;
     const context = {
       taskid: 1,
@@ -97,7 +101,7 @@ export abstract class Harness {
         Object.entries(sources).map(([from, streams]) => [from, byStream(streams)]),
       ),
     } as Context;
-    const session = {
+    const connection = {
       conf: options.conf ?? {},
       context,
       stateIsSaved: true,
@@ -107,14 +111,14 @@ export abstract class Harness {
       write: (frame: Uint8Array) => this.#read(json.decode(Buffer.from(frame)) as Message),
       taskIds: async () => [],
     };
-    this.driver = await BatchDriver.start({ role, component: this.#component } as Player, session, json);
+    this.server = await BatchServer.start({ role, component: this.#component } as unknown as ComponentWithRole, connection, json);
   }
 
   /** Gives the request's `sync`, or throws the error in it. */
   protected async ask(request: Request): Promise<Message> {
     const bytes = new ByteQueue();
     bytes.push(Buffer.from(json.encode(request)));
-    await this.driver.answer(this.driver.decode(bytes) as Request);
+    await this.server.answer(this.server.decode(bytes) as Request);
     const sync = this.#sync as Message;
     if (sync.error !== undefined) throw new Error(sync.error);
     return sync;

@@ -1,4 +1,4 @@
-import { disableRun } from "../session.ts";
+import { disableRun } from "../serve.ts";
 
 export { type BoltHarness, type BoltTestOptions, type Failure, testBolt } from "./bolt-harness.ts";
 export type { Emitted, Log, TestOptions } from "./harness.ts";

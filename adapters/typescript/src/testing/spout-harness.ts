@@ -54,7 +54,7 @@ export class SpoutHarness extends Harness {
 
   /** Makes a `next` that is inside `waiting` give up, as Ctrl-C would. */
   interrupt(): void {
-    this.driver.handler.interrupt?.(false);
+    this.server.handler.interrupt?.(false);
   }
 
   protected receive({ id, replay }: Message, tuples: Emitted[]): void {

@@ -1,8 +1,8 @@
+import type { WindowHooks, WindowShape } from "../hooks.ts";
 import { checkedKey, type Key } from "../state/keys.ts";
 import type { Table } from "../state/table.ts";
 import { isThenable } from "../traceback.ts";
 import type { Tuple } from "../tuple.ts";
-import type { WindowBolt, WindowShape } from "../window-bolt.ts";
 import { type Clock, SavedShape, shapeText } from "./saved-shape.ts";
 import { Schedule, type Scheduled } from "./schedule.ts";
 import { fromMicros, toDuration } from "./seconds.ts";
@@ -43,7 +43,7 @@ export interface WindowTables {
  */
 export abstract class OpenWindows implements Scheduled {
   readonly clock: Clock;
-  protected readonly bolt: WindowBolt<unknown, unknown>;
+  protected readonly bolt: WindowHooks;
   protected readonly shape: WindowShape;
   protected readonly table: Table<WindowEntry>;
   /** Orders the entries by the end of their first window. */
@@ -53,7 +53,7 @@ export abstract class OpenWindows implements Scheduled {
   readonly #early: number | undefined;
   readonly #earlyResults: Timers;
 
-  constructor(bolt: WindowBolt<unknown, unknown>, { windows, metadata }: WindowTables, earlyResults: Timers) {
+  constructor(bolt: WindowHooks, { windows, metadata }: WindowTables, earlyResults: Timers) {
     this.bolt = bolt;
     this.shape = bolt.window;
     this.clock = this.shape.by === "count" ? undefined : bolt.eventTime ? "event" : "wall";

@@ -1,5 +1,5 @@
+import type { WindowShape } from "../hooks.ts";
 import type { Table } from "../state/table.ts";
-import type { WindowShape } from "../window-bolt.ts";
 import { fromMicros } from "./seconds.ts";
 
 /** The clock that closes windows. Count windows have none. */

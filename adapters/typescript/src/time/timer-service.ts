@@ -1,9 +1,9 @@
-import type { Bolt, TimerOptions } from "../bolt.ts";
+import { type BoltHooks, hasWindows } from "../hooks.ts";
+import type { TimerOptions } from "../options.ts";
 import type { Key } from "../state/keys.ts";
-import type { Store } from "../state/store.ts";
+import type { StateStore } from "../state/state-store.ts";
 import type { Table } from "../state/table.ts";
 import type { Tuple } from "../tuple.ts";
-import { WindowBolt } from "../window-bolt.ts";
 import type { OpenWindows, WindowEntry } from "./open-windows.ts";
 import type { Scheduled } from "./schedule.ts";
 import { addSeconds, toDuration, toEventTime, toMicros, toSeconds } from "./seconds.ts";
@@ -22,8 +22,8 @@ export type Firing = () => unknown;
 
 /** Keeps a bolt's timers and its watermark, and fires timers and closes windows in order of time. */
 export class TimerService {
-  readonly #bolt: Bolt<unknown>;
-  readonly #store: Store;
+  readonly #bolt: BoltHooks;
+  readonly #store: StateStore;
   readonly #wallTime: () => number;
   readonly #metadata: Table<unknown>;
   readonly #timers: Timers;
@@ -34,7 +34,7 @@ export class TimerService {
   /** The highest event time among the tuples of the current request. */
   #highest = NO_TIME;
 
-  constructor(bolt: Bolt<unknown>, store: Store, wallTime: () => number) {
+  constructor(bolt: BoltHooks, store: StateStore, wallTime: () => number) {
     this.#bolt = bolt;
     this.#store = store;
     this.#wallTime = wallTime;
@@ -46,7 +46,7 @@ export class TimerService {
   /** Reads the bolt's settings, which `prepare` may have made. */
   start(): void {
     this.#lateness();
-    if (this.#bolt instanceof WindowBolt) {
+    if (hasWindows(this.#bolt)) {
       const tables = { windows: this.#store.ownTable<WindowEntry>("W"), metadata: this.#metadata };
       this.#windows = openWindowsFor(this.#bolt, tables, this.#earlyResults);
     }

@@ -1,16 +1,12 @@
 // The three kinds of window, each of which decides which windows a tuple belongs to.
+import type { WindowHooks } from "../hooks.ts";
 import type { Tuple } from "../tuple.ts";
-import type { WindowBolt } from "../window-bolt.ts";
 import { type OpenWindow, OpenWindows, returned, type WindowEntry, type WindowTables } from "./open-windows.ts";
 import { exactUnit, toMicros } from "./seconds.ts";
 import type { Timers } from "./timers.ts";
 
 /** Checks the bolt's settings and hooks, and returns the windows of the kind that it asks for. */
-export function openWindowsFor(
-  bolt: WindowBolt<unknown, unknown>,
-  tables: WindowTables,
-  earlyResults: Timers,
-): OpenWindows {
+export function openWindowsFor(bolt: WindowHooks, tables: WindowTables, earlyResults: Timers): OpenWindows {
   const { window, eventTime, merge, lateStream, context } = bolt;
   const name = `"${context.componentid}"`;
   if (lateStream !== undefined && !context["stream->outputfields"]?.[lateStream]) {

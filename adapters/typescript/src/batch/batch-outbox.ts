@@ -1,4 +1,4 @@
-import { type Anchor, IdRange, type InputId, type Link, type Route } from "../link.ts";
+import { type Anchor, IdRange, type InputId, type Outbox, type Route } from "../outbox.ts";
 import type { Dialect } from "../values/snapshot.ts";
 import type { Codec } from "./codecs.ts";
 import { addToRanges, toRanges } from "./id-ranges.ts";
@@ -19,7 +19,7 @@ export interface SpoutState {
 }
 
 /** Tuples that can travel in one `emit`. */
-class Group {
+class EmitBuffer {
   readonly route: Route;
   readonly replay: Replay | undefined;
   /** 0 if the tuples have no ids. */
@@ -57,13 +57,13 @@ class Group {
 }
 
 /** Gathers emits, acks and fails into few frames. */
-export class BatchLink implements Link {
+export class BatchOutbox implements Outbox {
   readonly dialect: Dialect;
   readonly #codec: Codec;
   readonly #write: (bytes: Uint8Array) => void;
-  #groups: Group[] = [];
-  readonly #latestOfStream = new Map<string, Group>();
-  #latest: Group | undefined;
+  #buffers: EmitBuffer[] = [];
+  readonly #latestOfStream = new Map<string, EmitBuffer>();
+  #latest: EmitBuffer | undefined;
   #tuples = 0;
   #bytes = 0;
   #acks: number[] = [];
@@ -92,7 +92,7 @@ export class BatchLink implements Link {
   }
 
   /** From now on, emits are sent only together with this state. */
-  travelWith(state: SpoutState): void {
+  sendWithState(state: SpoutState): void {
     this.#spoutState = state;
   }
 
@@ -106,20 +106,20 @@ export class BatchLink implements Link {
       if (last) this.send(last);
       return;
     }
-    const groups = this.#groups;
-    const messages = [...groups.map((group) => group.toMessage()), ...this.#fails];
+    const buffers = this.#buffers;
+    const messages = [...buffers.map((buffer) => buffer.toMessage()), ...this.#fails];
     if (this.#acks.length > 0) messages.push({ command: "ack", ids: this.#acks });
-    messages.push(...(this.#spoutState?.changes(groups.length > 0) ?? []));
+    messages.push(...(this.#spoutState?.changes(buffers.length > 0) ?? []));
     if (last) messages.push(last);
     if (messages.length === 0) return;
-    this.#groups = [];
-    this.#closeGroups();
+    this.#buffers = [];
+    this.#closeBuffers();
     this.#isDue = false;
     this.#acks = [];
     this.#fails = [];
     for (const message of messages) this.send(message);
     // V8 soon keeps these arrays in its old generation, where even a dead one holds its values alive.
-    for (const group of groups) group.values.fill(0);
+    for (const buffer of buffers) buffer.values.fill(0);
     this.#flushedAt = Date.now();
   }
 
@@ -127,26 +127,26 @@ export class BatchLink implements Link {
   showProgress(): void {
     // The wall clock is the cheapest to read, but it can be set back.
     if (Math.abs(Date.now() - this.#flushedAt) < PROGRESS_MS) return;
-    const gathered = this.#groups.length + this.#acks.length + this.#fails.length;
+    const gathered = this.#buffers.length + this.#acks.length + this.#fails.length;
     this.flush(gathered > 0 ? undefined : { command: "progress" });
   }
 
   boltEmit(route: Route, values: readonly unknown[], start: number, anchor: Anchor): void {
-    const group = this.#groupFor(route, undefined, 0);
-    const runs = group.anchors.length;
-    if (runs > 0 && group.anchors[runs - 1] === anchor) {
-      group.counts[runs - 1]++;
+    const buffer = this.#bufferFor(route, undefined, 0);
+    const runs = buffer.anchors.length;
+    if (runs > 0 && buffer.anchors[runs - 1] === anchor) {
+      buffer.counts[runs - 1]++;
     } else {
-      group.anchors.push(anchor);
-      group.counts.push(1);
+      buffer.anchors.push(anchor);
+      buffer.counts.push(1);
       if (Array.isArray(anchor)) this.#bytes += sizeOf(anchor);
     }
-    this.#append(group, values, start);
+    this.#append(buffer, values, start);
   }
 
   /** An `id` of 0 is none. */
   spoutEmit(route: Route, values: readonly unknown[], replay: Replay, id: number): void {
-    this.#append(this.#groupFor(route, replay, id), values, 0);
+    this.#append(this.#bufferFor(route, replay, id), values, 0);
   }
 
   ack(first: InputId, count: number): void {
@@ -157,32 +157,32 @@ export class BatchLink implements Link {
     this.#fails.push({ command: "fail", ids: toRanges(ids), ...(error !== undefined && { error }) });
   }
 
-  #groupFor(route: Route, replay: Replay | undefined, id: number): Group {
-    let group = this.#latest?.route === route ? this.#latest : this.#latestOfStream.get(route.stream);
-    if (!group?.takes(route, replay, id)) {
-      group = new Group(route, replay, id);
-      this.#groups.push(group);
-      this.#latestOfStream.set(route.stream, group);
+  #bufferFor(route: Route, replay: Replay | undefined, id: number): EmitBuffer {
+    let buffer = this.#latest?.route === route ? this.#latest : this.#latestOfStream.get(route.stream);
+    if (!buffer?.takes(route, replay, id)) {
+      buffer = new EmitBuffer(route, replay, id);
+      this.#buffers.push(buffer);
+      this.#latestOfStream.set(route.stream, buffer);
     }
-    this.#latest = group;
-    return group;
+    this.#latest = buffer;
+    return buffer;
   }
 
-  #append(group: Group, values: readonly unknown[], start: number): void {
-    for (let i = start, end = start + group.route.width; i < end; i++) {
+  #append(buffer: EmitBuffer, values: readonly unknown[], start: number): void {
+    for (let i = start, end = start + buffer.route.width; i < end; i++) {
       const value = values[i];
-      group.values.push(value);
+      buffer.values.push(value);
       this.#bytes += typeof value === "string" ? value.length : sizeOf(value);
     }
-    group.count++;
+    buffer.count++;
     if (++this.#tuples < MAX_TUPLES && this.#bytes < MAX_BYTES) return;
-    this.#closeGroups();
+    this.#closeBuffers();
     if (this.#spoutState) this.#isDue = true;
     else this.flush();
   }
 
   /** Later tuples go into other frames. */
-  #closeGroups(): void {
+  #closeBuffers(): void {
     this.#latestOfStream.clear();
     this.#latest = undefined;
     this.#tuples = 0;

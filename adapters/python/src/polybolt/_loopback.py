@@ -27,7 +27,7 @@ class Emit(NamedTuple):
     """For a spout's tuple whose outcome the spout wants to hear."""
 
 
-class MemoryChannel(Channel):
+class LoopbackChannel(Channel):
     def __init__(self, task_ids: Sequence[int]) -> None:
         self._written = io.BytesIO()
         self._receivers = task_ids

@@ -1,12 +1,14 @@
-import { type Component, type EmitOptions, LOG_LEVELS, type LogLevel } from "./component.ts";
-import type { Conf, Context, Link, Route } from "./link.ts";
+import type { Conf, Context } from "./context.ts";
+import type { ComponentHooks } from "./hooks.ts";
+import { type EmitOptions, LOG_LEVELS, type LogLevel } from "./options.ts";
+import type { Outbox, Route } from "./outbox.ts";
 import { Outputs } from "./outputs.ts";
-import { Store } from "./state/store.ts";
+import { StateStore } from "./state/state-store.ts";
 import { traceback } from "./traceback.ts";
 import { snapshot, Unsendable } from "./values/snapshot.ts";
 
 /** What a component has agreed with its host, and the way to it. */
-export interface Session {
+export interface Connection {
   readonly conf: Conf;
   readonly context: Context;
   /** Whether the host takes checkpoints. */
@@ -21,24 +23,24 @@ export interface Session {
 }
 
 /** The part of a running component that depends on neither its role nor the protocol. */
-export abstract class Runner {
-  readonly session: Session;
+export abstract class Driver {
+  readonly connection: Connection;
   readonly context: Context;
-  readonly store: Store;
+  readonly store: StateStore;
   /** Called only where state is saved. */
   onFirstUseOfState: (() => void) | undefined;
   protected usesState = false;
-  protected readonly link: Link;
+  protected readonly outbox: Outbox;
   protected readonly outputs: Outputs;
-  readonly #component: Component;
+  readonly #component: ComponentHooks;
   #flushScheduled = false;
 
-  constructor(component: Component, session: Session, link: Link) {
-    this.session = session;
-    this.context = session.context;
-    this.store = new Store(component, component.stateClasses ?? [], session.stateIsSaved);
-    this.link = link;
-    this.outputs = new Outputs(session.context, link.dialect);
+  constructor(component: ComponentHooks, connection: Connection, outbox: Outbox) {
+    this.connection = connection;
+    this.context = connection.context;
+    this.store = new StateStore(component, component.stateClasses ?? [], connection.stateIsSaved);
+    this.outbox = outbox;
+    this.outputs = new Outputs(connection.context, outbox.dialect);
     this.#component = component;
   }
 
@@ -49,49 +51,49 @@ export abstract class Runner {
     if (Object.hasOwn(this.#component, "state")) {
       return `"${this.context.componentid}" has a field named state, which hides the saved one. Rename or remove it.`;
     }
-    this.store.lending = true;
-    const error = await this.runHook(() => this.#component.prepare?.(this.session.conf, this.context));
-    this.store.lending = false;
+    this.store.callerMayKeep = true;
+    const error = await this.runHook(() => this.#component.prepare?.(this.connection.conf, this.context));
+    this.store.callerMayKeep = false;
     return error;
   }
 
   /** Call this before any use of the store. `feature` is what the component would call it. */
   useState(feature: string): void {
     if (this.usesState) return;
-    if (this.session.concurrency > 1) {
+    if (this.connection.concurrency > 1) {
       const advice = "Remove concurrency, or move the slow calls to a bolt of their own.";
       throw new Error(`"${this.context.componentid}" cannot use ${feature} together with concurrency. ${advice}`);
     }
-    if (!this.session.stateIsSaved && this.session.conf["polybolt.state"] === false) {
+    if (!this.connection.stateIsSaved && this.connection.conf["polybolt.state"] === false) {
       const advice = "Keep the data in a database, or set polybolt.state to true in the config if it may be lost.";
       throw new Error(`This host cannot save \`state\`. ${advice}`);
     }
     this.usesState = true;
-    if (this.session.stateIsSaved) this.onFirstUseOfState?.();
+    if (this.connection.stateIsSaved) this.onFirstUseOfState?.();
   }
 
   /** The keys of a batch `sync` that both roles have. */
   syncKeys(error: string | undefined): object {
     return {
       ...(error !== undefined && { error }),
-      ...(this.usesState && !this.session.stateIsSaved && { stateful: true }),
+      ...(this.usesState && !this.connection.stateIsSaved && { stateful: true }),
     };
   }
 
   log(message: string, level: LogLevel): void {
     const number = LOG_LEVELS.indexOf(level);
     if (number < 0) throw new RangeError(`Unknown log level "${level}". Use one of: ${LOG_LEVELS.join(", ")}.`);
-    this.link.send({ command: "log", msg: String(message).toWellFormed(), level: number });
+    this.outbox.send({ command: "log", msg: String(message).toWellFormed(), level: number });
   }
 
   reportError(error: unknown): void {
-    this.link.send({ command: "error", msg: typeof error === "string" ? error.toWellFormed() : traceback(error) });
+    this.outbox.send({ command: "error", msg: typeof error === "string" ? error.toWellFormed() : traceback(error) });
   }
 
   metric(name: string, value: unknown): void {
     try {
-      const params = snapshot(value, this.link.dialect, 0);
-      if (this.session.sendsMetrics) this.link.send({ command: "metrics", name, params });
+      const params = snapshot(value, this.outbox.dialect, 0);
+      if (this.connection.sendsMetrics) this.outbox.send({ command: "metrics", name, params });
     } catch (error) {
       throw error instanceof Unsendable ? new TypeError(`The metric "${name}" cannot hold ${error.message}.`) : error;
     }
@@ -99,8 +101,8 @@ export abstract class Runner {
 
   /** The tasks that received the tuple just emitted. */
   taskIds(options: EmitOptions | undefined): Promise<number[]> {
-    this.link.flush();
-    return options?.directTask === undefined ? this.session.taskIds() : Promise.resolve([options.directTask]);
+    this.outbox.flush();
+    return options?.directTask === undefined ? this.connection.taskIds() : Promise.resolve([options.directTask]);
   }
 
   protected route(values: readonly unknown[], options: EmitOptions | undefined, needTaskIds: boolean): Route {
@@ -114,7 +116,7 @@ export abstract class Runner {
     this.#flushScheduled = true;
     setImmediate(() => {
       this.#flushScheduled = false;
-      this.link.flush();
+      this.outbox.flush();
     });
   }
 }

@@ -1,7 +1,7 @@
-import { RUNNER } from "./component.ts";
-import type { Link, SpoutLink } from "./link.ts";
-import { Runner, type Session } from "./runner.ts";
-import type { Spout, SpoutEmitOptions } from "./spout.ts";
+import { type Connection, Driver } from "./driver.ts";
+import { DRIVER, type SpoutHooks } from "./hooks.ts";
+import type { SpoutEmitOptions } from "./options.ts";
+import type { Outbox, SpoutOutbox } from "./outbox.ts";
 import { attempt, isThenable, traceback } from "./traceback.ts";
 
 const TURN_MS = 10;
@@ -12,15 +12,15 @@ const MAX_HELD_TUPLES = 1_000_000;
  * Runs a spout's hooks. A turn can end while `nextTuple` is still waiting on its source; that call then lives on,
  * and the next turn takes it up again.
  */
-export class SpoutRunner extends Runner {
-  readonly #spout: Spout;
-  readonly #spoutLink: SpoutLink;
+export class SpoutDriver extends Driver {
+  readonly #spout: SpoutHooks;
+  readonly #spoutOutbox: SpoutOutbox;
   readonly #row: unknown[] = [];
   readonly #waits = new Set<AbortController>();
   /** What the sources of aborted waits threw. These are no errors of the spout's. */
   readonly #abandonments = new WeakSet<object>();
   #emitted = 0;
-  #emittedAtRest = 0;
+  #emittedWhenConsistent = 0;
   #inCall = false;
   #done = false;
   /** A tuple came back after `done`, so the spout may have something to replay. */
@@ -35,11 +35,11 @@ export class SpoutRunner extends Runner {
   #releaseTurn: (() => void) | undefined;
   readonly #awaitingTurn: (() => void)[] = [];
 
-  constructor(spout: Spout, session: Session, link: Link, spoutLink: SpoutLink) {
-    super(spout, session, link);
+  constructor(spout: SpoutHooks, connection: Connection, outbox: Outbox, spoutOutbox: SpoutOutbox) {
+    super(spout, connection, outbox);
     this.#spout = spout;
-    this.#spoutLink = spoutLink;
-    spout[RUNNER] = this;
+    this.#spoutOutbox = spoutOutbox;
+    spout[DRIVER] = this;
   }
 
   get exhausted(): boolean {
@@ -47,7 +47,7 @@ export class SpoutRunner extends Runner {
   }
 
   /** Whether the spout's own code is at a point where its state accounts for what it has emitted. */
-  get isAtRest(): boolean {
+  get isConsistent(): boolean {
     return !this.#inHook && (!this.#inCall || this.#waits.size > 0);
   }
 
@@ -58,9 +58,9 @@ export class SpoutRunner extends Runner {
   emit(row: unknown, options: SpoutEmitOptions | undefined, needTaskIds: boolean): void {
     const values = Array.isArray(row) ? row : this.outputs.inFieldOrder(row, options);
     const route = this.route(values, options, needTaskIds);
-    if (this.usesState && this.session.stateIsSaved) this.#checkHeldEmit(needTaskIds);
+    if (this.usesState && this.connection.stateIsSaved) this.#checkHeldEmit(needTaskIds);
     this.outputs.copy(route, values, this.#row, 0);
-    this.#spoutLink.emit(route, this.#row, options?.id, options?.tracked !== false);
+    this.#spoutOutbox.emit(route, this.#row, options?.id, options?.tracked !== false);
     this.#emitted++;
     this.flushSoon();
   }
@@ -74,8 +74,8 @@ export class SpoutRunner extends Runner {
       const before = this.#emitted;
       const carriedOver = this.#call !== undefined;
       if (!carriedOver) this.#startCall();
-      if (this.#call !== undefined && !(await this.#attend())) break;
-      this.#spoutLink.betweenCalls?.();
+      if (this.#call !== undefined && !(await this.#waitForCall())) break;
+      this.#spoutOutbox.betweenCalls?.();
       if (this.#interrupted) break;
       if (this.#emitted === before) {
         if (!carriedOver && this.#error === undefined) this.#reopened = false;
@@ -91,7 +91,7 @@ export class SpoutRunner extends Runner {
   /** Runs any hook but `nextTuple`, and returns its traceback if it throws. */
   async runHook(hook: () => unknown): Promise<string | undefined> {
     this.#inHook = true;
-    this.#emittedAtRest = this.#emitted;
+    this.#emittedWhenConsistent = this.#emitted;
     const error = await attempt(hook);
     this.#inHook = false;
     return error;
@@ -102,7 +102,7 @@ export class SpoutRunner extends Runner {
     let firstError: string | undefined;
     if (outcome === "fail") this.#reopened = this.#done;
     this.#inHook = true;
-    this.#emittedAtRest = this.#emitted;
+    this.#emittedWhenConsistent = this.#emitted;
     for (const id of ids) {
       try {
         const result = this.#spout[outcome]?.(id);
@@ -124,9 +124,9 @@ export class SpoutRunner extends Runner {
     }
     const controller = new AbortController();
     this.#waits.add(controller);
-    this.#emittedAtRest = this.#emitted;
-    this.link.flush();
-    this.#announce();
+    this.#emittedWhenConsistent = this.#emitted;
+    this.outbox.flush();
+    this.#reportWaiting();
     try {
       return await (isThenable(source) ? source : source(controller.signal));
     } catch (error) {
@@ -134,7 +134,7 @@ export class SpoutRunner extends Runner {
       throw error;
     } finally {
       this.#waits.delete(controller);
-      this.#announce();
+      this.#reportWaiting();
     }
   }
 
@@ -162,14 +162,14 @@ export class SpoutRunner extends Runner {
     const spout = `"${this.context.componentid}" uses state`;
     if (needTaskIds)
       throw new Error(`${spout}, so its tuples leave only after the call. Use emit, not emitForTaskIds.`);
-    if (!this.isAtRest && this.#emitted - this.#emittedAtRest >= MAX_HELD_TUPLES) {
+    if (!this.isConsistent && this.#emitted - this.#emittedWhenConsistent >= MAX_HELD_TUPLES) {
       throw new RangeError(`${spout}, so one call may emit at most 1,000,000 tuples. Let it return now and then.`);
     }
   }
 
   #startCall(): void {
     this.#inCall = true;
-    this.#emittedAtRest = this.#emitted;
+    this.#emittedWhenConsistent = this.#emitted;
     try {
       const result = this.#spout.nextTuple();
       if (isThenable(result)) this.#call = this.#awaitCall(result);
@@ -192,19 +192,19 @@ export class SpoutRunner extends Runner {
   }
 
   /** Waits until the call ends or the turn is released, and tells whether the call has ended. */
-  async #attend(): Promise<boolean> {
+  async #waitForCall(): Promise<boolean> {
     await new Promise<void>((release) => {
       this.#releaseTurn = release;
       for (const resume of this.#awaitingTurn.splice(0)) resume();
-      this.#announce();
+      this.#reportWaiting();
     });
     this.#releaseTurn = undefined;
-    this.#announce();
+    this.#reportWaiting();
     return this.#call === undefined;
   }
 
-  #announce(): void {
-    this.#spoutLink.setWaiting(this.#waits.size > 0 && this.#releaseTurn !== undefined);
+  #reportWaiting(): void {
+    this.#spoutOutbox.setWaiting(this.#waits.size > 0 && this.#releaseTurn !== undefined);
     if (!this.#mayWait) this.interrupt();
   }
 }

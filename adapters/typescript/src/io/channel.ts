@@ -1,4 +1,5 @@
 import { ByteQueue } from "./byte-queue.ts";
+import { writeToHost } from "./stdio-guard.ts";
 
 /** Reading pauses when this many requests wait, so that a slow component holds its host back. */
 const MAX_QUEUED = 64;
@@ -7,22 +8,23 @@ const MAX_QUEUED = 64;
 export type Decoder<Request> = (bytes: ByteQueue) => Request | number[] | undefined;
 
 /** Reads stdin: requests in order, and the task ids that may overtake them. */
-export class Inbox {
+export class Channel {
   /** Resolves when the host has closed the pipe. */
   readonly ended: Promise<void>;
   /** Resolves when the host has closed the pipe while it owes task ids. */
-  readonly stranded: Promise<void>;
+  readonly endedWhileAsking: Promise<void>;
+  readonly write = writeToHost;
   readonly #bytes = new ByteQueue();
   readonly #requests: unknown[] = [];
   readonly #askers: ((tasks: number[]) => void)[] = [];
   #decode: Decoder<unknown> | undefined;
   #hasEnded = false;
   #wake: (() => void) | undefined;
-  #strand: (() => void) | undefined;
+  #onEndWhileAsking: (() => void) | undefined;
 
   constructor() {
-    this.stranded = new Promise((resolve) => {
-      this.#strand = resolve;
+    this.endedWhileAsking = new Promise((resolve) => {
+      this.#onEndWhileAsking = resolve;
     });
     this.ended = new Promise((resolve) => process.stdin.on("end", resolve).on("error", () => resolve()));
     this.ended.then(() => {
@@ -80,7 +82,7 @@ export class Inbox {
       else this.#requests.push(message);
     }
     if (this.#askers.length === 0 && this.#requests.length >= MAX_QUEUED) process.stdin.pause();
-    if (this.#askers.length > 0 && this.#hasEnded) this.#strand?.();
+    if (this.#askers.length > 0 && this.#hasEnded) this.#onEndWhileAsking?.();
     this.#wake?.();
   }
 }

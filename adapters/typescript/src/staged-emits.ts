@@ -1,7 +1,7 @@
-import type { Anchor, InputId, Link, Route } from "./link.ts";
+import type { Anchor, InputId, Outbox, Route } from "./outbox.ts";
 
 /** The emits of one call, kept back so that they can be dropped if it throws. */
-export class Draft {
+export class StagedEmits {
   /** The anchor of an emit that names none. */
   anchor: Anchor = null;
   // The arrays are overwritten rather than emptied, which would reallocate them for every input.
@@ -19,10 +19,10 @@ export class Draft {
     this.end += route.width;
   }
 
-  sendTo(link: Link): void {
+  sendTo(outbox: Outbox): void {
     for (let i = 0, start = 0; i < this.#count; i++) {
       const route = this.#routes[i];
-      link.boltEmit(route, this.values, start, this.#anchors[i]);
+      outbox.boltEmit(route, this.values, start, this.#anchors[i]);
       start += route.width;
     }
     this.clear();

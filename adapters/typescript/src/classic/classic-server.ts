@@ -1,17 +1,15 @@
-import type { Bolt } from "../bolt.ts";
-import { BoltRunner } from "../bolt-runner.ts";
+import { BoltDriver } from "../bolt-driver.ts";
 import { prepareBolt } from "../bolt-setup.ts";
-import type { Inbox } from "../io/inbox.ts";
-import type { Route, SpoutLink } from "../link.ts";
-import type { Session } from "../runner.ts";
-import type { Player } from "../session.ts";
-import type { Spout } from "../spout.ts";
-import { SpoutRunner } from "../spout-runner.ts";
+import type { Connection } from "../driver.ts";
+import type { BoltHooks, ComponentWithRole, SpoutHooks } from "../hooks.ts";
+import type { Channel } from "../io/channel.ts";
+import type { Route, SpoutOutbox } from "../outbox.ts";
+import { SpoutDriver } from "../spout-driver.ts";
 import { Input, Rows } from "../tuple.ts";
 import { InputBatch } from "../tuple-batch.ts";
 import { readEscapes } from "../values/escapes.ts";
 import type { Value } from "../values/value.ts";
-import { ClassicLink, classicFrames } from "./classic-link.ts";
+import { ClassicOutbox, classicFrames } from "./classic-outbox.ts";
 import { parseExact, stringifyExact } from "./exact-json.ts";
 
 const MAX_TRIES = 3;
@@ -37,101 +35,101 @@ interface Pending {
   readonly tries: number;
 }
 
-export function serveClassic(player: Player, session: Session, inbox: Inbox): Promise<void> {
+export function serveClassic(subject: ComponentWithRole, connection: Connection, channel: Channel): Promise<void> {
   const takeFrame = classicFrames();
-  inbox.decodeWith((bytes) => {
+  channel.decodeWith((bytes) => {
     const frame = takeFrame(bytes);
     return frame === undefined ? undefined : parseExact(frame);
   });
-  return player.role === "bolt"
-    ? serveBolt(player.component, session, inbox)
-    : new ClassicSpout(player.component, session).serve(inbox);
+  return subject.role === "bolt"
+    ? serveBolt(subject.component, connection, channel)
+    : new ClassicSpout(subject.component, connection).serve(channel);
 }
 
 /** A component that cannot prepare is of no use, and this protocol has no way to say so but to exit. */
-function exitUnlessPrepared(runner: BoltRunner | SpoutRunner, error: string | undefined): void {
+function exitUnlessPrepared(driver: BoltDriver | SpoutDriver, error: string | undefined): void {
   if (error === undefined) return;
   console.error(error);
-  runner.reportError(error);
+  driver.reportError(error);
   process.exit(1);
 }
 
-async function serveBolt(bolt: Bolt<unknown>, session: Session, inbox: Inbox): Promise<void> {
-  const link = new ClassicLink();
-  const runner = new BoltRunner(bolt, session, link);
-  process.once("exit", () => link.flush());
-  exitUnlessPrepared(runner, await prepareBolt(bolt, runner));
-  if (bolt.finish) runner.log("finish() will not run: the classic protocol has no end of input.", "warn");
-  link.flush();
+async function serveBolt(bolt: BoltHooks, connection: Connection, channel: Channel): Promise<void> {
+  const outbox = new ClassicOutbox();
+  const driver = new BoltDriver(bolt, connection, outbox);
+  process.once("exit", () => outbox.flush());
+  exitUnlessPrepared(driver, await prepareBolt(bolt, driver));
+  if (bolt.finish) driver.log("finish() will not run: the classic protocol has no end of input.", "warn");
+  outbox.flush();
 
   async function processTuple(request: BoltRequest): Promise<void> {
     const { id, tuple } = request;
-    const rows = new Rows(session.context, request, tuple, 1);
+    const rows = new Rows(connection.context, request, tuple, 1);
     for (const [column, value] of tuple.entries()) {
       try {
         tuple[column] = readEscapes(value);
       } catch (error) {
         const field = rows.fields[column] ?? column;
-        return link.fail([id], `Field "${field}" from "${rows.component}" holds ${(error as Error).message}.`);
+        return outbox.fail([id], `Field "${field}" from "${rows.component}" holds ${(error as Error).message}.`);
       }
     }
-    await (bolt.processMany ? runner.processMany(new InputBatch(id, rows, 1)) : runner.process(new Input(id, rows, 0)));
+    await (bolt.processMany ? driver.processMany(new InputBatch(id, rows, 1)) : driver.process(new Input(id, rows, 0)));
   }
 
-  await inbox.serve(async (request: BoltRequest) => {
+  await channel.serve(async (request: BoltRequest) => {
     if (request.task === -1 && request.stream === "__heartbeat") {
-      link.send({ command: "sync" });
+      outbox.send({ command: "sync" });
     } else if (request.comp === "__system" && request.stream === "__tick") {
-      const error = await runner.runHook(() => bolt.processTick?.(Number(request.tuple[0])), request.id);
-      if (error !== undefined) runner.reportError(error);
-      link.ack(request.id);
+      const error = await driver.runHook(() => bolt.processTick?.(Number(request.tuple[0])), request.id);
+      if (error !== undefined) driver.reportError(error);
+      outbox.ack(request.id);
     } else {
       await processTuple(request);
     }
-    link.flush();
+    outbox.flush();
   });
 }
 
 /** A classic host never replays, so this does it for a spout that does not. */
-class ClassicSpout implements SpoutLink {
-  readonly #spout: Spout;
-  readonly #link = new ClassicLink();
-  readonly #runner: SpoutRunner;
+class ClassicSpout implements SpoutOutbox {
+  readonly #spout: SpoutHooks;
+  readonly #outbox = new ClassicOutbox();
+  readonly #driver: SpoutDriver;
   readonly #pending = new Map<string, Pending>();
   #lastId = 0;
 
-  constructor(spout: Spout, session: Session) {
+  constructor(spout: SpoutHooks, connection: Connection) {
     this.#spout = spout;
-    this.#runner = new SpoutRunner(spout, session, this.#link, this);
+    this.#driver = new SpoutDriver(spout, connection, this.#outbox, this);
   }
 
-  async serve(inbox: Inbox): Promise<void> {
-    process.once("exit", () => this.#link.flush());
-    this.#link.betweenTurns = true;
-    exitUnlessPrepared(this.#runner, await this.#runner.prepare());
-    await inbox.serve(async (request: SpoutRequest) => {
-      this.#link.betweenTurns = false;
+  async serve(channel: Channel): Promise<void> {
+    process.once("exit", () => this.#outbox.flush());
+    this.#outbox.betweenTurns = true;
+    exitUnlessPrepared(this.#driver, await this.#driver.prepare());
+    await channel.serve(async (request: SpoutRequest) => {
+      this.#outbox.betweenTurns = false;
       const error = await this.#perform(request);
-      if (error !== undefined) this.#runner.reportError(error);
-      this.#link.send({ command: "sync" });
-      this.#link.betweenTurns = true;
+      if (error !== undefined) this.#driver.reportError(error);
+      this.#outbox.send({ command: "sync" });
+      this.#outbox.betweenTurns = true;
     });
   }
 
   emit(route: Route, values: readonly unknown[], ownId: unknown, tracked: boolean): void {
     const tuple = values.slice(0, route.width);
     if (tracked) this.#emitTracked({ route, tuple, ownId, tries: 1 });
-    else this.#link.emit(route, tuple, {});
+    else this.#outbox.emit(route, tuple, {});
   }
 
   /** The host's clock cannot be stopped, so the wait goes on between turns. */
   setWaiting(waiting: boolean): void {
-    if (waiting) this.#runner.releaseTurn();
+    if (waiting) this.#driver.releaseTurn();
   }
 
   async #perform({ command, id }: SpoutRequest): Promise<string | undefined> {
-    if (command === "next") return this.#runner.turn(1);
-    if (command === "activate" || command === "deactivate") return this.#runner.runHook(() => this.#spout[command]?.());
+    if (command === "next") return this.#driver.turn(1);
+    if (command === "activate" || command === "deactivate") return this.#driver.runHook(() => this.#spout[command]?.());
     if (command === "ack" || command === "fail") return this.#settle(command, id);
     return undefined;
   }
@@ -141,7 +139,7 @@ class ClassicSpout implements SpoutLink {
     if (pending === undefined) return undefined;
     this.#pending.delete(id);
     const { route, ownId, tries } = pending;
-    if (ownId !== undefined && this.#spout[outcome]) return this.#runner.tell(outcome, [ownId]);
+    if (ownId !== undefined && this.#spout[outcome]) return this.#driver.tell(outcome, [ownId]);
     if (outcome === "ack") return undefined;
     if (tries === (this.#spout.conf["polybolt.attempts"] ?? MAX_TRIES)) {
       const values = stringifyExact(pending.tuple);
@@ -154,6 +152,6 @@ class ClassicSpout implements SpoutLink {
   #emitTracked(pending: Pending): void {
     const id = String(++this.#lastId);
     this.#pending.set(id, pending);
-    this.#link.emit(pending.route, pending.tuple, { id });
+    this.#outbox.emit(pending.route, pending.tuple, { id });
   }
 }

@@ -20,7 +20,7 @@ _MESSAGE_CHARACTERS = 1 << 20
 _MAX_ENTRY_CHARACTERS = (128 << 20) - (8 << 20)
 
 
-class Store:
+class StateStore:
     def __init__(self) -> None:
         self.tables: defaultdict[str, State] = defaultdict(State)
 
@@ -62,7 +62,7 @@ class Store:
         for letter, table in self.tables.items():
             changes = table._save()
             if letter == USER:
-                table._spread_if_busy(len(changes))
+                table._flatten_if_busy(len(changes))
             for key, text in changes.items():
                 length = len(key) + len(text or "") + 8
                 if length > _MAX_ENTRY_CHARACTERS:

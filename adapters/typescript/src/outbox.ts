@@ -1,18 +1,5 @@
 import type { Dialect } from "./values/snapshot.ts";
 
-/** The topology's and the component's `config`, merged. */
-export type Conf = Readonly<Record<string, unknown>>;
-
-/** Where this task stands in the topology, under Storm's key names. */
-export interface Context {
-  readonly taskid: number;
-  readonly componentid: string;
-  readonly "task->component": Readonly<Record<string, string>>;
-  readonly "stream->outputfields"?: Readonly<Record<string, string[]>>;
-  readonly "source->stream->fields"?: Readonly<Record<string, Record<string, string[]>>>;
-  readonly [key: string]: unknown;
-}
-
 /** A number on the batch protocol, and text on the classic one. */
 export type InputId = number | string;
 
@@ -39,7 +26,7 @@ export interface Route {
 }
 
 /** The way to the host under either protocol. A tuple is `route.width` snapshots in `values`, from `start`. */
-export interface Link {
+export interface Outbox {
   readonly dialect: Dialect;
   /** Sends a message now. */
   send(message: object): void;
@@ -52,7 +39,7 @@ export interface Link {
 }
 
 /** Carries a spout's tuples and waits, which the two protocols treat differently. */
-export interface SpoutLink {
+export interface SpoutOutbox {
   /** `id` is the component's own, if it gave one. */
   emit(route: Route, values: readonly unknown[], id: unknown, tracked: boolean): void;
   /** A call of `nextTuple` has ended, so its emits agree with the spout's state. */

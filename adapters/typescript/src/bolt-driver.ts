@@ -1,9 +1,9 @@
-import type { Bolt, BoltEmitOptions } from "./bolt.ts";
 import { callTracker } from "./call-tracker.ts";
-import { RUNNER } from "./component.ts";
-import { Draft } from "./draft.ts";
-import { type Anchor, IdRange, type Link } from "./link.ts";
-import { Runner, type Session } from "./runner.ts";
+import { type Connection, Driver } from "./driver.ts";
+import { type BoltHooks, DRIVER } from "./hooks.ts";
+import type { BoltEmitOptions } from "./options.ts";
+import { type Anchor, IdRange, type Outbox } from "./outbox.ts";
+import { StagedEmits } from "./staged-emits.ts";
 import type { TimerService } from "./time/timer-service.ts";
 import { isThenable, traceback } from "./traceback.ts";
 import { Input } from "./tuple.ts";
@@ -14,23 +14,23 @@ const UNTRACKED: Anchor = [];
 /** One call of a hook. It is known by its input, where it has one. */
 type Call = Input | InputBatch | { error?: string };
 
-/** Runs a bolt's hooks. A call's emits wait in its draft; those from anywhere else, such as a callback, do not. */
-export class BoltRunner extends Runner {
+/** Runs a bolt's hooks. A call's emits wait in its staged; those from anywhere else, such as a callback, do not. */
+export class BoltDriver extends Driver {
   /** Set for a bolt with timers or windows, where the host can run them. */
   timerService: TimerService | undefined;
-  readonly #bolt: Bolt<unknown>;
+  readonly #bolt: BoltHooks;
   readonly #warnings = new Set<string>();
-  /** The call whose synchronous part is running, and its draft. The next call reuses that unless this one goes on. */
+  /** The call whose synchronous part is running, and its staged. The next call reuses that unless this one goes on. */
   #call: Call | undefined;
-  #draft = new Draft();
+  #staged = new StagedEmits();
   /** The calls that have returned a promise, until it settles. */
-  readonly #pending = new Map<object | undefined, Draft>();
+  readonly #pending = new Map<object | undefined, StagedEmits>();
   #batch: InputBatch | undefined;
 
-  constructor(bolt: Bolt<unknown>, session: Session, link: Link) {
-    super(bolt, session, link);
+  constructor(bolt: BoltHooks, connection: Connection, outbox: Outbox) {
+    super(bolt, connection, outbox);
     this.#bolt = bolt;
-    bolt[RUNNER] = this;
+    bolt[DRIVER] = this;
     callTracker.enable();
   }
 
@@ -67,7 +67,7 @@ export class BoltRunner extends Runner {
 
   /** `feature` is what the bolt is about to use. */
   useTimerService(feature: "timers" | "windows"): TimerService {
-    if (!this.session.stateIsSaved) throw new Error(needsSavedState(this.context.componentid, feature));
+    if (!this.connection.stateIsSaved) throw new Error(needsSavedState(this.context.componentid, feature));
     this.useState(feature);
     if (this.timerService === undefined) throw new TypeError("A bolt that uses timers must define onTimer(key, time).");
     return this.timerService;
@@ -76,13 +76,13 @@ export class BoltRunner extends Runner {
   emit(row: unknown, options: BoltEmitOptions | undefined, needTaskIds: boolean): void {
     const values = Array.isArray(row) ? row : this.outputs.inFieldOrder(row, options);
     const route = this.route(values, options, needTaskIds);
-    const draft = this.#currentDraft();
-    const anchor = options?.anchors === undefined ? (draft ? draft.anchor : null) : this.#anchorOf(options.anchors);
-    const target = draft ?? this.#draft;
+    const staged = this.#currentStaged();
+    const anchor = options?.anchors === undefined ? (staged ? staged.anchor : null) : this.#anchorOf(options.anchors);
+    const target = staged ?? this.#staged;
     this.outputs.copy(route, values, target.values, target.end);
     target.add(route, anchor);
-    if (draft === undefined || needTaskIds) target.sendTo(this.link);
-    if (draft === undefined) this.flushSoon();
+    if (staged === undefined || needTaskIds) target.sendTo(this.outbox);
+    if (staged === undefined) this.flushSoon();
   }
 
   settle(tuple: unknown, outcome: "ack" | "fail"): void {
@@ -94,9 +94,9 @@ export class BoltRunner extends Runner {
     input.outcome = outcome;
     // What was emitted for an input must go first, and can no longer be dropped.
     const ownCall = this.#callOf(input);
-    this.#currentDraft()?.sendTo(this.link);
-    for (const [call, draft] of this.#pending) {
-      if (call === ownCall || draft.isAnchoredTo(input.id)) draft.sendTo(this.link);
+    this.#currentStaged()?.sendTo(this.outbox);
+    for (const [call, staged] of this.#pending) {
+      if (call === ownCall || staged.isAnchoredTo(input.id)) staged.sendTo(this.outbox);
     }
     // An input is reported when its call ends, so that later emits can still join its tree.
     if (ownCall !== undefined) return;
@@ -117,7 +117,7 @@ export class BoltRunner extends Runner {
 
   #begin(call: Call, anchor: Anchor): void {
     this.#call = call;
-    this.#draft.anchor = anchor;
+    this.#staged.anchor = anchor;
     callTracker.onStack = call;
   }
 
@@ -126,14 +126,14 @@ export class BoltRunner extends Runner {
     this.#call = undefined;
     callTracker.onStack = undefined;
     if (isThenable(result)) return this.#await(call, result);
-    this.#end(call, this.#draft, error);
+    this.#end(call, this.#staged, error);
     return undefined;
   }
 
   async #await(call: Call, result: PromiseLike<unknown>): Promise<void> {
-    const draft = this.#draft;
-    this.#draft = new Draft();
-    this.#pending.set(call, draft);
+    const staged = this.#staged;
+    this.#staged = new StagedEmits();
+    this.#pending.set(call, staged);
     let error: string | undefined;
     try {
       await result;
@@ -141,12 +141,12 @@ export class BoltRunner extends Runner {
       error = traceback(thrown);
     }
     this.#pending.delete(call);
-    this.#end(call, draft, error);
+    this.#end(call, staged, error);
   }
 
-  #end(call: Call, draft: Draft, error: string | undefined): void {
-    if (error === undefined) draft.sendTo(this.link);
-    else draft.clear();
+  #end(call: Call, staged: StagedEmits, error: string | undefined): void {
+    if (error === undefined) staged.sendTo(this.outbox);
+    else staged.clear();
     if (call instanceof Input) this.#endInput(call, error);
     else if (call instanceof InputBatch) this.#endBatch(call, error);
     else call.error = error;
@@ -167,7 +167,7 @@ export class BoltRunner extends Runner {
     this.#batch = undefined;
     if (error === undefined) {
       if (batch.inputs) for (const input of batch.inputs) this.#endInput(input, undefined);
-      else if (this.#bolt.autoAck) this.link.ack(batch.firstId, batch.length);
+      else if (this.#bolt.autoAck) this.outbox.ack(batch.firstId, batch.length);
       return;
     }
     const open = batch.tuples().filter((input) => input.outcome === undefined);
@@ -175,19 +175,19 @@ export class BoltRunner extends Runner {
     for (const input of open) input.outcome = "fail";
     if (open.length === 0) this.reportError(error);
     else
-      this.link.fail(
+      this.outbox.fail(
         open.map(({ id }) => id),
         error,
       );
   }
 
   #report(input: Input, error: string | undefined): void {
-    if (input.outcome === "ack") this.link.ack(input.id, 1);
-    else if (input.outcome === "fail") this.link.fail([input.id], error);
+    if (input.outcome === "ack") this.outbox.ack(input.id, 1);
+    else if (input.outcome === "fail") this.outbox.fail([input.id], error);
   }
 
-  #currentDraft(): Draft | undefined {
-    if (this.#call !== undefined) return this.#draft;
+  #currentStaged(): StagedEmits | undefined {
+    if (this.#call !== undefined) return this.#staged;
     return this.#pending.size === 0 ? undefined : this.#pending.get(callTracker.current());
   }
 

@@ -1,9 +1,9 @@
 import { timeFeature } from "../bolt-setup.ts";
+import type { Connection } from "../driver.ts";
+import type { ComponentWithRole } from "../hooks.ts";
 import type { ByteQueue } from "../io/byte-queue.ts";
-import type { Session } from "../runner.ts";
-import type { Player } from "../session.ts";
 import { MARKER, readEscapes } from "../values/escapes.ts";
-import { BatchLink } from "./batch-link.ts";
+import { BatchOutbox } from "./batch-outbox.ts";
 import { BoltHandler } from "./bolt-handler.ts";
 import type { Codec } from "./codecs.ts";
 import type { Profile } from "./profile.ts";
@@ -11,12 +11,12 @@ import type { Handler, Request } from "./requests.ts";
 import { SpoutHandler } from "./spout-handler.ts";
 
 /** The `polybolt` key of the reply to the handshake. */
-export function acceptance({ role, component }: Player, codec: Codec, session: Session): object {
+export function acceptance({ role, component }: ComponentWithRole, codec: Codec, connection: Connection): object {
   const bolt = role === "bolt" ? component : undefined;
-  const isConcurrent = bolt && session.concurrency > 1;
+  const isConcurrent = bolt && connection.concurrency > 1;
   const endsOnTime = bolt && (bolt.eventTime || timeFeature(bolt) === "windows");
   const hooks = { flush: bolt?.flush || isConcurrent, finish: bolt?.finish || endsOnTime };
-  const features = { state: session.stateIsSaved, concurrency: isConcurrent, process_many: bolt?.processMany };
+  const features = { state: connection.stateIsSaved, concurrency: isConcurrent, process_many: bolt?.processMany };
   return {
     version: 1,
     codec: codec.name,
@@ -32,26 +32,31 @@ function present(candidates: Record<string, unknown>): string[] {
 }
 
 /** Serves one component over the batch protocol, whatever carries the bytes. */
-export class BatchDriver {
+export class BatchServer {
   readonly handler: Handler;
-  readonly link: BatchLink;
+  readonly outbox: BatchOutbox;
   readonly #codec: Codec;
   readonly #profile: Profile | undefined;
 
-  static async start(player: Player, session: Session, codec: Codec, profile?: Profile): Promise<BatchDriver> {
-    const driver = new BatchDriver(player, session, codec, profile);
-    if (driver.handler instanceof BoltHandler) await driver.handler.loadTimerService();
-    return driver;
+  static async start(
+    subject: ComponentWithRole,
+    connection: Connection,
+    codec: Codec,
+    profile?: Profile,
+  ): Promise<BatchServer> {
+    const server = new BatchServer(subject, connection, codec, profile);
+    if (server.handler instanceof BoltHandler) await server.handler.loadTimerService();
+    return server;
   }
 
-  private constructor(player: Player, session: Session, codec: Codec, profile: Profile | undefined) {
+  private constructor(subject: ComponentWithRole, connection: Connection, codec: Codec, profile: Profile | undefined) {
     this.#codec = profile?.timeCodec(codec) ?? codec;
     this.#profile = profile;
-    this.link = new BatchLink(this.#codec, profile?.timeWrites(session.write) ?? session.write);
+    this.outbox = new BatchOutbox(this.#codec, profile?.timeWrites(connection.write) ?? connection.write);
     this.handler =
-      player.role === "bolt"
-        ? new BoltHandler(player.component, session, this.link)
-        : new SpoutHandler(player.component, session, this.link);
+      subject.role === "bolt"
+        ? new BoltHandler(subject.component, connection, this.outbox)
+        : new SpoutHandler(subject.component, connection, this.outbox);
   }
 
   /** The next request or reply with task ids, if all of it has arrived. */
@@ -66,6 +71,6 @@ export class BatchDriver {
   async answer(request: Request): Promise<void> {
     const perform = () => this.handler.answer(request);
     const keys = await (this.#profile ? this.#profile.timeHooks(perform) : perform());
-    this.link.flush({ command: "sync", ...keys, ...(this.#profile && { profile: this.#profile.totals() }) });
+    this.outbox.flush({ command: "sync", ...keys, ...(this.#profile && { profile: this.#profile.totals() }) });
   }
 }

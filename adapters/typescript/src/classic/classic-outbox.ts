@@ -1,6 +1,6 @@
 import type { ByteQueue } from "../io/byte-queue.ts";
 import { writeToHost } from "../io/stdio-guard.ts";
-import type { Anchor, InputId, Link, Route } from "../link.ts";
+import type { Anchor, InputId, Outbox, Route } from "../outbox.ts";
 import { escapeBytes, escapeFloat } from "../values/escapes.ts";
 import type { Dialect } from "../values/snapshot.ts";
 import { Float } from "../values/value.ts";
@@ -25,7 +25,7 @@ export function classicFrames(): (bytes: ByteQueue) => string | undefined {
   };
 }
 
-export class ClassicLink implements Link {
+export class ClassicOutbox implements Outbox {
   /** Escapes only what JSON lacks, since the reader may be any Storm component. */
   readonly dialect: Dialect = {
     hugeIntegers: true,

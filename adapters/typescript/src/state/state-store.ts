@@ -11,7 +11,7 @@ type OwnTable = (typeof OWN_TABLES)[number];
 export type Entries = (string | null)[];
 
 /** A task's whole state. A capital before a stored key names one of the adapter's own tables; the user's has none. */
-export class Store {
+export class StateStore {
   readonly map: StateMap;
   readonly #owner: object;
   readonly #text: StoredText;
@@ -28,8 +28,8 @@ export class Store {
   }
 
   /** Whether the component may keep the objects that it takes from state now, and change them at any time. */
-  set lending(lending: boolean) {
-    this.#user.lending = lending;
+  set callerMayKeep(callerMayKeep: boolean) {
+    this.#user.callerMayKeep = callerMayKeep;
   }
 
   ownTable<Value>(capital: OwnTable): Table<Value> {

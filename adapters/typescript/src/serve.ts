@@ -1,22 +1,19 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isatty } from "node:tty";
+import { acceptance, BatchServer } from "./batch/batch-server.ts";
 import { type Codec, chooseCodec } from "./batch/codecs.ts";
 import { Profile } from "./batch/profile.ts";
 import type { Request } from "./batch/requests.ts";
-import type { Bolt } from "./bolt.ts";
-import { ClassicLink, classicFrames } from "./classic/classic-link.ts";
+import { ClassicOutbox, classicFrames } from "./classic/classic-outbox.ts";
 import { parsePlain } from "./classic/exact-json.ts";
+import type { Conf, Context } from "./context.ts";
+import type { Connection } from "./driver.ts";
+import type { ComponentWithRole } from "./hooks.ts";
+import { Channel } from "./io/channel.ts";
 import { fileWritesDone } from "./io/file-writes.ts";
-import { Inbox } from "./io/inbox.ts";
-import { beginClosing, guardStdio, writeToHost } from "./io/stdio-guard.ts";
-import type { Conf, Context } from "./link.ts";
-import type { Session } from "./runner.ts";
-import type { Spout } from "./spout.ts";
+import { beginClosing, guardStdio } from "./io/stdio-guard.ts";
 import { attempt, traceback } from "./traceback.ts";
-
-/** A component, and what it is. */
-export type Player = { role: "bolt"; component: Bolt<unknown> } | { role: "spout"; component: Spout };
 
 interface Handshake {
   conf: Conf;
@@ -32,20 +29,20 @@ export function disableRun(): void {
   underTest = true;
 }
 
-export function runSession(player: Player): void {
+export function runComponent(subject: ComponentWithRole): void {
   // A test may import the harness after the component.
-  queueMicrotask(() => underTest || serveAndExit(player));
+  queueMicrotask(() => underTest || serveAndExit(subject));
 }
 
 /** Serves the host on stdin and stdout, and ends the process afterwards, whatever timers and sockets are open. */
-function serveAndExit(player: Player): void {
+function serveAndExit(subject: ComponentWithRole): void {
   if (isatty(0)) {
     const advice = "Name this file under `run:` in a topology, then start it with `polybolt run topology.yaml`.";
-    console.error(`This is a polybolt ${player.role}. ${advice}`);
+    console.error(`This is a polybolt ${subject.role}. ${advice}`);
     process.exit(2);
   }
   guardStdio();
-  serve(player)
+  serve(subject)
     .catch(traceback)
     .then(async (error) => {
       if (error !== undefined) console.error(error);
@@ -55,56 +52,54 @@ function serveAndExit(player: Player): void {
 }
 
 /** Returns the traceback if `close` throws. */
-async function serve(player: Player): Promise<string | undefined> {
-  const inbox = new Inbox();
-  const frame = await inbox.first(classicFrames());
+async function serve(subject: ComponentWithRole): Promise<string | undefined> {
+  const channel = new Channel();
+  const frame = await channel.first(classicFrames());
   if (frame === undefined) return undefined;
   const { conf, context, pidDir, polybolt: offer } = parsePlain(frame) as unknown as Handshake;
   const codec = offer?.versions?.includes(1) ? chooseCodec(offer.codecs ?? []) : undefined;
 
   if (pidDir) writeFileSync(join(pidDir, String(process.pid)), "");
 
-  const session: Session = {
+  const connection: Connection = {
     conf,
     context,
     stateIsSaved: codec !== undefined && offer?.features?.includes("state") === true,
     sendsMetrics: codec !== undefined || conf["polybolt.metrics"] !== false,
     concurrency: (codec && offer?.concurrency) ?? 1,
     now: () => Date.now() / 1000,
-    write: writeToHost,
-    taskIds: () => inbox.taskIds(),
+    write: channel.write,
+    taskIds: () => channel.taskIds(),
   };
   const served = codec
-    ? serveBatch(player, session, inbox, codec, offer?.profile)
-    : serveClassic(player, session, inbox);
-  await Promise.race([served, inbox.stranded]);
+    ? serveBatch(subject, connection, channel, codec, offer?.profile)
+    : serveClassic(subject, connection, channel);
+  await Promise.race([served, channel.endedWhileAsking]);
   beginClosing();
-  return attempt(() => player.component.close?.());
+  return attempt(() => subject.component.close?.());
 }
 
-async function serveClassic(player: Player, session: Session, inbox: Inbox): Promise<void> {
-  new ClassicLink().send({ pid: process.pid });
-  await (await import("./classic/classic-driver.ts")).serveClassic(player, session, inbox);
+async function serveClassic(subject: ComponentWithRole, connection: Connection, channel: Channel): Promise<void> {
+  new ClassicOutbox().send({ pid: process.pid });
+  await (await import("./classic/classic-server.ts")).serveClassic(subject, connection, channel);
 }
 
 async function serveBatch(
-  player: Player,
-  session: Session,
-  inbox: Inbox,
+  subject: ComponentWithRole,
+  connection: Connection,
+  channel: Channel,
   codec: Codec,
   profiled = false,
 ): Promise<void> {
-  // The classes that users extend lead here, and the driver needs those classes.
-  const { acceptance, BatchDriver } = await import("./batch/batch-driver.ts");
-  const driver = await BatchDriver.start(player, session, codec, profiled ? new Profile() : undefined);
+  const server = await BatchServer.start(subject, connection, codec, profiled ? new Profile() : undefined);
   // If the component exits in the middle of a batch, the host still learns which inputs were finished.
-  process.once("exit", () => driver.link.flush());
+  process.once("exit", () => server.outbox.flush());
   // A service manager signals the host and its children together, and the host then needs them to drain.
-  process.on("SIGTERM", () => driver.handler.interrupt?.(false));
-  inbox.ended.then(() => driver.handler.interrupt?.(true));
-  new ClassicLink().send({ pid: process.pid, polybolt: acceptance(player, codec, session) });
+  process.on("SIGTERM", () => server.handler.interrupt?.(false));
+  channel.ended.then(() => server.handler.interrupt?.(true));
+  new ClassicOutbox().send({ pid: process.pid, polybolt: acceptance(subject, codec, connection) });
 
-  inbox.decodeWith((bytes) => driver.decode(bytes));
-  await inbox.serve((request: Request) => driver.answer(request));
-  await driver.handler.drain?.();
+  channel.decodeWith((bytes) => server.decode(bytes));
+  await channel.serve((request: Request) => server.answer(request));
+  await server.handler.drain?.();
 }
