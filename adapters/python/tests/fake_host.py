@@ -1,4 +1,4 @@
-"""Plays the host to a component in a real subprocess."""
+"""Acts as the host for a component that runs in a real subprocess."""
 
 import json
 import os
@@ -145,7 +145,7 @@ class Host:
 
 
 class Output:
-    """A component's messages, read alike for both protocols. Anchors are lists of integer ids, or None."""
+    """Holds a component's messages in one form for both protocols. Anchors are lists of integer ids, or None."""
 
     def __init__(self, messages):
         self.messages = messages

@@ -26,7 +26,7 @@ TIMES = [
     ("shop", NOON.date()),
 ]
 
-# It stores without reading first, since a read would raise by itself.
+# This bolt stores a key without reading it first, because reading a bad key would already raise.
 STORING = """
     class It(Bolt):
         def process(self, tup):

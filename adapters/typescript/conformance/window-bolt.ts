@@ -22,7 +22,7 @@ interface Settings {
   timer_after: number;
 }
 
-/** What a hook gives when it has no `return`, as can happen in JavaScript. */
+/** This is the value that a hook returns when it has no `return`, as can happen in JavaScript. */
 const NOTHING = undefined as never;
 
 function shapeOf({ kind, length, count, gap, every }: Settings): WindowBolt["window"] {

@@ -11,19 +11,25 @@ import { InputBatch } from "./tuple-batch.ts";
 
 const UNTRACKED: Anchor = [];
 
-/** One call of a hook. It is known by its input, where it has one. */
+/** Identifies one call of a hook. A call that has an input or a batch is identified by that object. */
 type Call = Input | InputBatch | { error?: string };
 
-/** Runs a bolt's hooks. A call's emits wait in its staged; those from anywhere else, such as a callback, do not. */
+/**
+ * Runs a bolt's hooks. The emits of a call are staged until the call ends. Emits from outside any call, such as from a
+ * callback, are not staged.
+ */
 export class BoltDriver extends Driver {
-  /** Set for a bolt with timers or windows, where the host can run them. */
+  /** This is set only if the bolt has timers or windows and the host saves state. */
   timerService: TimerService | undefined;
   readonly #bolt: BoltHooks;
   readonly #warnings = new Set<string>();
-  /** The call whose synchronous part is running, and its staged. The next call reuses that unless this one goes on. */
+  /**
+   * The call whose synchronous part is running, and its staged emits. The next call reuses the same `StagedEmits`,
+   * unless this call returns a promise.
+   */
   #call: Call | undefined;
   #staged = new StagedEmits();
-  /** The calls that have returned a promise, until it settles. */
+  /** The staged emits of each call whose promise has not settled yet. */
   readonly #pending = new Map<object | undefined, StagedEmits>();
   #batch: InputBatch | undefined;
 
@@ -34,7 +40,7 @@ export class BoltDriver extends Driver {
     callTracker.enable();
   }
 
-  /** Returns a promise only if the bolt's `process` does. */
+  /** Calls the bolt's `process`. It returns a promise only if that hook does, so a synchronous bolt stays fast. */
   process(input: Input): Promise<void> | undefined {
     let result: unknown;
     this.#begin(input, this.#bolt.autoAnchor ? input.id : UNTRACKED);
@@ -57,7 +63,7 @@ export class BoltDriver extends Driver {
     });
   }
 
-  /** Runs any other hook, and returns its traceback if it throws. */
+  /** Runs a hook that has no input tuple, and returns its traceback if it throws. */
   async runHook(hook: () => unknown, anchor: Anchor = null): Promise<string | undefined> {
     const call: { error?: string } = {};
     const pending = this.#run(call, anchor, hook);
@@ -65,7 +71,7 @@ export class BoltDriver extends Driver {
     return call.error;
   }
 
-  /** `feature` is what the bolt is about to use. */
+  /** Returns the timer service, or throws if the bolt cannot have one. Error messages name `feature`. */
   useTimerService(feature: "timers" | "windows"): TimerService {
     if (!this.connection.stateIsSaved) throw new Error(needsSavedState(this.context.componentid, feature));
     this.useState(feature);
@@ -92,13 +98,15 @@ export class BoltDriver extends Driver {
       return;
     }
     input.outcome = outcome;
-    // What was emitted for an input must go first, and can no longer be dropped.
+    // Emits that are anchored to this input must reach the host before its outcome. So they go to the outbox now, and a
+    // later exception can no longer drop them.
     const ownCall = this.#callOf(input);
     this.#currentStaged()?.sendTo(this.outbox);
     for (const [call, staged] of this.#pending) {
       if (call === ownCall || staged.isAnchoredTo(input.id)) staged.sendTo(this.outbox);
     }
-    // An input is reported when its call ends, so that later emits can still join its tree.
+    // If the input's own call is still running, the outcome is sent when that call ends. The call's later emits can
+    // then still be anchored to the input.
     if (ownCall !== undefined) return;
     this.#report(input, undefined);
     this.flushSoon();
@@ -121,7 +129,7 @@ export class BoltDriver extends Driver {
     callTracker.onStack = call;
   }
 
-  /** The synchronous part of a call is over. */
+  /** Handles the return of a hook: it ends the call now, or when the promise that the hook returned settles. */
   #return(call: Call, result: unknown, error: string | undefined): Promise<void> | undefined {
     this.#call = undefined;
     callTracker.onStack = undefined;
@@ -191,7 +199,7 @@ export class BoltDriver extends Driver {
     return this.#pending.size === 0 ? undefined : this.#pending.get(callTracker.current());
   }
 
-  /** The call that is processing this input, if it is unfinished. */
+  /** Returns the call that is processing this input, or undefined if that call has ended. */
   #callOf(input: Input): Call | undefined {
     if (input === this.#call || this.#pending.has(input)) return input;
     return this.#batch?.holds(input) ? this.#batch : undefined;

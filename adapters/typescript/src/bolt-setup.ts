@@ -1,13 +1,13 @@
 import { type BoltDriver, needsSavedState } from "./bolt-driver.ts";
 import { type BoltHooks, hasWindows } from "./hooks.ts";
 
-/** What the bolt needs time for, going by its hooks. */
+/** Tells from a bolt's class and hooks whether it uses windows, timers or neither. */
 export function timeFeature(bolt: BoltHooks): "windows" | "timers" | undefined {
   if (hasWindows(bolt)) return "windows";
   return bolt.onTimer || bolt.eventTime ? "timers" : undefined;
 }
 
-/** Runs `prepare`, then refuses a bolt that cannot work as it is. Returns the error. */
+/** Runs `prepare`, then checks that the bolt can run with its hooks and settings. Returns the error, if any. */
 export async function prepareBolt(bolt: BoltHooks, driver: BoltDriver): Promise<string | undefined> {
   const error = (await driver.prepare()) ?? refusal(bolt, driver) ?? savedStateRefusal(bolt, driver);
   if (error !== undefined) return error;

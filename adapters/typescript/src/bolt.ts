@@ -8,28 +8,28 @@ import type { Tuple } from "./tuple.ts";
 import type { Batch } from "./tuple-batch.ts";
 import type { Emittable, Value } from "./values/value.ts";
 
-/** Processes tuples. `Fields` gives the type of each input field. */
+/** Extend this class to write a bolt, which processes tuples. `Fields` gives the type of each input field. */
 export abstract class Bolt<Fields = Record<string, Value>> extends Component<BoltDriver> {
-  /** Whether an input is acked when `process` returns. */
+  /** If this is true, an input is acked when `process` returns. */
   autoAck = true;
-  /** Whether the emits of `process` are anchored to its input. */
+  /** If this is true, the emits of `process` are anchored to its input. */
   autoAnchor = true;
-  /** How many seconds a tuple's event time may lie behind the highest so far. The default is 0. */
+  /** How many seconds a tuple's event time may be behind the highest event time so far. The default is 0. */
   declare lateness?: number;
 
-  /** If this throws, its emits are dropped, the input fails, and the bolt goes on. */
+  /** Handles one input. If it throws, its emits are dropped, the input fails, and the bolt keeps running. */
   process?(tuple: Tuple<Fields>): unknown;
-  /** In place of `process`. Emits are anchored to the whole batch. */
+  /** Handles a batch of inputs, in place of `process`. Its emits are anchored to the whole batch. */
   processMany?(batch: Batch<Fields>): unknown;
-  /** When this tuple happened. Timers and windows then follow that time instead of the wall clock. */
+  /** Returns the time at which a tuple happened. Timers and windows then follow that time and not the wall clock. */
   eventTime?(tuple: Tuple<Fields>): Time;
-  /** The timer of this key, set for `time`, is due. */
+  /** Runs when the timer that was set for this key and time is due. */
   onTimer?(key: Key, time: number): unknown;
-  /** Runs every `tick`, whose length is `seconds`. */
+  /** Runs on each tick. `seconds` is the interval that the bolt's `tick` setting gives. */
   processTick?(seconds: number): unknown;
-  /** The host needs every tuple that the bolt holds to be acked or failed. */
+  /** Runs when the host needs the bolt to ack or fail every tuple that it holds. */
   flush?(): unknown;
-  /** The input has ended. */
+  /** Runs when the input has ended. */
   finish?(): unknown;
 
   emit(values: Row, options?: BoltEmitOptions): void {
@@ -58,7 +58,7 @@ export abstract class Bolt<Fields = Record<string, Value>> extends Component<Bol
     }
   }
 
-  /** Sets the key's timer, or moves it. */
+  /** Makes `onTimer` run for this key. A key has one timer, so setting it again moves it. */
   setTimer(key: Key, when: TimerOptions): void {
     driverOf(this).useTimerService("timers").setTimer(key, when);
   }

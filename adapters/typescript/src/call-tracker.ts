@@ -7,11 +7,11 @@ interface Tagged {
 }
 
 /**
- * Tells which hook call the running code stems from, across awaits and callbacks. AsyncLocalStorage would cost
- * something on every call; this costs only where a call starts asynchronous work.
+ * Tells which call of a hook started the code that is running now, even after an `await` or in a callback.
+ * AsyncLocalStorage would slow down every call. This tracker has a cost only when a call starts asynchronous work.
  */
 export const callTracker = {
-  /** Set this for the synchronous part of a call. */
+  /** The driver sets this to the current call while the synchronous part of that call runs. */
   onStack: undefined as object | undefined,
 
   enable(): void {

@@ -5,10 +5,10 @@ import type { LogLevel } from "./options.ts";
 import type { StateClass } from "./state/stored-text.ts";
 import type { Emittable } from "./values/value.ts";
 
-/** What spouts and bolts share. Any hook may return a promise, which is awaited before the next hook runs. */
+/** The base class of spouts and bolts. Any hook may return a promise, which is awaited before the next hook runs. */
 export abstract class Component<OwnDriver extends Driver = Driver> {
   [DRIVER]: OwnDriver | undefined;
-  /** The classes of your own whose instances are kept in `state` or in windows. */
+  /** List your own classes here if you keep their instances in `state` or in windows. */
   declare stateClasses?: readonly StateClass[];
 
   /** Runs once, before any other hook. */
@@ -27,7 +27,9 @@ export abstract class Component<OwnDriver extends Driver = Driver> {
     return driver.store.map;
   }
 
-  /** False on Storm, where `state` is only in memory and there are no timers. */
+  /**
+   * Tells whether the host saves `state`. It is false on Storm, where state is only in memory and there are no timers.
+   */
   get stateIsSaved(): boolean {
     return driverOf(this).connection.stateIsSaved;
   }
@@ -49,7 +51,7 @@ export abstract class Component<OwnDriver extends Driver = Driver> {
     driverOf(this).reportError(error);
   }
 
-  /** On Storm the metric must be registered on the Java side. */
+  /** Reports a metric. On Storm, the metric must be registered on the Java side. */
   metric(name: string, value: Emittable): void {
     driverOf(this).metric(name, value);
   }

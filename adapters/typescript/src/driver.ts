@@ -7,27 +7,29 @@ import { StateStore } from "./state/state-store.ts";
 import { traceback } from "./traceback.ts";
 import { snapshot, Unsendable } from "./values/snapshot.ts";
 
-/** What a component has agreed with its host, and the way to it. */
+/** Holds the settings that the handshake agreed on, and the functions that a driver uses to reach the host. */
 export interface Connection {
   readonly conf: Conf;
   readonly context: Context;
-  /** Whether the host takes checkpoints. */
+  /** This is true if the host saves the component's state in checkpoints. */
   readonly stateIsSaved: boolean;
   readonly sendsMetrics: boolean;
   readonly concurrency: number;
-  /** The wall clock, in seconds. */
+  /** Returns the time of the wall clock, in seconds. */
   readonly now: () => number;
   readonly write: (bytes: Uint8Array) => void;
-  /** The reply to the emit that has just asked for task ids. */
+  /** Resolves to the host's reply to the emit that has just asked for task ids. */
   readonly taskIds: () => Promise<number[]>;
 }
 
-/** The part of a running component that depends on neither its role nor the protocol. */
+/**
+ * A driver runs a component's hooks. This base class has the parts that spouts and bolts share under both protocols.
+ */
 export abstract class Driver {
   readonly connection: Connection;
   readonly context: Context;
   readonly store: StateStore;
-  /** Called only where state is saved. */
+  /** This is called when the component first uses state, but only if the host saves state. */
   onFirstUseOfState: (() => void) | undefined;
   protected usesState = false;
   protected readonly outbox: Outbox;
@@ -57,7 +59,10 @@ export abstract class Driver {
     return error;
   }
 
-  /** Call this before any use of the store. `feature` is what the component would call it. */
+  /**
+   * Marks the component as stateful, or throws if it may not use state. Call it before any use of the store. Error
+   * messages name `feature`, such as "timers".
+   */
   useState(feature: string): void {
     if (this.usesState) return;
     if (this.connection.concurrency > 1) {
@@ -72,7 +77,7 @@ export abstract class Driver {
     if (this.connection.stateIsSaved) this.onFirstUseOfState?.();
   }
 
-  /** The keys of a batch `sync` that both roles have. */
+  /** Returns the keys of a batch `sync` answer that spouts and bolts have in common. */
   syncKeys(error: string | undefined): object {
     return {
       ...(error !== undefined && { error }),
@@ -99,7 +104,7 @@ export abstract class Driver {
     }
   }
 
-  /** The tasks that received the tuple just emitted. */
+  /** Resolves to the tasks that received the tuple that was just emitted. */
   taskIds(options: EmitOptions | undefined): Promise<number[]> {
     this.outbox.flush();
     return options?.directTask === undefined ? this.connection.taskIds() : Promise.resolve([options.directTask]);
@@ -110,7 +115,10 @@ export abstract class Driver {
     return needTaskIds && route.task === undefined ? { ...route, needTaskIds } : route;
   }
 
-  /** For output that no answer to the host may be about to carry. */
+  /**
+   * Sends the outbox on the next turn of the event loop. This is for output that may be made outside a request, when no
+   * answer would carry it to the host.
+   */
   flushSoon(): void {
     if (this.#flushScheduled) return;
     this.#flushScheduled = true;

@@ -1,9 +1,9 @@
 import type { Dialect } from "./values/snapshot.ts";
 
-/** A number on the batch protocol, and text on the classic one. */
+/** An input's id is a number under the batch protocol, and text under the classic protocol. */
 export type InputId = number | string;
 
-/** The inputs of a whole batch. */
+/** Refers to all inputs of a batch by their consecutive ids. */
 export class IdRange {
   readonly first: number;
   readonly count: number;
@@ -14,10 +14,13 @@ export class IdRange {
   }
 }
 
-/** One input, several (where none means untracked), or null for an emit that has no input. */
+/**
+ * Says what an emit is anchored to: one input, or several. An empty list means that the tuple is untracked. Null means
+ * that the emit has no input.
+ */
 export type Anchor = InputId | readonly InputId[] | IdRange | null;
 
-/** Where an emitted tuple goes. */
+/** Describes where an emitted tuple goes, and how many values it has. */
 export interface Route {
   readonly stream: string;
   readonly width: number;
@@ -25,7 +28,10 @@ export interface Route {
   readonly needTaskIds: boolean;
 }
 
-/** The way to the host under either protocol. A tuple is `route.width` snapshots in `values`, from `start`. */
+/**
+ * Holds the emits, acks and fails that wait to be sent to the host. Each protocol has an implementation. A tuple is
+ * passed as `route.width` items of `values`, from index `start`, which `snapshot` has already copied.
+ */
 export interface Outbox {
   readonly dialect: Dialect;
   /** Sends a message now. */
@@ -33,17 +39,17 @@ export interface Outbox {
   /** Sends what the methods below have gathered. */
   flush(): void;
   boltEmit(route: Route, values: readonly unknown[], start: number, anchor: Anchor): void;
-  /** The ids run on from `first`. */
+  /** Acks `count` inputs with consecutive ids, starting with `first`. */
   ack(first: InputId, count: number): void;
   fail(ids: readonly InputId[], error: string | undefined): void;
 }
 
-/** Carries a spout's tuples and waits, which the two protocols treat differently. */
+/** Receives a spout's emits and the news that it is waiting. The two protocols handle both differently. */
 export interface SpoutOutbox {
-  /** `id` is the component's own, if it gave one. */
+  /** Adds a tuple. `id` is the spout's own id for it, or undefined if the spout gave none. */
   emit(route: Route, values: readonly unknown[], id: unknown, tracked: boolean): void;
-  /** A call of `nextTuple` has ended, so its emits agree with the spout's state. */
+  /** Reports that a call of `nextTuple` has ended. At that point the spout's state accounts for all its emits. */
   betweenCalls?(): void;
-  /** The spout has begun, or ceased, to hold a turn open while it waits on its source. */
+  /** Reports that the spout has started or stopped waiting on its source during a turn. */
   setWaiting(waiting: boolean): void;
 }

@@ -3,11 +3,11 @@ import type { EmitOptions } from "./options.ts";
 import type { Route } from "./outbox.ts";
 import { type Dialect, snapshot, Unsendable } from "./values/snapshot.ts";
 
-/** Checks what a component emits against what it declares. */
+/** Checks a component's emits against the streams and fields that it declares. */
 export class Outputs {
   readonly #component: string;
   readonly #dialect: Dialect;
-  /** Undefined where the host does not tell. */
+  /** The fields of each stream. This is undefined if the host does not send the declared outputs. */
   readonly #fields: Map<string, string[]> | undefined;
   readonly #routes = new Map<string, Route>();
   readonly #defaultRoute: Route | undefined;
@@ -34,7 +34,7 @@ export class Outputs {
     return { ...route, task };
   }
 
-  /** The values of an emit that gives them by field name. */
+  /** Converts the values of an emit from an object with field names to an array in the order of the fields. */
   inFieldOrder(named: unknown, options: EmitOptions | undefined): unknown[] {
     const stream = options?.stream ?? "default";
     if (typeof named !== "object" || named === null) {
@@ -55,7 +55,7 @@ export class Outputs {
     throw this.#misuse(stream, `got the keys [${given}] for the fields [${fields.join(", ")}]. ${advice}`);
   }
 
-  /** Copies a tuple's values into `target`, from `start`. */
+  /** Checks a tuple's values, and copies them into `target` from index `start`. */
   copy(route: Route, values: readonly unknown[], target: unknown[], start: number): void {
     let index = 0;
     try {

@@ -24,17 +24,17 @@ interface Handshake {
 
 let underTest = false;
 
-/** From now on `run` does nothing, so that a test can import a component's file. */
+/** Makes `run` do nothing from now on, so that a test can import a component's file. */
 export function disableRun(): void {
   underTest = true;
 }
 
 export function runComponent(subject: ComponentWithRole): void {
-  // A test may import the harness after the component.
+  // Wait for a microtask, because a test may import the harness, which disables `run`, after the component.
   queueMicrotask(() => underTest || serveAndExit(subject));
 }
 
-/** Serves the host on stdin and stdout, and ends the process afterwards, whatever timers and sockets are open. */
+/** Serves the host on stdin and stdout. Afterwards it ends the process, even if timers or sockets are still open. */
 function serveAndExit(subject: ComponentWithRole): void {
   if (isatty(0)) {
     const advice = "Name this file under `run:` in a topology, then start it with `polybolt run topology.yaml`.";
@@ -51,7 +51,7 @@ function serveAndExit(subject: ComponentWithRole): void {
     });
 }
 
-/** Returns the traceback if `close` throws. */
+/** Serves the host until the pipe closes, then calls `close`. Returns the traceback if `close` throws. */
 async function serve(subject: ComponentWithRole): Promise<string | undefined> {
   const channel = new Channel();
   const frame = await channel.first(classicFrames());
@@ -94,7 +94,8 @@ async function serveBatch(
   const server = await BatchServer.start(subject, connection, codec, profiled ? new Profile() : undefined);
   // If the component exits in the middle of a batch, the host still learns which inputs were finished.
   process.once("exit", () => server.outbox.flush());
-  // A service manager signals the host and its children together, and the host then needs them to drain.
+  // SIGTERM only interrupts a waiting spout. A service manager signals the host and its tasks at the same time, and the
+  // host still needs the tasks to finish the tuples in flight.
   process.on("SIGTERM", () => server.handler.interrupt?.(false));
   channel.ended.then(() => server.handler.interrupt?.(true));
   new ClassicOutbox().send({ pid: process.pid, polybolt: acceptance(subject, codec, connection) });

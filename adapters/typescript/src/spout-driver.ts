@@ -5,33 +5,33 @@ import type { Outbox, SpoutOutbox } from "./outbox.ts";
 import { attempt, isThenable, traceback } from "./traceback.ts";
 
 const TURN_MS = 10;
-/** A spout that uses state can send nothing in the middle of a call. */
+/** A spout that uses state cannot send tuples in the middle of a call, so they stay in memory, up to this limit. */
 const MAX_HELD_TUPLES = 1_000_000;
 
 /**
- * Runs a spout's hooks. A turn can end while `nextTuple` is still waiting on its source; that call then lives on,
- * and the next turn takes it up again.
+ * Runs a spout's hooks. A turn is the handling of one `next` request. A turn can end while `nextTuple` is still waiting
+ * on its source. That call then stays pending, and the next turn goes on waiting for it.
  */
 export class SpoutDriver extends Driver {
   readonly #spout: SpoutHooks;
   readonly #spoutOutbox: SpoutOutbox;
   readonly #row: unknown[] = [];
   readonly #waits = new Set<AbortController>();
-  /** What the sources of aborted waits threw. These are no errors of the spout's. */
+  /** The errors that sources threw because their wait was aborted. They are not reported as errors of the spout. */
   readonly #abandonments = new WeakSet<object>();
   #emitted = 0;
   #emittedWhenConsistent = 0;
   #inCall = false;
   #done = false;
-  /** A tuple came back after `done`, so the spout may have something to replay. */
+  /** This is true if a tuple failed after `done`, so that the spout may have something to replay. */
   #reopened = false;
   #inHook = false;
   #mayWait = true;
   #interrupted = false;
-  /** The unfinished call of `nextTuple`, and its traceback once it has thrown. */
+  /** The promise of the pending call of `nextTuple`, and the call's traceback if it has thrown. */
   #call: Promise<void> | undefined;
   #error: string | undefined;
-  /** Set while a turn is awaiting that call. */
+  /** Ends the current turn. It is set only while a turn is waiting for the pending call. */
   #releaseTurn: (() => void) | undefined;
   readonly #awaitingTurn: (() => void)[] = [];
 
@@ -46,7 +46,10 @@ export class SpoutDriver extends Driver {
     return this.#done && !this.#reopened;
   }
 
-  /** Whether the spout's own code is at a point where its state accounts for what it has emitted. */
+  /**
+   * This is true when the spout's state accounts for all that it has emitted. That is so between hooks, and while
+   * `nextTuple` is inside `waiting`.
+   */
   get isConsistent(): boolean {
     return !this.#inHook && (!this.#inCall || this.#waits.size > 0);
   }
@@ -97,7 +100,7 @@ export class SpoutDriver extends Driver {
     return error;
   }
 
-  /** Tells the spout how each of these tuples ended, and returns the first traceback. */
+  /** Calls the spout's `ack` or `fail` for each id, even after one call has thrown. Returns the first traceback. */
   async tell(outcome: "ack" | "fail", ids: readonly unknown[]): Promise<string | undefined> {
     let firstError: string | undefined;
     if (outcome === "fail") this.#reopened = this.#done;
@@ -118,7 +121,8 @@ export class SpoutDriver extends Driver {
   async wait<Result>(source: PromiseLike<Result> | ((signal: AbortSignal) => PromiseLike<Result>)): Promise<Result> {
     const outlivedTurn = this.#call !== undefined && this.#releaseTurn === undefined && !this.#inHook;
     if (outlivedTurn) {
-      // Without this pause, a loop of waits would keep reading its source after the host has stopped asking.
+      // No turn is running, so wait for the next one. Otherwise a spout that calls `waiting` in a loop would keep
+      // reading its source after the host has stopped asking for tuples.
       if (isThenable(source)) source.then(undefined, () => {});
       await new Promise<void>((resume) => this.#awaitingTurn.push(resume));
     }
@@ -143,16 +147,16 @@ export class SpoutDriver extends Driver {
     this.#releaseTurn?.();
   }
 
-  /** Gives up the waits in progress, if there are any, and ends the turn. */
+  /** Aborts the waits in progress and ends the turn. It does nothing if the spout is not waiting. */
   interrupt(): void {
     if (this.#waits.size === 0) return;
     this.#interrupted = true;
     for (const controller of this.#waits) controller.abort();
-    // A call that honours the signal unwinds first.
+    // End the turn a moment later, so that a call whose source obeys the abort signal can finish first.
     if (this.#releaseTurn) setImmediate(this.#releaseTurn);
   }
 
-  /** The host has gone, so from now on no wait holds a turn open. */
+  /** Interrupts the current wait and every later one. Call it when the host has gone. */
   stopWaiting(): void {
     this.#mayWait = false;
     this.interrupt();
@@ -191,7 +195,7 @@ export class SpoutDriver extends Driver {
     this.#releaseTurn?.();
   }
 
-  /** Waits until the call ends or the turn is released, and tells whether the call has ended. */
+  /** Waits until the call of `nextTuple` ends or the turn is released. Returns true if the call has ended. */
   async #waitForCall(): Promise<boolean> {
     await new Promise<void>((release) => {
       this.#releaseTurn = release;

@@ -3,13 +3,13 @@ import type { Row, SpoutEmitOptions } from "./options.ts";
 import { runComponent } from "./serve.ts";
 import type { SpoutDriver } from "./spout-driver.ts";
 
-/** A source of tuples. `Id` is the type of the ids that it gives them. */
+/** Extend this class to write a spout, which brings tuples in. `Id` is the type of the ids that it gives them. */
 export abstract class Spout<Id = unknown> extends Component<SpoutDriver> {
   /** Emits any number of tuples, or none if there is nothing just now. */
   abstract nextTuple(): unknown;
-  /** The tuple with this id is fully processed. */
+  /** Runs when the tuple with this id has been fully processed. */
   ack?(id: Id): unknown;
-  /** The tuple with this id has failed. A spout that defines this replays such tuples itself. */
+  /** Runs when the tuple with this id has failed. A spout that defines this hook must replay such tuples itself. */
   fail?(id: Id): unknown;
   activate?(): unknown;
   deactivate?(): unknown;
@@ -32,7 +32,7 @@ export abstract class Spout<Id = unknown> extends Component<SpoutDriver> {
 
   /**
    * Waits in `nextTuple` on a source that may stay quiet for any length of time. The signal aborts when the host needs
-   * the spout's attention. A source that ignores it is left waiting, so its result is not lost.
+   * the spout to answer, as on Ctrl-C. If the source ignores the signal, the wait goes on, so its result is not lost.
    */
   waiting<Result>(source: PromiseLike<Result> | ((signal: AbortSignal) => PromiseLike<Result>)): Promise<Result> {
     return driverOf(this).wait(source);

@@ -1,18 +1,19 @@
 import type { Anchor, InputId, Outbox, Route } from "./outbox.ts";
 
-/** The emits of one call, kept back so that they can be dropped if it throws. */
+/** Holds the emits of one call of a hook until the call ends, so that they can be dropped if it throws. */
 export class StagedEmits {
-  /** The anchor of an emit that names none. */
+  /** The anchor for an emit that has no `anchors` option. */
   anchor: Anchor = null;
-  // The arrays are overwritten rather than emptied, which would reallocate them for every input.
+  // `clear` does not empty these arrays, and later emits overwrite them. Emptying them would make V8 allocate them
+  // again for every input.
   readonly values: unknown[] = [];
-  /** Where the next tuple's values go. */
+  /** The index in `values` at which the next tuple's values must be written. */
   end = 0;
   readonly #routes: Route[] = [];
   readonly #anchors: Anchor[] = [];
   #count = 0;
 
-  /** Takes in the values that have been put at `end`. */
+  /** Records an emit whose values the caller has already written to `values`, starting at `end`. */
   add(route: Route, anchor: Anchor): void {
     this.#routes[this.#count] = route;
     this.#anchors[this.#count++] = anchor;

@@ -1,11 +1,11 @@
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 
-/** How the URLs of the adapter's files begin, unless it was bundled into the user's script. */
+/** The URLs of the adapter's files start with this text, unless the adapter was bundled into the user's script. */
 const OWN_FILES = new URL("./adapter", import.meta.url).href;
 const hasOwnFiles = import.meta.url !== pathToFileURL(process.argv[1] ?? "").href;
 
-/** What was thrown, with its causes and the user's own stack frames. */
+/** Formats a thrown value with its causes and stack. The frames of the adapter and of Node's internals are left out. */
 export function traceback(thrown: unknown): string {
   const lines = inspect(thrown).split("\n");
   return lines

@@ -8,14 +8,14 @@ export interface Batch<Fields = Record<string, Value>> extends Iterable<Tuple<Fi
   readonly fields: readonly string[];
   readonly component: string;
   readonly stream: string;
-  /** One field of every tuple, as a new array. */
+  /** Returns one field's value of every tuple, as a new array. */
   column<Name extends keyof Fields & string>(field: Name): Fields[Name][];
 }
 
 export class InputBatch implements Batch {
   readonly firstId: InputId;
   readonly length: number;
-  /** Made only if the bolt asks for single tuples. */
+  /** The batch's tuples. They are created only if the bolt asks for them, because columns need none. */
   inputs: Input[] | undefined;
   readonly #rows: Rows;
 

@@ -6,16 +6,16 @@ import type { Value } from "./values/value.ts";
 export interface Tuple<Fields = Record<string, Value>> {
   readonly values: Value[];
   readonly fields: readonly string[];
-  /** The component, stream and task that sent it. */
+  /** `component`, `stream` and `task` say where the tuple came from. */
   readonly component: string;
   readonly stream: string;
   readonly task: number;
   get<Name extends keyof Fields & string>(field: Name): Fields[Name];
-  /** The values by field name. Unlike the tuple, it can be kept in `state`. */
+  /** Returns the values by field name. Unlike the tuple itself, the result can be kept in `state`. */
   toObject(): Fields;
 }
 
-/** Tuples from one sender, as a flat list of their values. */
+/** Holds the tuples of one request, which have the same sender, as one flat list of values. */
 export class Rows {
   readonly component: string;
   readonly stream: string;
@@ -48,7 +48,7 @@ export class Rows {
   }
 }
 
-/** A view of one row, which is all that a tuple costs. */
+/** Implements a tuple as a view of one row of `Rows`, so that no values are copied for it. */
 export class Input implements Tuple {
   readonly id: InputId;
   outcome: "ack" | "fail" | undefined;

@@ -13,7 +13,7 @@ const packr = new Packr({ useRecords: false, useToJSON: false, int64AsType: "big
 export const scratch = mkdtempSync(join(tmpdir(), "polybolt-adapter-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 
-// The adapter as it ships, and out of reach of the components' own module resolution.
+// Bundle the adapter as the build does, into a folder where the components' own imports cannot find it.
 export const dist = join(scratch, "package/dist");
 buildSync({
   entryPoints: {
@@ -66,7 +66,7 @@ export async function start(t, wire, base, body, offer = {}, entries = undefined
   return host;
 }
 
-/** Plays the host. It takes nothing but frames, so stray output fails a test. */
+/** Acts as the host. It accepts only frames, so any other output fails the test. */
 class Host {
   wire = "classic";
   stderr = "";
@@ -128,14 +128,14 @@ class Host {
     return JSON.parse(this.lastFrame);
   }
 
-  /** Every message up to and including the next with this command. */
+  /** Reads and returns all messages up to and including the next one with this command. */
   async readUntil(command) {
     const messages = [];
     while (messages.at(-1)?.command !== command) messages.push(await this.read());
     return messages;
   }
 
-  /** Sends a request, and sums up its answer whatever frames it came in. */
+  /** Sends a request, and returns a summary of the answer that does not depend on how it was split into frames. */
   async ask(request) {
     this.send(request);
     return summarize(await this.readUntil("sync"));

@@ -5,7 +5,7 @@ import { testBolt } from "../src/testing/index.ts";
 const eventTime = (tuple) => tuple.get("time");
 const inputs = ["key", "time"];
 
-/** Its results are `[key, start, end, final, the times of the tuples]`. */
+/** This bolt emits each result as `[key, start, end, final, the times of the tuples]`. */
 function windowed(window, settings = {}) {
   const bolt = new (class extends WindowBolt {
     key = (tuple) => tuple.get("key");

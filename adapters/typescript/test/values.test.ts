@@ -10,7 +10,8 @@ const echo = `process(tuple) {
   this.emit([value, value?.constructor.name ?? "null"], { stream: "pairs" });
 }`;
 
-// What the host sends, the class that the bolt sees, and what comes back under msgpack if that differs.
+// Each case has the value that the host sends, the class that the bolt sees, and the value that comes back under
+// msgpack if that is different.
 const cases = [
   [escaped("float", "1.0"), "Float"],
   [escaped("float", "-0.0"), "Number"],

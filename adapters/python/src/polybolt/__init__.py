@@ -32,7 +32,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """Loads the window code only for a component that uses it."""
+    """Imports the window classes on first use, so that a component without windows starts faster."""
     if name not in __all__:
         raise AttributeError(f"module 'polybolt' has no attribute {name!r}")
     from . import windows

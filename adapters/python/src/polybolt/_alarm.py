@@ -1,4 +1,7 @@
-"""Tells a busy component that the host has not heard from it lately, which saves a clock reading per tuple."""
+"""Tells a busy driver when it is time to send progress to the host.
+
+A background thread watches the clock, so that the driver does not have to read it after every tuple.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
 
     from ._channel import Channel
 
-# The alarm's thread has to wait for the interpreter lock, so it sets out a little early.
+# The alarm rings a little early, because its thread first has to wait for the interpreter lock.
 _QUIET_SECONDS = PROGRESS_SECONDS - 0.01
 
 
@@ -28,7 +31,10 @@ class ProgressAlarm:
         threading.Thread(target=self._watch, name="polybolt-alarm", daemon=True).start()
 
     def arm(self) -> None:
-        """The alarm rings once, and then costs nothing until it is armed again."""
+        """Makes the alarm ring once, when nothing has been written to the host for a while.
+
+        After it has rung, the alarm uses no CPU until it is armed again.
+        """
         self.rang = False
         if self._seconds_left() <= 0:
             self.ring()

@@ -1,4 +1,4 @@
-"""A bolt on the batch protocol."""
+"""Runs a bolt under the batch protocol."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from ._hooks import BoltHooks
     from ._timer_service import TimerService
 
-# Gathered emits are sent from this size. More need fresh memory for each batch, and fewer cost the host more frames.
+# The driver sends the gathered emits when they reach this many values. A higher limit would need newly allocated memory
+# for each batch. A lower limit would give the host more frames to read.
 _SEND_VALUES = 1 << 15
 
 
@@ -71,7 +72,10 @@ class BatchBoltDriver(BoltDriver):
             )
 
     def needs_timer_service(self) -> bool:
-        """A bolt that merely could set a timer is not stateful until it does, or finds one stored."""
+        """Returns True if the bolt has windows, event time or saved timers.
+
+        A bolt that only defines `on_timer` gets the service when it sets its first timer, and is stateless until then.
+        """
         return super().needs_timer_service() or self.store.has_entries(TIMERS)
 
     def use_timer_service(self) -> TimerService:
@@ -146,7 +150,7 @@ class BatchBoltDriver(BoltDriver):
 
     def _process(self, request: dict[str, Any]) -> None:
         batch = self.batch_of(request)
-        # The inputs from here up to the current one have succeeded, and are acked as one range.
+        # All inputs from this id up to the current input have succeeded. They are acked later, as one range.
         self._unacked = request["id"]
         self.needs_slow_path = False
         self._alarm.arm()
@@ -156,7 +160,7 @@ class BatchBoltDriver(BoltDriver):
                 self.input = tup = batch[index]
                 self._end_call(tup.id, attempt(self.process, tup))
         except BaseException:
-            # The process is exiting, and the current input is not done.
+            # The process is exiting. Ack the inputs that were finished, but not the current one.
             if self.input is not None:
                 self.outbox.ack_range(self._unacked, max(self._unacked, self.input.id))
             raise
@@ -165,9 +169,11 @@ class BatchBoltDriver(BoltDriver):
         self.outbox.ack_range(self._unacked, end)
 
     def _fail_on_bad_key(self, end: int) -> bool:
-        """Call it before the inputs below `end` are settled. Returns True if one of them stored a bad key.
+        """Fails the unsettled inputs with ids below `end` if one of them stored a key that cannot be saved.
 
-        They then fail together, which costs none of them an attempt. The replay finds the one that is at fault.
+        Returns True if it failed them. Call it before those inputs are settled. Because they fail together, the host
+        does not count an attempt for any of them. From then on keys are checked after each call, so the retry finds the
+        input that stored the key.
         """
         error = attempt(self.check_keys) if self.uses_state else None
         if error is None:
@@ -192,9 +198,11 @@ class BatchBoltDriver(BoltDriver):
         self.process = process_and_check
 
     def _process_with_cursor(self, batch: Batch) -> int:
-        """The hot loop: one cursor stands for each input in turn. It stops if the bolt keeps that. Returns the count.
+        """Calls `process` for the inputs of a batch, and returns how many it has processed.
 
-        An input that makes only plain emits and returns costs no Python call but `process`.
+        This is the hot loop. One cursor object represents each input in turn, so the loop stops early if the bolt keeps
+        a reference to the cursor. For an input that only emits to the default buffer and returns, the loop calls no
+        Python function except `process`.
         """
         bolt, outbox, default_buffer, width, process = (
             self.bolt,
@@ -232,7 +240,7 @@ class BatchBoltDriver(BoltDriver):
         self.needs_slow_path = False
         auto_ack = self.bolt.auto_ack and not self.bolt._polybolt_holds_inputs
         settles_alone = error is not None or not auto_ack or self.outcomes
-        # The alarm rings on another thread, so it is read only once.
+        # Another thread may set `rang` at any moment. Reading it once makes both uses below agree.
         reports_progress = self._alarm.rang
         has_failed = (settles_alone or reports_progress) and self._fail_on_bad_key(tup_id + 1)
         if settles_alone and not has_failed:

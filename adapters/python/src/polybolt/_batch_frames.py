@@ -1,4 +1,4 @@
-"""Emit frames and id ranges of the batch protocol."""
+"""Builds the emit frames and the id ranges of the batch protocol."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def new_emit(stream: str, task: int | None, **more: object) -> dict[str, Any]:
 
 
 def emit_frames(channel: Channel, message: dict[str, Any]) -> Iterator[bytes]:
-    """An emit, in as many frames as it needs."""
+    """Encodes an emit message, and splits it into several frames if it is too large for one."""
     count = message["count"]
     if count <= _SPLIT_ROWS:
         frame = channel.frame(message)
@@ -74,7 +74,11 @@ def _split(message: dict[str, Any], size: int) -> Iterator[dict[str, Any]]:
 
 
 def _refuse_largest(channel: Channel, row: list[Any]) -> list[Any]:
-    """Replaces the largest value by a refusal, and the rest by nothing, so that the host names the right field."""
+    """Returns a replacement for a row that is too large to send.
+
+    The largest value becomes a `refused` escape and the others become None, so that the host's error names the field
+    that is too large.
+    """
     sizes = [len(channel.frame({"value": value})) for value in row]
     refusal: list[Any] = [None] * len(row)
     refusal[sizes.index(max(sizes))] = refused("a value that takes its tuple past the limit of 128 MiB")

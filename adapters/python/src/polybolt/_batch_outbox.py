@@ -17,9 +17,11 @@ class BatchOutbox(Outbox):
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._emits: list[dict[str, Any]] = []
-        # The newest emit of each stream, which is the only one that may grow, and its task and width.
+        # For each stream, this holds the direct task, the row width and the newest emit message. Rows may be added only
+        # to the newest message, because that keeps the stream in order.
         self._newest: dict[str, tuple[int | None, int, dict[str, Any]]] = {}
-        # The values, anchors and counts of the emit that the fast default_buffer may add to, once it has been looked up.
+        # This caches the values, anchors and counts of the default stream's newest message, so that the hot loop can
+        # add to them without a look-up. It is None until `open_default_emit` is called.
         self.default_emit: tuple[list[Any], list[Any], list[int]] | None = None
         self._acks: list[int] = []
         self._fails: list[dict[str, Any]] = []

@@ -1,4 +1,4 @@
-"""A spout on the batch protocol."""
+"""Runs a spout under the batch protocol."""
 
 from __future__ import annotations
 
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from ._hooks import SpoutHooks
     from ._values import Values
 
-    # What the tuples of one frame share: stream, direct task, who replays, whether outcomes are wanted, and width.
+    # Tuples can share a frame only if all of these are equal: the stream, the direct task, who replays them, whether
+    # the spout wants their outcomes, and the number of fields.
     Kind = tuple[str, "int | None", str, bool, int]
 
 _TURN_SECONDS = 0.01
@@ -36,7 +37,7 @@ _MAX_ROWS_WITH_STATE = 1_000_000
 
 
 class EmitBuffer:
-    """Tuples that go in one emit message, and the component's own id for each."""
+    """Holds the tuples of one stream that will go in one emit message, and the spout's own id for each tuple."""
 
     __slots__ = ("ids", "kind", "values")
 
@@ -51,18 +52,20 @@ class BatchSpoutDriver(SpoutDriver):
 
     def __init__(self, spout: SpoutHooks, channel: Channel, hooks: list[str], offer: dict[str, Any]) -> None:
         super().__init__(spout, channel, hooks, offer)
-        # Emits travel with the state, so they are sent only where the two agree.
+        # When this is True, emits are sent together with the state. They are then sent only at points where the state
+        # accounts for exactly the tuples emitted so far.
         self._saves_state = False
         self.wait: Wait | None = None
-        # What is gathered is sent at this many rows. The limit follows their size.
+        # The driver sends the gathered rows when there are this many. After each send, it adjusts the limit to the
+        # rows' size in bytes.
         self._row_limit = 64
         self._alarm = ProgressAlarm(channel, self._close_default_buffer)
         self._buffers: list[EmitBuffer] = []
         self._newest: dict[str, EmitBuffer] = {}
         self._gathered = 0
-        # Rows that were emitted and are not in the default_buffer.
+        # This counts all rows emitted so far, except those that are still in the default buffer.
         self._emitted = 0
-        # A turn that has been quick so far does not read the clock before it has this many.
+        # To save time, `_ask` does not read the clock again until the spout has emitted this many rows in total.
         self._untimed_until = 0
         self._numbering = threading.RLock()
         self._next_id = 1
@@ -93,7 +96,8 @@ class BatchSpoutDriver(SpoutDriver):
                 self.may_replay |= command == "fail"
                 error = self._deliver_outcomes(getattr(self.spout, request["command"]), request["ids"])
             answer = self.sync(error)
-            # Other answers do not repeat it, since the host may have sent a `fail` that the child has not read yet.
+            # The driver repeats `done` only in the answer to `next`. In another answer it could be out of date, because
+            # the host may already have sent a `fail` that this process has not read yet.
             if self.is_done() and (command == "next" or not was_done):
                 answer["done"] = True
         finally:
@@ -121,12 +125,13 @@ class BatchSpoutDriver(SpoutDriver):
                 if total >= enough or monotonic() >= deadline:
                     return
                 self._untimed_until = min(enough, total + min(_MOST_ROWS_UNTIMED, (total - first) // 4))
-                # It rings once, and a spout with state does not arm it again within a turn.
+                # The alarm rings only once, and a spout with state does not arm it again during a turn. So after it has
+                # rung, the loop reads the clock after every call.
                 if self._alarm.rang:
                     self._untimed_until = 0
 
     def _deliver_outcomes(self, hook: Callable[[Any], object], ranges: list[int]) -> str | None:
-        """Gives each outcome to the component, even after one call has raised. Returns the first traceback."""
+        """Calls `ack` or `fail` for each tuple, even after one of the calls has raised. Returns the first traceback."""
         first_error = None
         for number in from_ranges(ranges):
             own_id = self._own_ids.pop(number, None)
@@ -213,7 +218,7 @@ class BatchSpoutDriver(SpoutDriver):
         try:
             return self.save()
         except StateError as error:
-            # Its emits cannot go without the state, and nothing rolls a spout back, so it cannot go on.
+            # The spout has to exit. Its emits cannot be sent without its state, and the host never rolls a spout back.
             self.report(str(error))
             raise SystemExit(str(error)) from None
 

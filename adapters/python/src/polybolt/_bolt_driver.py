@@ -1,6 +1,7 @@
-"""The rules of anchoring and acking, for both protocols.
+"""Runs a bolt's hooks, and applies the rules of anchoring and acking that both protocols share.
 
-What a hook emits and settles is staged until the hook ends, so that it can be dropped if the hook raises.
+A hook's emits, acks and fails are staged (kept back) until the hook ends, so that they can be dropped if the hook
+raises.
 """
 
 from __future__ import annotations
@@ -23,12 +24,16 @@ if TYPE_CHECKING:
     from ._timer_service import TimerService
     from ._values import Values
 
-# Stands for the anchor of whatever the running hook was called for.
+# This placeholder means "anchor to the input of the running hook". It is replaced when the emits are committed.
 _INPUT = object()
 
 
 class _HookScope:
-    """Every request takes one, and `contextmanager` would cost it a tenth more."""
+    """Implements `BoltDriver.running_hooks`.
+
+    Every request enters one of these scopes. It is a class because `contextmanager` would make a request about a tenth
+    slower.
+    """
 
     __slots__ = ("_driver", "_last")
 
@@ -53,7 +58,7 @@ class BoltDriver(Driver):
 
     id_types: tuple[type, ...]
 
-    # What handles input: the bolt's `process` or `process_many`, wrapped if need be.
+    # This function handles the input. It is the bolt's `process` or `process_many`, possibly inside a wrapper.
     process: Callable[[Any], object]
 
     def __init__(
@@ -69,17 +74,20 @@ class BoltDriver(Driver):
         self.outbox = new_outbox(channel)
         self._new_outbox = new_outbox
         self._origins: dict[tuple[str, str, int], Origin] = {}
-        # What the running hook was called for: one tuple, a group's ids, or a classic tick's id.
+        # These three say what the running hook was called for: one tuple, the ids of a group, or the id of a tick under
+        # the classic protocol.
         self.input: Tuple | None = None
         self._group: Sequence[Any] | None = None
         self.tick_id: Any = None
-        # Emits that came before those in the default_buffer, and acks (True) and fails (False) made by hand.
+        # `staged` holds the running hook's emits that came before those in the default buffer. `outcomes` holds the
+        # hook's own calls of `ack` (True) and `fail` (False).
         self.staged: list[tuple[str, int | None, object, list[Any], int]] = []
         self.outcomes: list[tuple[Any, bool]] = []
         self._outcome_lock = threading.RLock()
-        # Set when either list grows, so that the hot loop has one thing to test.
+        # This is set when either of those lists grows, so that the hot loop has to test only one flag.
         self.needs_slow_path = False
-        # Until an input has outlived its hook, an ack by hand can only repeat an automatic one.
+        # This becomes True when an input is first left unsettled after its hook. Before that, with `auto_ack` on, an
+        # ack by hand could only repeat an automatic ack, so the driver ignores it.
         self._has_held = False
         self._warned_of_repeat = False
 
@@ -123,11 +131,15 @@ class BoltDriver(Driver):
         return self._origins[key]
 
     def running_hooks(self) -> _HookScope:
-        """Makes this thread the one that runs hooks. What is put in the `with` block's message is sent last."""
+        """Returns a context manager that makes this thread the one that runs hooks.
+
+        The `with` block gets an empty dict. If the block fills it, the dict is sent as a message after all other
+        output.
+        """
         return _HookScope(self)
 
     def end_hooks(self, last: dict[str, Any] | None) -> None:
-        # A hook that exits the process leaves output staged, which must not count as done.
+        # If a hook exits the process, its output is still staged. Drop it, because the hook did not finish.
         with self._outcome_lock:
             self.disown()
             self.input = None
@@ -181,7 +193,8 @@ class BoltDriver(Driver):
             self.needs_slow_path = True
             return
         with self._outcome_lock:
-            # It must not overtake emits that may be anchored to it, nor race the automatic ack.
+            # Another thread is settling this input. While a hook runs, the outcome may have to wait: it must not reach
+            # the host before emits that are anchored to the input, and it must not race with the automatic ack.
             current = self.input
             is_current = current is not None and current.id == tup_id
             behind = is_current or self._group or self.default_buffer or self.staged or self.outbox.has_emits()
@@ -238,7 +251,10 @@ class BoltDriver(Driver):
                 self._release_outcomes(lost_emits=lost_emits)
 
     def _take_outcomes(self, inputs: Sequence[Any]) -> dict[Any, bool]:
-        """Removes the outcomes on these inputs. The first on each counts."""
+        """Removes and returns the outcomes that the bolt gave these inputs by hand.
+
+        Only an input's first one counts.
+        """
         if len(self.outcomes) == 1 and self.outcomes[0][0] in inputs:
             return dict([self.outcomes.pop()])
         wanted = set(inputs)
@@ -253,7 +269,8 @@ class BoltDriver(Driver):
     def _release_outcomes(self, *, lost_emits: bool) -> None:
         with self._outcome_lock:
             for tup_id, ack in self.outcomes:
-                # The dropped emits may have been all that was left of a held input, so it has to be replayed.
+                # If the hook's emits were dropped, its acks become fails. The emits may have been the only result of a
+                # held input, so that input has to be retried.
                 if self._acks_count() or not ack:
                     self._send_outcome(self.outbox, tup_id, ack and not lost_emits)
             self.outcomes.clear()
@@ -297,13 +314,14 @@ class BoltDriver(Driver):
     def _anchor_to(self, anchors: Iterable[Any]) -> object:
         given = [anchors] if isinstance(anchors, (Tuple, str, int)) else list(anchors)
         ids = [tup_id for tup_id in map(self._id_of, given) if tup_id is not None]
-        # Anchoring to nothing but a tick is the same as having no input.
+        # Ticks have no id here. An emit that is anchored only to a tick is treated like an emit with no anchors
+        # argument from `process_tick`.
         if given and not ids:
             return None if self.tick_id is None else _INPUT
         return self.outbox.anchor(ids)
 
     def _id_of(self, tup: object) -> Any:
-        """An input's id, or None for a tick, which only the adapter settles."""
+        """Returns an input's id. Returns None for a tick, because only the adapter settles ticks."""
         if isinstance(tup, Tuple):
             return None if is_tick(tup) else tup.id
         if tup is None or tup == self.tick_id:

@@ -1,4 +1,4 @@
-"""The two pipes to the host, safe to use from any thread."""
+"""Reads frames from the host and writes frames to it. Any thread may use the channel."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Channel:
     def __init__(self, reader: BufferedIOBase, writer: RawIOBase | BufferedIOBase, codec: Codec) -> None:
         self.codec = codec
         self.last_write = monotonic()
-        # A frame to repeat after every write.
+        # This frame is appended to every write. A waiting spout sets it to the `waiting` message.
         self.trailer = b""
         self._reader = reader
         self._writer = writer
@@ -32,7 +32,7 @@ class Channel:
         self._writing = threading.RLock()
         self._unwritten: deque[bytes] = deque()
         self._asking = threading.Lock()
-        # Entering the lock itself is quicker than entering its condition.
+        # The lock has its own attribute because entering it directly is faster than entering the condition.
         self._taking = threading.RLock()
         self._arrival = threading.Condition(self._taking)
         self._someone_reads = False
@@ -49,7 +49,7 @@ class Channel:
         self.write(self.frame(message))
 
     def write_all(self, frames: Iterable[bytes]) -> None:
-        """Small frames share a write, so that the host wakes once for them all."""
+        """Writes the frames. Small frames are joined into one write, so that the host wakes up only once for them."""
         joined = b""
         for frame in frames:
             joined += frame
@@ -60,10 +60,14 @@ class Channel:
             self.write(joined)
 
     def write(self, frames: bytes) -> None:
-        """Never raises for a broken pipe: the serving thread learns of that from `check` or `receive`."""
+        """Writes the bytes, and does not raise if the pipe is broken.
+
+        The thread that serves requests finds out about a broken pipe when it calls `check` or `receive`.
+        """
         with self._writing:
             self._unwritten.append(frames + self.trailer)
-            # A signal handler that logs can get here in the middle of a write, which must end first.
+            # A signal handler that logs can call this method in the middle of another write. The interrupted write must
+            # finish first, and it then writes the handler's frames too.
             if len(self._unwritten) > 1:
                 return
             while self._unwritten:
@@ -98,7 +102,11 @@ class Channel:
             return tasks
 
     def _take(self, queue: deque[Any]) -> Any:
-        """Whichever thread needs a message reads the pipe, and leaves those of the other kind in their queue."""
+        """Returns the next message of a queue, which holds either requests or task ids.
+
+        There is no reader thread: the thread that needs a message reads the pipe. If it reads a message of the other
+        kind, it puts that message in the other queue.
+        """
         while True:
             with self._taking:
                 while self._someone_reads and not queue:

@@ -1,4 +1,4 @@
-"""Bolts and spouts on Storm's multilang protocol."""
+"""Runs bolts and spouts under the classic protocol, which is Storm's multilang protocol."""
 
 from __future__ import annotations
 
@@ -104,7 +104,7 @@ class ClassicBoltDriver(BoltDriver):
                 self.conclude([tup.id], error, auto_ack=self.bolt.auto_ack and not self.bolt._polybolt_holds_inputs)
 
     def _process(self, tup: Tuple, values: list[Any]) -> None:
-        # Storm passes a malformed escape on, and that should fail only its own tuple.
+        # Storm does not check escapes. They are decoded here so that a malformed one fails only its own tuple.
         tup._row = tuple(unescape(values))
         self.process(Batch(tup._origin, [tup.id], tup._row) if self.takes_batches else tup)
 
@@ -121,7 +121,8 @@ class ClassicSpoutDriver(SpoutDriver):
     def __init__(self, spout: SpoutHooks, channel: Channel, hooks: list[str]) -> None:
         super().__init__(spout, channel, hooks)
         self._numbers = count(1)
-        # By the id on the wire: the component's own id, the emit if the adapter is to replay it, and the tries so far.
+        # This holds the tuples in flight, by the id that was sent to the host. Each value has the spout's own id, the
+        # emit message (None if the spout replays the tuple itself), and the number of attempts so far.
         self._pending: dict[str, tuple[Any, dict[str, Any] | None, int]] = {}
         self._has_emitted = False
 

@@ -1,4 +1,7 @@
-"""Turns messages into frames and back. `read` returns None at end of input, also inside a frame."""
+"""Turns messages into frames and back.
+
+A codec's `read` returns None when the input ends, even in the middle of a frame.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +31,7 @@ class Codec(ABC):
 
 class ClassicJson(Codec):
     def frame(self, message: object) -> bytes:
-        # Storm's parser, once it is set up for direct emits, dies of a bare DEL.
+        # Escape the DEL character. Storm's parser crashes on an unescaped one when it is set up for direct emits.
         return _to_json(message).encode().replace(b"\x7f", b"\\u007f") + b"\nend\n"
 
     def read(self, pipe: BufferedIOBase) -> Any:
@@ -41,7 +44,10 @@ class ClassicJson(Codec):
 
 
 class ClassicMsgpack(Codec):
-    """What pystorm speaks with `serializer="msgpack"`: values one after another, from the first byte."""
+    """Implements pystorm's `serializer="msgpack"`.
+
+    Messages follow each other with no framing, and the handshake is msgpack too.
+    """
 
     def __init__(self) -> None:
         import msgpack
@@ -76,7 +82,8 @@ class BatchMsgpack(Codec):
         self._unpack = msgpack.unpackb
 
     def frame(self, message: object) -> bytes:
-        # Testing for exact types is quicker, and leaves the rare subclass to `snapshot`.
+        # With `strict_types` the packer tests only for exact types, which is faster. It passes an instance of a
+        # subclass, which is rare, to `snapshot`.
         body: bytes = self._packer(strict_types=True, default=snapshot).pack(message)
         return b"\xc1" + len(body).to_bytes(4, "big") + body
 
@@ -90,7 +97,7 @@ class BatchMsgpack(Codec):
 
 
 def _with_values_unescaped(message: dict[str, Any], frame: bytes) -> dict[str, Any]:
-    # One byte is found many times faster than several.
+    # Search for the marker's first byte first, because that is many times faster than a search for the whole marker.
     if "values" in message and _MARKER_BYTES[:1] in frame and _MARKER_BYTES in frame:
         message["values"] = unescape(message["values"])
     return message

@@ -1,4 +1,4 @@
-"""A bolt that runs several `process` calls at once: on threads, or on one event loop if `process` is async."""
+"""Runs several `process` calls of a bolt at once: on threads, or on one event loop if `process` is async."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _current: ContextVar[_Call | None] = ContextVar("polybolt_call", default=None)
 
 
 class _Call(BoltDriver):
-    """One input's call, which stages its output apart from the others'."""
+    """Drives the `process` call of one input, so that its output is staged separately from that of other calls."""
 
     batch = True
     id_types = (int,)
@@ -88,7 +88,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
 
     def choose_process(self) -> None:
         self._loop = self.event_loop.loop if is_async(self.bolt.process) else None
-        # The loop holds its tasks only weakly.
+        # The event loop has only weak references to its tasks, so this set keeps them alive.
         self._tasks: set[Task[None]] = set()
 
     def serve(self) -> None:
@@ -126,7 +126,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
         if call is None or call.input is None:
             super()._send_outcome(outbox, tup_id, ack)
         else:
-            # It must not overtake the emits of that input's own call.
+            # That input's own call is still running. The outcome waits for it, so that the call's emits are sent first.
             outbox.send()
             call.outcomes.append((tup_id, ack))
 
@@ -168,7 +168,7 @@ class ConcurrentBoltDriver(BatchBoltDriver):
             try:
                 yield
             except SystemExit as request:
-                # Left alone, it would end only this thread.
+                # `sys.exit` would end only this thread, but the bolt means to end the process.
                 exit_now(request.code)
             except BaseException as raised:
                 error = describe(raised)

@@ -1,4 +1,8 @@
-"""A driver stands between one component and its host. There is one for each role under each protocol."""
+"""Defines the base class of the drivers.
+
+A driver runs one component's hooks in answer to the host's requests. There is one driver class for each role (spout or
+bolt) under each protocol.
+"""
 
 from __future__ import annotations
 
@@ -23,9 +27,9 @@ if TYPE_CHECKING:
     from ._state_store import StateStore
     from ._values import Values
 
-# The longest that gathered output waits while the component is working.
+# While the component is busy, its gathered output waits at most this long before it is sent.
 PROGRESS_SECONDS = 0.1
-# Flags of code: a coroutine, and a generator of either kind.
+# These are bits of a function's `co_flags`. `_ASYNC` marks a coroutine, and `_YIELDS` a plain or async generator.
 _ASYNC = 0x80
 _YIELDS = 0x20 | 0x200
 _HOOKS = (
@@ -36,7 +40,7 @@ _MAY_BE_ASYNC = ("initialize", "process", "close")
 
 
 class Driver:
-    # Every emit reads these, and a slot is quicker to find than an entry of so large a `__dict__`.
+    # Every emit reads these attributes. A slot is faster to read than an entry of a `__dict__` as large as this one.
     __slots__ = ("__dict__", "buffer_width", "default_buffer", "has_one_field", "ownership")
 
     batch = False
@@ -47,20 +51,23 @@ class Driver:
         self.component = component
         self.channel = channel
         self.outputs: dict[str, list[str]] | None = component.context.get("stream->outputfields")
-        # What the handshake reply accepts. With `state` among them, the host keeps the state.
+        # `durable` means that the host saves the state. `features` lists what the reply to the handshake accepts.
         self.durable = "state" in (offer or {}).get("features", ())
         self.features = ["state"] if self.durable else []
         self.uses_state = False
         self._bare_state: dict[Any, Any] | None = None
         self.profile: Profile | None = None
-        # Held by the thread that runs hooks, whose id is then in `owner`. Other threads' output is sent at once.
+        # The thread that runs hooks holds this lock, and `owner` is that thread's id. Output from any other thread is
+        # sent at once.
         self.hook_lock = threading.RLock()
         self.owner: int | None = None
-        # The fast default_buffer: it holds the owner's plain rows of `buffer_width` values.
+        # The default buffer is the fast path of `emit`. It is a flat list of the rows that the owner thread has emitted
+        # on the default stream with no options. Each row has `buffer_width` values. A width of -1 turns the buffer off.
         self.default_buffer: list[Any] = []
         self.buffer_width = (len((self.outputs or {}).get("default", ())) if self.batch else 0) or -1
         self.has_one_field = self.buffer_width == 1
-        # The owner holds it too. Asking it `_is_owned()`, as a Condition does, is the quickest test of a thread.
+        # The owner thread also holds this lock. `emit` calls its `_is_owned()`, as `threading.Condition` does, because
+        # that is the fastest way to test which thread is running.
         self.ownership: Any = threading.RLock()
 
     def own(self) -> None:
@@ -75,7 +82,7 @@ class Driver:
             self.ownership.release()
 
     def traits(self) -> dict[str, Any]:
-        """What a batch handshake reply says about the component."""
+        """Returns the keys that describe the component in the reply to a batch handshake, such as its role."""
         raise NotImplementedError
 
     def handle(self, request: dict[str, Any]) -> None:
@@ -96,7 +103,10 @@ class Driver:
             self._bare_state = self.component._polybolt_bare_state()
 
     def connect_logging(self) -> None:
-        """Sends `logging` to the host, if the component has imported it. Importing it here would slow every start."""
+        """Connects `logging` to the host's log, if the component has imported it.
+
+        The adapter does not import `logging` itself, because that would slow down every start.
+        """
         if "logging" in sys.modules:
             from . import _logging
 
@@ -130,7 +140,8 @@ class Driver:
     def check_keys(self) -> None:
         """Raises if `state` has been given a key that cannot be saved, and removes that key.
 
-        Checking at each store would make every store a Python call, so drivers check before they report an outcome.
+        Drivers call this before they report an outcome. A check in every `state[key] = value` would turn each
+        assignment into a slow Python call.
         """
         if self.uses_state and self.durable:
             self._take_assignment()
@@ -176,7 +187,7 @@ class Driver:
         self.wait_if_async(self.component.close())
 
     def wait_if_async(self, result: Any) -> None:
-        """Takes what a hook returned. If the hook is async, this runs it to its end."""
+        """Takes the value that a hook returned. If the hook is async, this method runs it to its end."""
         if hasattr(result, "__await__"):
             self.event_loop.wait_for(result)
 
@@ -193,7 +204,7 @@ class Driver:
         self.send({"command": "error", "msg": error})
 
     def sync(self, error: str | None) -> dict[str, Any]:
-        """The answer to a batch request."""
+        """Builds the `sync` message that answers a batch request."""
         answer: dict[str, Any] = {"command": "sync"}
         if error is not None:
             answer["error"] = error
@@ -204,7 +215,7 @@ class Driver:
         return answer
 
     def row(self, values: Values, stream: str, task: int | None) -> list[Any]:
-        """Checks an emit, and copies its values as they are now."""
+        """Checks an emit, and copies its values so that later changes by the component do not affect the tuple."""
         if not isinstance(values, (list, tuple)):
             values = self._in_field_order(values, stream)
         fields = self.fields(stream, len(values), task)
@@ -229,7 +240,7 @@ class Driver:
         return [named[field] for field in fields]
 
     def rows(self, columns: Sequence[Any], stream: str, task: int | None) -> list[Any]:
-        """The same for columns. Returns their values, row after row."""
+        """Checks and copies the columns of `emit_columns`. Returns their values as one flat list, row after row."""
         fields = self.fields(stream, len(columns), task)
         checked = [self._column(column, field, stream) for column, field in zip(columns, fields)]
         if len(set(map(len, checked))) != 1:
@@ -248,7 +259,7 @@ class Driver:
         return values if self.batch and are_scalars(values) else [self.checked(each, field, stream) for each in values]
 
     def fields(self, stream: str, width: int, task: int | None) -> Sequence[str | int]:
-        """Checks where an emit goes, and returns that stream's fields."""
+        """Checks an emit's stream, number of values and direct task. Returns the fields of the stream."""
         if task is not None and type(task) is not int:
             raise TypeError(f"{self._emitter(stream)} with direct_task={task!r}: pass a task's number")
         fields = self._declared_fields(stream)
@@ -262,7 +273,7 @@ class Driver:
         return fields
 
     def _declared_fields(self, stream: str) -> list[str] | None:
-        """Returns None on old versions of Storm, which do not say what was declared."""
+        """Returns a stream's fields, or None on old versions of Storm, which do not send the declared outputs."""
         if self.outputs is None:
             return None
         if stream not in self.outputs:
@@ -287,7 +298,7 @@ class Driver:
 
 
 class _Detached:
-    """Stands in for the driver until `run` has reached a host."""
+    """Takes the place of the driver until `run` has connected to a host, so that an early emit gets a clear error."""
 
     owner = None
     initialized = False

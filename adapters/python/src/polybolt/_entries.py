@@ -1,4 +1,8 @@
-"""Keys and values of state as text. This is stored data: the first character of each says how to read the rest."""
+"""Encodes the keys and values of state as text.
+
+The first character of each text says how to read the rest. The host stores these texts, so their formats must stay
+readable.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +23,7 @@ _to_json = json.JSONEncoder(separators=(",", ":"), default=lambda data: {"bytes"
 
 
 def encode_key(key: object) -> str:
-    """Equal keys, such as 1, 1.0 and True, give equal text."""
+    """Returns the text of a key. Keys that are equal in Python, such as 1, 1.0 and True, get the same text."""
     plain = key if type(key) is str else _plain(key)
     if type(plain) is str and (plain.isascii() or _is_unicode(plain)):
         return "s" + plain
@@ -28,7 +32,8 @@ def encode_key(key: object) -> str:
 
 def encode_value(key: object, value: object) -> str:
     if type(key) is not str and repr(_plain(key)) != repr(key):
-        # The key's text would bring it back as an equal key of another type.
+        # Decoding the key's text would give an equal key of another type, such as 1 for True. So the key itself is
+        # stored with the value.
         return "k" + _pickled((key, value))
     if type(value) is int and -_SMALL < value < _SMALL:
         return f"i{value}"
@@ -38,7 +43,10 @@ def encode_value(key: object, value: object) -> str:
 
 
 def are_simple_keys(keys: list[Any]) -> bool:
-    """A quick test that all of them can be stored. It says False for the rarer kinds of key."""
+    """Returns True if a quick test shows that all the keys can be saved.
+
+    False means only that the keys need the full check, because some have a rarer type such as a date.
+    """
     kinds = set(map(type, keys))
     if tuple in kinds:
         kinds.remove(tuple)
@@ -53,7 +61,7 @@ def check_key(key: object) -> None:
 
 
 def is_scalar(value_text: str) -> bool:
-    """Whether it is a number or text, under a key that its own text brings back."""
+    """Returns True if an entry's value is a number or text, and its key can be decoded from the key's text alone."""
     return value_text[0] in "isf"
 
 
@@ -83,10 +91,13 @@ def _plain(key: object) -> object:
 
 
 def _plain_time(key: object) -> dict[str, str]:
-    """Describes a date or a time. No key is read back from this, since its entry's value holds the key itself."""
+    """Returns a JSON description of a date or time key, which is the same for equal keys.
+
+    The description is never decoded, because the entry's value also holds the key itself.
+    """
     from datetime import date, datetime, time, timedelta, timezone
 
-    # The missing time of pandas is a datetime that is not equal to itself.
+    # `key != key` refuses pandas' NaT (a missing time), which is a datetime that is not equal to itself.
     if not isinstance(key, (date, time, timedelta)) or key != key:
         raise TypeError(
             f"{key!r:.80} cannot be a key of state, a timer or a window: "
@@ -103,7 +114,8 @@ def _plain_time(key: object) -> dict[str, str]:
     if key.utcoffset() is None:
         return {"datetime": key.isoformat()}
     if key.replace(fold=0).utcoffset() != key.replace(fold=1).utcoffset():
-        # In the hour in which clocks change, Python compares times by the wall clock, and only within one zone.
+        # This time is in the hour in which the clocks change. Python compares such times by their local reading, and
+        # they are never equal to a time in another zone.
         return {"datetime": key.replace(tzinfo=None).isoformat(), "zone": str(key.tzinfo)}
     return {"datetime": key.astimezone(timezone.utc).isoformat()}
 

@@ -1,4 +1,4 @@
-"""The one event loop on which a component's async hooks run. It is loaded only for components that have some."""
+"""Provides the event loop that a component's async hooks share. It is imported only if there are such hooks."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class EventLoop:
-    """Runs on the caller's thread, and only while a hook is awaited."""
+    """This loop runs on the caller's thread, and only while a hook is awaited."""
 
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
@@ -21,7 +21,7 @@ class EventLoop:
 
 
 class BackgroundEventLoop(EventLoop):
-    """Runs all the time on a thread of its own, so that calls can overlap while the driver reads from the host."""
+    """This loop always runs, on its own thread, so that calls can go on while the driver reads from the host."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,7 +34,10 @@ class BackgroundEventLoop(EventLoop):
 
 
 async def _catching(call: Awaitable[object]) -> BaseException | None:
-    """Returns what the call raises. A SystemExit would otherwise stop the loop, and leave the caller waiting."""
+    """Awaits the call, and returns its exception instead of raising it.
+
+    A SystemExit would otherwise stop the loop, and the caller would wait forever.
+    """
     try:
         await call
     except BaseException as raised:

@@ -1,4 +1,8 @@
-"""Finds the values of state that the component still refers to, and rolls them back without replacing them."""
+"""Finds the values of state that the component still refers to, and rolls them back in place.
+
+For example, after `self.seen = self.state["seen"]`, a rollback must change that same set and not replace it. A "part"
+of a value is any mutable object in it, including the value itself.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +41,7 @@ def _can_change(value: object) -> bool:
 
 
 def _parts(values: Iterable[Any]) -> list[Any]:
-    """Those that can change, looking through tuples."""
+    """Returns the mutable objects among the values. For a tuple, it returns the mutable objects inside the tuple."""
     parts = []
     for value in values:
         if type(value) in SCALARS:
@@ -67,7 +71,11 @@ _UNSHARED = _measure_unshared() if hasattr(sys, "getrefcount") else None
 
 
 def is_shared(holder: list[Any]) -> bool:
-    """Whether anything but `holder` leads to a part of its one value that can change."""
+    """Returns True if anything else refers to a mutable part of the value in `holder`.
+
+    `holder` is a list of one value. The test uses reference counts, so the caller must have no other reference to the
+    value.
+    """
     parts = _parts(holder)
     if parts and _UNSHARED is not None and isinstance(holder[0], tuple) and _references(holder) >= _UNSHARED:
         return True
@@ -79,7 +87,7 @@ def is_shared(holder: list[Any]) -> bool:
 
 
 def remember(value: object) -> list[Callable[[], None]]:
-    """Returns the steps that put each part of a value back as it is now."""
+    """Returns functions that, when they are called later, give each part of the value the content that it has now."""
     steps, seen, parts = [], set(), _parts([value])
     while parts:
         part = parts.pop()
@@ -91,7 +99,11 @@ def remember(value: object) -> list[Callable[[], None]]:
 
 
 def reuse_parts(live: Any, saved: Any, seen: set[int]) -> None:
-    """Puts in `saved` the parts of `live` that are at the same places, each refilled with what it replaces."""
+    """Makes `saved` reuse the objects inside `live`, so that the component's references to them stay valid.
+
+    Where both have a part of the same type at the same place, the part of `live` gets the saved content and replaces
+    the part of `saved`.
+    """
     seen.add(id(live))
     if not isinstance(live, (dict, list)):
         live, saved = getattr(live, "__dict__", {}), getattr(saved, "__dict__", {})
@@ -104,7 +116,10 @@ def reuse_parts(live: Any, saved: Any, seen: set[int]) -> None:
 
 
 def refiller(target: Any, source: Any) -> Callable[[], None]:
-    """Returns a step that gives `target` the content and attributes that `source`, of the same type, has now."""
+    """Returns a function that gives `target` the content and attributes that `source` has now.
+
+    Both must have the same type.
+    """
     refill_content = _content_refiller(target, source)
     attributes = dict(getattr(source, "__dict__", ()))
     slots = {}
@@ -127,7 +142,8 @@ def refiller(target: Any, source: Any) -> Callable[[], None]:
 
 def _content_refiller(target: Any, source: Any) -> Callable[[], object]:
     if isinstance(source, dict):
-        # A Counter's own `update` adds, and an OrderedDict needs its own.
+        # Use `dict.update`, because a Counter's own `update` adds to the counts. An OrderedDict needs its own method to
+        # keep its order.
         update = target.update if isinstance(target, OrderedDict) else partial(dict.update, target)
         return partial(_clear_and_add, target, update, dict(source))
     if isinstance(source, set):
@@ -135,12 +151,12 @@ def _content_refiller(target: Any, source: Any) -> Callable[[], object]:
     if isinstance(source, _CONTAINERS):
         return partial(_clear_and_add, target, target.extend, list(source))
     if hasattr(source, "__array_interface__") and hasattr(source, "flags") and source.shape == target.shape:
-        # NumPy's `__setstate__` would free the memory that views of the array still use.
+        # Copy into a NumPy array, because its `__setstate__` would free memory that views of the array still use.
         return partial(target.__setitem__, ..., source.copy()) if target.flags.writeable else lambda: None
     if hasattr(source, "typecode") and hasattr(source, "frombytes"):
         return partial(target.__setitem__, slice(None), source[:])
     if hasattr(type(source), "__setstate__"):
-        # It keeps its content to itself, as a Random does.
+        # The content of this object can be reached only through pickling. `random.Random` is an example.
         import pickle
 
         recipe = source.__reduce_ex__(4)

@@ -1,4 +1,4 @@
-"""Sends the standard library's logging to the host. It is loaded only for components that log that way."""
+"""Sends the standard library's logging to the host. This module is imported only if the component uses logging."""
 
 from __future__ import annotations
 
@@ -37,7 +37,10 @@ def _threshold(component: ComponentHooks) -> int:
 
 
 def private_logger(component: ComponentHooks) -> logging.Logger:
-    """For a component that shares its process, and so must leave the root logger alone."""
+    """Returns a logger for a component under test.
+
+    That component shares its process with the tests, so the root logger must not be changed.
+    """
     logger = logging.Logger(logger_for(component).name, _threshold(component))
     logger.addHandler(_HostHandler(component))
     return logger
@@ -46,7 +49,7 @@ def private_logger(component: ComponentHooks) -> logging.Logger:
 def connect(component: ComponentHooks) -> None:
     logger_for(component).setLevel(_threshold(component))
     root = logging.getLogger()
-    # Other loggers take their level from the root, whose default would hide their `info`.
+    # Other loggers take their level from the root logger. Its default level, WARNING, would hide their `info` messages.
     if not root.handlers and root.level == logging.WARNING:
         root.setLevel(_threshold(component))
     if not any(map(_reaches_host, root.handlers)):

@@ -1,4 +1,4 @@
-"""The host's side of the batch protocol, in memory, for `polybolt.testing`."""
+"""Keeps a component's messages in memory and decodes them, so that `polybolt.testing` can act as the host."""
 
 from __future__ import annotations
 
@@ -21,10 +21,10 @@ class Emit(NamedTuple):
     values: list[Any]
     stream: str
     anchors: list[int] | None
-    """The inputs' ids. `[]` is untracked, and None starts a root."""
+    """The ids of the inputs that the tuple is anchored to. `[]` means untracked, and None means a new root."""
     task: int | None
     id: int | None
-    """For a spout's tuple whose outcome the spout wants to hear."""
+    """The id of a spout's tuple, if the spout wants to be told its outcome."""
 
 
 class LoopbackChannel(Channel):
@@ -45,7 +45,7 @@ class LoopbackChannel(Channel):
         return [json.loads(line) for line in lines]
 
     def as_received(self, values: list[Any]) -> list[Any]:
-        """The values after a trip over the wire."""
+        """Encodes and decodes the values, and so returns them as a component would receive them."""
         return read_values(json.loads(self.frame({"values": snapshot(values)})))
 
 

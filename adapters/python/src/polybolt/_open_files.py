@@ -1,6 +1,7 @@
-"""Completes the files that a component leaves open.
+"""Flushes the files that a component leaves open, and closes the compressed ones.
 
-Python does that for a script's files as it frees them, but the adapter's threads and cycles keep a component's alive.
+Python normally does this when it frees a script's file objects at exit. Here the adapter's threads and reference cycles
+keep the component alive, so its files would never be freed.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-# Testing for it is much quicker than for the abstract class.
+# This is the C base class of all files. `issubclass` is much faster with it than with the abstract `io.IOBase`.
 _NATIVE_BASE = io.IOBase.__mro__[1]
 
 
@@ -27,7 +28,8 @@ class _Completer:
 
 
 def complete_at_exit() -> None:
-    # A handler's argument is freed only after every handler has run, and any of them may still write.
+    # The files must be completed after all other exit handlers, because those may still write. Python frees a handler's
+    # argument only after every handler has run, so the work is done in the argument's `__del__`.
     atexit.register(id, _Completer())
 
 
@@ -35,7 +37,8 @@ def complete_open_files() -> None:
     files = [each for each in gc.get_objects() if issubclass(type(each), _NATIVE_BASE) and _is_on_disk(each)]
     for file in files:
         _attempt(file, file.flush)
-    # A compressor ends its stream only when it is closed, which leaves more in the file beneath it.
+    # A compressed file writes its last bytes only when it is closed. They go to the underlying file, which therefore
+    # needs a second flush.
     for file in files:
         if isinstance(file, io.BufferedIOBase) and type(file).__module__ != "_io":
             _attempt(file, file.close)
@@ -44,7 +47,7 @@ def complete_open_files() -> None:
 
 
 def _is_on_disk(file: Any) -> bool:
-    """Flushing a pipe or a socket could wait for ever."""
+    """Returns True for a writable regular file. Pipes and sockets are left out, because a flush could block forever."""
     try:
         return bool(file.writable()) and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
     except Exception:

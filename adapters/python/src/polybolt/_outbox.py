@@ -1,4 +1,4 @@
-"""What a bolt's driver needs of a protocol."""
+"""Defines the interface through which a bolt's driver sends output under either protocol."""
 
 from __future__ import annotations
 
@@ -11,15 +11,21 @@ if TYPE_CHECKING:
 
 
 class Outbox(ABC):
-    """Gathers a bolt's output in one protocol's form, for one thread."""
+    """Holds a bolt's emits, acks and fails until they are sent. Only one thread may use an outbox."""
 
     @abstractmethod
     def anchor(self, ids: Sequence[Any]) -> object:
-        """The form that `emit` takes for these inputs. None is the anchor of an emit that has no input."""
+        """Converts the ids of inputs to the `anchor` argument of `emit`.
+
+        An emit that has no input uses None instead.
+        """
 
     @abstractmethod
     def emit(self, stream: str, task: int | None, anchor: Any, values: list[Any], count: int) -> None:
-        """It may keep `values`, and add to that list."""
+        """Adds `count` rows.
+
+        The outbox may keep the list `values` and append to it, so the caller must not reuse it.
+        """
 
     @abstractmethod
     def ask_task_ids(self, stream: str, anchor: Any, row: list[Any]) -> list[int]: ...

@@ -1,4 +1,4 @@
-"""Where a task's time goes, for `run --profile`."""
+"""Measures how a task's time is divided between the user's code and the codec, for `run --profile`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Profile(Codec):
-    """Wraps the codec. Its share is CPU time, which leaves out the wait for a frame."""
+    """Wraps a codec and measures its CPU time. CPU time is used so that waiting for a frame does not count."""
 
     def __init__(self, codec: Codec) -> None:
         self._codec = codec
@@ -37,6 +37,6 @@ class Profile(Codec):
         self._resumed = perf_counter() - self._codec_seconds
 
     def pause(self) -> dict[str, float]:
-        """Counts the time since `resume` as the user's, and returns the totals."""
+        """Adds the time since `resume` to the time of the user's code, and returns the totals."""
         self._user_seconds += max(0, perf_counter() - self._codec_seconds - self._resumed)
         return {"user": self._user_seconds, "codec": self._codec_seconds}

@@ -1,4 +1,4 @@
-"""Text for the host's log."""
+"""Prepares log messages and tracebacks for the host's log."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def sendable(text: str) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """The traceback, without the adapter's own frames."""
+    """Returns the error's traceback as text, without the adapter's own frames."""
     from traceback import TracebackException
 
     if isinstance(error, StateError):

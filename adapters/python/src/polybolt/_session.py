@@ -1,4 +1,4 @@
-"""A component's life: the handshake, serving the host, and the exit."""
+"""Runs a component from start to end: it connects to the host, serves its requests, and exits the process."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     NewDriver = Callable[[Channel, "dict[str, Any] | None"], Driver]
 else:
-    # `signal` only wraps this in enums, which take long to build.
+    # Import the C module directly. `signal` only wraps it in enums, and building those slows down the start.
     import _signal as signal
 
 _THREAD_GRACE_SECONDS = 0.5
@@ -33,7 +33,7 @@ _LARGE_BLOCK_BYTES = 8 << 20
 
 
 class Transport:
-    """Where a component finds its host, and in which codec the handshake comes."""
+    """Holds the streams that connect a component to its host, and the name of the handshake's codec."""
 
     def __init__(self, reader: Any = None, writer: Any = None, serializer: str = "json") -> None:
         if serializer not in ("json", "msgpack"):
@@ -43,11 +43,12 @@ class Transport:
         self._serializer = serializer
 
     def is_terminal(self) -> bool:
-        # Under a debugger, descriptor 0 is the terminal once the pipes are claimed.
+        # Under `run --debug`, descriptor 0 is a terminal although there is a host. `may_have_no_host` excludes that
+        # case.
         return self.may_have_no_host() and os.isatty(0)
 
     def may_have_no_host(self) -> bool:
-        """Whether it is on plain stdin, with no sign of polybolt. Ask before `open`."""
+        """Returns True if the component reads plain stdin and polybolt did not start it. Call it before `open`."""
         return self._reader is None and not _stdio.is_claimed()
 
     def open(self) -> Channel:
@@ -59,7 +60,7 @@ class Transport:
 
 
 def is_starting_worker() -> bool:
-    """Whether this is a new process of `multiprocessing` that is importing its parent's script."""
+    """Returns True if this is a new worker process of `multiprocessing` that is importing its parent's script."""
     process = sys.modules.get("multiprocessing.process")
     # This is the flag by which `multiprocessing` itself detects a script without a main guard.
     return process is not None and getattr(process.current_process(), "_inheriting", False)
@@ -73,7 +74,8 @@ def run_component(component: ComponentHooks, transport: Transport, new_driver: N
     try:
         driver = _connect(component, transport.open(), new_driver)
     except StormWentAwayError:
-        # A test that imported the script would otherwise end here, and seem to have passed.
+        # No handshake came. If a test has imported the script, exit with an error, or the test would end here and seem
+        # to have passed.
         sys.exit(_how_to_run(component) if may_have_no_host else 0)
     complete_at_exit()
     try:
@@ -117,16 +119,20 @@ def _connect(component: ComponentHooks, channel: Channel, new_driver: NewDriver)
 
 
 def _ignore_sigterm() -> None:
-    """A service manager signals the host and its children at once, and the host then needs them to drain."""
+    """Keeps the process alive after SIGTERM.
+
+    A service manager signals the host and its tasks at the same time, and the host still needs the tasks to finish the
+    tuples in flight.
+    """
     if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        # A handler, since programs that the component starts would inherit SIG_IGN.
+        # Use an empty handler and not SIG_IGN, because programs that the component starts would inherit SIG_IGN.
         signal.signal(signal.SIGTERM, lambda *_: None)
-        # multiprocessing ends its forked workers with SIGTERM.
+        # Forked children get the default action back, because `multiprocessing` ends its workers with SIGTERM.
         os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
 
 
 def _exit(code: str | int | None) -> NoReturn:
-    """Like `sys.exit`, but a thread that the component left running cannot keep the process alive."""
+    """Exits like `sys.exit`, except that a thread which the component left running cannot keep the process alive."""
     status = _exit_status(code)
     if any(not thread.daemon and thread is not threading.current_thread() for thread in threading.enumerate()):
         deadline = threading.Timer(_THREAD_GRACE_SECONDS, exit_now, [status])
@@ -136,14 +142,17 @@ def _exit(code: str | int | None) -> NoReturn:
 
 
 def exit_now(code: str | int | None) -> NoReturn:
-    """Like `sys.exit`, but it ends the process from any thread."""
+    """Ends the whole process at once. Unlike `sys.exit`, it works from any thread."""
     status = _exit_status(code)
     complete_open_files()
     os._exit(status)
 
 
 def _exit_status(code: object) -> int:
-    """Reads the argument of `sys.exit` as Python does: anything but a number is printed, and means 1."""
+    """Converts the argument of `sys.exit` to an exit status, as Python does.
+
+    None means 0. Any other value that is not an integer is printed and means 1.
+    """
     if code is None or isinstance(code, int):
         return code or 0
     print(code, file=sys.stderr)

@@ -1,4 +1,4 @@
-"""What a spout does under both protocols."""
+"""Defines the part of a spout's driver that both protocols share."""
 
 from __future__ import annotations
 
@@ -25,9 +25,10 @@ class SpoutDriver(Driver):
         self.hears_outcomes = bool(hooks)
         self.replays = "fail" in hooks
         self.said_done = False
-        # A tuple was handed back, so even a spout that said `done` is asked until a call gives nothing.
+        # This is set when the spout is told of a failed tuple, which it may want to emit again. Even after `done`, the
+        # driver then calls `next_tuple` until a call emits nothing.
         self.may_replay = False
-        # An emit leaves the fast default_buffer once that holds this many values, so that the driver can send.
+        # When the default buffer holds this many values, `Spout.emit` calls the driver, which can then send them.
         self.buffer_limit = 0
 
     def is_done(self) -> bool:

@@ -1,4 +1,4 @@
-"""The map that components know as `state`."""
+"""Implements the dict that components use as `state`."""
 
 from __future__ import annotations
 
@@ -20,22 +20,27 @@ else:
     _Dict = dict
 
 ABSENT: Any = object()
-# C code such as `json.dumps` takes a dict with no entries of its own to be empty, so this key is always there.
+# The underlying dict always holds this key. C code such as `json.dumps` reads that dict's size directly, and would
+# otherwise treat a state with no touched keys as empty.
 _FILLER = object()
 _is_touched = dict.__contains__
 
 
-# A state is spread out only from this size, and while at least half of it changes between two checkpoints.
+# A state becomes a `_FlatState` only if it has at least this many keys. It stays flat only while at least half of its
+# keys change between two checkpoints.
 _FLATTEN_FROM = 256
 
 
 class _Layout(_Dict):
+    """Holds the slots that `State` and `_FlatState` share, so that an object can switch between the two classes."""
+
     __slots__ = ("_added", "_checked", "_deleted", "_kept", "_last", "_loaded", "_saved", "_sorted", "_touched_value")
 
     _saved: dict[str, str]
-    # A store runs in C and checks nothing. The dict's first `_checked` keys are known to be storable.
+    # `state[key] = value` runs in C and does not check the key. The first `_checked` keys of the underlying dict have
+    # been checked since, and can be saved.
     _checked: int
-    # In a spread state, the last of those keys.
+    # In a `_FlatState`, this is the last of the checked keys.
     _last: Any
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -43,7 +48,10 @@ class _Layout(_Dict):
 
 
 class _FlatState(_Layout):
-    """A State with every key in the dict itself and no method overridden, so that it is as quick as a plain dict."""
+    """A state takes this form when most of its keys change all the time.
+
+    Every key is in the underlying dict and no dict method is overridden, so it is as fast as a plain dict.
+    """
 
     __slots__ = ()
 
@@ -71,14 +79,20 @@ class _FlatState(_Layout):
         self._unflatten()._restore(entries)
 
     def _load(self, _key: Any, default: Any) -> Any:
-        """For a component that keeps `state.get` from before."""
+        """Returns the default.
+
+        A component may have kept the bound method `state.get` from before the state became flat, and that method calls
+        this one.
+        """
         return default
 
 
 class State(_Layout):
-    """The dict itself holds only the keys touched since the last checkpoint, so that stores and hits stay in C.
+    """Tracks which keys may have changed since the last checkpoint.
 
-    The rest is text in `_saved`, which the garbage collector never has to visit.
+    The underlying dict holds only the keys that were read or written ("touched") since then, so assignments and
+    repeated reads run in C. All saved entries are kept as text in `_saved`, which the garbage collector does not have
+    to scan.
     """
 
     __slots__ = ()
@@ -86,7 +100,8 @@ class State(_Layout):
     def __init__(self) -> None:
         self._touched_value = super().get
         self._saved = {}
-        # Values that the component refers to from elsewhere, each with the steps that roll it back.
+        # These are the values that the component also refers to from outside the state. Each has the functions that
+        # roll it back in place.
         self._kept: dict[Any, tuple[Any, list[Callable[[], None]]]] = {}
         self._start_afresh({})
 
@@ -96,12 +111,13 @@ class State(_Layout):
         self.update(touched)
         self._loaded: dict[Any, Any] = {}
         self._deleted: set[str] = set()
-        # The keys that are not in `_saved`. It is right for the first `_sorted` touched keys.
+        # These are the keys that are not in `_saved`. Only the first `_sorted` touched keys have been classified so
+        # far; `_sort_new_keys` classifies the rest.
         self._added: dict[Any, None] = {}
         self._sorted = self._checked = 1
 
     def _check_new_keys(self) -> None:
-        """Removes the keys that were stored since the last call and cannot be saved. Raises if there were any."""
+        """Checks the keys that were stored since the last call. If any cannot be saved, it removes them and raises."""
         new = dict.__len__(self) - self._checked
         if not new:
             return
@@ -228,7 +244,11 @@ class State(_Layout):
         return repr(self.copy())
 
     def _flatten_if_busy(self, changed: int) -> None:
-        """Call it after `_save`. Saving every key then costs at most twice as much as saving those that changed."""
+        """Turns the state into a `_FlatState` if at least half of its keys changed.
+
+        Call it after `_save`. A flat state encodes every key at each checkpoint, which then costs at most twice as much
+        as encoding only the changed keys.
+        """
         saved = self._saved
         if _FLATTEN_FROM <= len(saved) <= 2 * changed and all(map(is_scalar, saved.values())):
             dict.clear(self)
@@ -237,7 +257,10 @@ class State(_Layout):
             self._checked, self._last = len(self), next(reversed(self))
 
     def _save(self) -> dict[str, str | None]:
-        """Makes the present the state that `_restore` returns to. Returns the changes; None is a deletion."""
+        """Makes the current content the one that `_restore` returns to.
+
+        Returns the changed entries, with None as the value of a deleted key.
+        """
         changes: dict[str, str | None] = dict.fromkeys(self._deleted)
         changeable = self._encode_touched(changes)
         self._take(changes)
@@ -265,7 +288,7 @@ class State(_Layout):
         return changeable
 
     def _restore(self, entries: dict[str, str | None]) -> None:
-        """Forgets the changes since `_save`, then takes these entries as saved."""
+        """Undoes the changes since the last `_save`, then adds these entries to the saved state."""
         kept, loaded = self._kept, self._loaded
         self._start_afresh({})
         self._take(entries)
@@ -279,11 +302,15 @@ class State(_Layout):
         while loaded:
             key, *holder = loaded.popitem()
             if key not in kept and is_shared(holder):
-                # Its parts may have come from anywhere since it was loaded, so they are left alone.
+                # Refill only the top level. Since the value was loaded, the component may have put objects into it that
+                # do not belong to the state, and those must not be changed.
                 self._refill(key, holder[0], deep=False)
 
     def _adopt(self, stored: State) -> None:
-        """Takes over what is stored, which wins over what the component's `__init__` put here."""
+        """Takes over the entries of `stored`.
+
+        They replace any values that the component's `__init__` put under the same keys.
+        """
         self._saved = stored._saved
         initial = dict(islice(dict.items(self), 1, None))
         self._start_afresh(initial)
@@ -292,7 +319,7 @@ class State(_Layout):
                 self._refill(key, value, deep=True)
 
     def _refill(self, key: Any, value: Any, *, deep: bool) -> None:
-        """Gives the saved content to a value that the component may refer to."""
+        """Copies a key's saved content into `value`, so that the component's references to that object stay valid."""
         dict.pop(self, key, None)
         text = self._saved.get(encode_key(key))
         if text is not None and type(value) not in SCALARS and not isinstance(value, (tuple, frozenset)):
@@ -301,7 +328,8 @@ class State(_Layout):
                 if deep:
                     reuse_parts(value, saved, set())
                 refiller(value, saved)()
-                # Equal sets may differ in order. Anything else that still differs has content out of reach.
+                # Keep the object only if it now encodes like the saved value. If it does not, it has content that could
+                # not be refilled. Sets are not compared, because equal sets may be encoded in different orders.
                 if isinstance(value, set) or encode_value(key, value) == encode_value(key, saved):
                     self[key] = value
                     self._kept[key] = value, remember(value)

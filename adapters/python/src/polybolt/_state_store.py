@@ -1,4 +1,4 @@
-"""All that a task saves: the component's `state`, and the adapter's own tables."""
+"""Holds everything that a task saves: the component's `state`, and the adapter's tables for timers and windows."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 TABLES = USER, TIMERS, METADATA, WINDOWS, WINDOW_INDEX, EARLY_RESULTS = "utmwxe"
 
 _MESSAGE_CHARACTERS = 1 << 20
-# A character takes up to six bytes in JSON, but pickles, which are the large values, take one.
+# A frame may take 128 MiB. This limit counts characters as bytes: a character can take six bytes in JSON, but the large
+# values are base64 pickles, whose characters take one.
 _MAX_ENTRY_CHARACTERS = (128 << 20) - (8 << 20)
 
 
@@ -28,7 +29,7 @@ class StateStore:
         return bool(self.tables.get(letter))
 
     def adopt(self, state: State) -> None:
-        """Makes a map that the component used before it had a host its `state`."""
+        """Makes `state` the user's table. The component created that map before it had a host, as in `__init__`."""
         state._adopt(self.tables[USER])
         self.tables[USER] = state
 
@@ -50,7 +51,7 @@ class StateStore:
                 self.tables[letter]._restore(own)
 
     def save(self) -> list[dict[str, Any]]:
-        """Returns the `state` messages for what has changed. There is at least one."""
+        """Returns the `state` messages that carry the changes. There is always at least one message."""
         parts = list(self._changes_in_parts())
         messages: list[dict[str, Any]] = [{"command": "state", "entries": part, "more": True} for part in parts]
         del messages[-1]["more"]

@@ -1,4 +1,4 @@
-"""Takes stdin and stdout for the protocol, so that nothing else in the process can reach them."""
+"""Reserves stdin and stdout for the protocol, so that no other code in the process can read or write them."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ def claim_if_hosted() -> None:
 
 @cache
 def claim() -> tuple[int, int]:
-    """Returns private descriptors for the host's pipes. From now on stdin is empty and stdout is stderr.
+    """Returns private descriptors for the pipes from and to the host.
 
-    Under `run --debug` both are the user's terminal instead.
+    After this call, stdin is empty and stdout goes to stderr. Under `run --debug`, both are the user's terminal
+    instead.
     """
-    # A task's own children inherit its environment, but not its pipes.
+    # Remove the variables, so that a child process of this task does not take itself for a task.
     os.environ.pop("POLYBOLT_TASK", None)
     debugging = os.environ.pop("POLYBOLT_DEBUG", None) == "1"
     pipes = os.dup(0), os.dup(1)
@@ -33,7 +34,7 @@ def claim() -> tuple[int, int]:
     else:
         _point_at_nothing(0)
         os.dup2(2, 1)
-    # Reconfiguring flushes, which sends anything printed earlier there too.
+    # `reconfigure` also flushes, so text that was printed earlier goes to the new destination and not to the host.
     for stream in (sys.__stdout__, sys.__stderr__):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)

@@ -1,4 +1,4 @@
-"""A bolt's inputs."""
+"""Defines the classes that represent a bolt's inputs."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Origin:
-    """What all the tuples of one sending task and stream share."""
+    """Holds the sender, stream and fields that all tuples from one task on one stream share."""
 
     __slots__ = ("component", "fields", "positions", "stream", "task")
 
@@ -22,7 +22,7 @@ class Origin:
         self.component = component
         self.stream = stream
         self.task = task
-        # A name in the component's source is interned too, so looking it up compares no text.
+        # Python interns the field names in the component's source too, so a look-up only has to compare pointers.
         self.fields = tuple(map(intern, fields))
         self.positions = {field: position for position, field in enumerate(self.fields)}
 
@@ -85,27 +85,27 @@ class Tuple(_Received):
         return field in self._origin.positions
 
     def get(self, field: str, default: Any = None) -> Any:
-        """A field's value, or `default` if the stream has no such field."""
+        """Returns a field's value, or `default` if the stream has no such field."""
         return self[field] if field in self._origin.positions else default
 
     def keys(self) -> tuple[str, ...]:
-        """The names of the fields. With this method, `dict(tup)` and `**tup` work."""
+        """Returns the names of the fields. This method makes `dict(tup)` and `**tup` work."""
         return self._origin.fields
 
     @property
     def values(self) -> Any:
-        """A named tuple of the values."""
+        """The values, as a named tuple."""
         return tuple.__new__(_named_values(self._origin.fields), self._row)
 
     def __iter__(self) -> Iterator[Any]:
-        """Unpacks as pystorm's tuples do."""
+        """Yields the id, component, stream, task and values, so that a tuple unpacks like one of pystorm's."""
         return iter((self.id, self.component, self.stream, self.task, self.values))
 
     def __repr__(self) -> str:
         return "Tuple(id={!r}, component={!r}, stream={!r}, task={!r}, values={!r})".format(*self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy holds one row, not the batch."""
+        """Makes a copy or a pickle hold only this tuple's values, and not the whole batch that they came in."""
         values = dict(zip(self.fields, self._row)) or self._row
         return Tuple, (self.id, self.component, self.stream, self.task, values)
 
@@ -124,9 +124,10 @@ class BlankTuple(Tuple):
 
 
 class Cursor(Tuple):
-    """Stands for each tuple of a batch in turn, which is much cheaper than making Tuples.
+    """Represents each tuple of a batch in turn, which is much cheaper than creating a Tuple for each.
 
-    `for cursor._step in cursor._steps` moves it. Here a step is an index.
+    The loop `for cursor._step in cursor._steps` moves the cursor. In this class, `_step` is the index of the current
+    tuple.
     """
 
     __slots__ = ("_columns", "_last_id", "_step", "_steps", "_values", "_width")
@@ -161,7 +162,7 @@ class Cursor(Tuple):
 
 
 class OneFieldCursor(Cursor):
-    """Here a step is the value itself."""
+    """This cursor serves a stream with one field. In this class, `_step` is the current tuple's only value."""
 
     __slots__ = ("_field",)
 
@@ -187,7 +188,7 @@ _INDEXES: list[int] = []
 
 
 def _indexes(count: int) -> list[int]:
-    """Reading these is quicker than making each number anew."""
+    """Returns the numbers from 0 to `count - 1`. They are cached, because reusing an int is faster than creating it."""
     known = len(_INDEXES)
     _INDEXES[known:count] = range(known, count)
     return _INDEXES[:count]

@@ -1,4 +1,4 @@
-"""The value model: what may be emitted, and the escapes for what a codec would alter."""
+"""Checks and copies the values that a component emits, and escapes those that a codec would change."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any, Union
 
-    # What `emit` takes: the values in the order of the fields, or by field name.
+    # `emit` takes the values either in the order of the fields or by field name.
     Values = Union[Sequence[Any], Mapping[str, Any]]
 
 MARKER = "$polybolt"
@@ -22,12 +22,13 @@ _BAD_TEXT = "text that is not valid Unicode (a lone surrogate)"
 
 
 class OutsideModelError(Exception):
-    """Its text says what was found: "a datetime.date"."""
+    """A value cannot be sent. The message describes the value, for example "a datetime.date"."""
 
 
 def are_scalars(values: list[Any]) -> bool:
     if values and type(values[0]) is str:
-        # Nothing matches past the end, so this checks that each value is text, many times quicker than `type` can.
+        # `startswith` raises a TypeError if any item of the tuple is not text. No item can match, because the search
+        # starts past the end of the empty string. This is many times faster than calling `type` on each value.
         try:
             "".startswith(tuple(values), 1)
         except TypeError:
@@ -47,7 +48,7 @@ def snapshot(value: object, depth: int = 0) -> object:
         if isinstance(value, dict):
             return _snapshot_map(value, depth + 1)
         return [item if type(item) in SCALARS else snapshot(item, depth + 1) for item in value]
-    # The base types' own methods ignore what a subclass, such as an enum, has overridden.
+    # Call the base types' methods, because a subclass such as an enum may have overridden them.
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, int):
@@ -91,9 +92,10 @@ def refused(what: str) -> object:
 
 
 def make_encodable(value: object, *, batch: bool) -> object:
-    """Escapes the scalars in a snapshot that make a codec raise.
+    """Takes the result of `snapshot`, and escapes the scalars that would make a codec raise, such as NaN.
 
-    On batch the host is told of those outside the model. Classic has no way to tell it, so they raise.
+    Some values cannot be sent at all, such as invalid text. The batch protocol has a `refused` escape that reports them
+    to the host. The classic protocol has none, so there this function raises.
     """
     if isinstance(value, float) and repr(value) in _NOT_FINITE:
         return {MARKER: ["float", _NOT_FINITE[repr(value)]]}

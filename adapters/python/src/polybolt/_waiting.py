@@ -1,4 +1,4 @@
-"""A spout's `waiting` block, which SIGTERM abandons."""
+"""Implements a spout's `waiting` block. The host interrupts the block by sending SIGTERM."""
 
 from __future__ import annotations
 
@@ -42,13 +42,13 @@ class Wait:
         driver.send_gathered()
         if driver.profile is not None:
             driver.profile.pause()
-        # With no owner, what is emitted inside the block is sent at once.
+        # While no thread owns the driver, it sends each emit at once. Emits inside the block need that.
         driver.disown()
         driver.wait = self
         with self.uninterrupted():
             if self._takes_signals:
                 self._outer_handler = signal.signal(signal.SIGTERM, self._on_sigterm)
-            # Any message starts the host's liveness clock again, so `waiting` follows each.
+            # Any message restarts the host's liveness clock, so the channel repeats `waiting` after every write.
             driver.channel.trailer = driver.channel.frame({"command": "waiting"})
             driver.channel.write(b"")
 
@@ -57,7 +57,7 @@ class Wait:
 
     @contextmanager
     def uninterrupted(self) -> Iterator[None]:
-        """Puts off abandoning the wait while the adapter works, so that no frame or emit is cut short."""
+        """Delays the effect of SIGTERM until the `with` block ends, so that no frame or emit is left half done."""
         if self._is_uninterrupted or get_ident() != self.thread:
             yield
             return
@@ -71,7 +71,8 @@ class Wait:
 
     def _on_sigterm(self, _number: int, frame: FrameType | None) -> None:
         self._signalled = True
-        # Once the block's body has ended it may hold a tuple, which must not be lost.
+        # If the body of the `waiting` block has already ended, do not raise. The spout may have just received data from
+        # its source, and the exception would lose that data.
         ending = frame is not None and frame.f_code in (Wait.__exit__.__code__, Wait._leave.__code__)
         if not self._is_uninterrupted and not ending:
             self._abandon()

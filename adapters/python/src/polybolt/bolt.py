@@ -1,4 +1,4 @@
-"""Bolts: components that take tuples in."""
+"""Defines the base classes for bolts, the components that process tuples."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ __all__ = ["BatchingBolt", "Bolt", "TicklessBatchingBolt", "Tuple"]
 
 
 class Bolt(Component):
-    """Define `process`, and call `run`.
+    """To write a bolt, extend this class, define `process`, and call `run`.
 
     class Split(Bolt):
         def process(self, tup):
@@ -38,13 +38,13 @@ class Bolt(Component):
     """
 
     auto_anchor = True
-    """Anchor the emits of `process` to its input."""
+    """If this is True, the emits of `process` are anchored to its input."""
     auto_ack = True
-    """Ack the input when `process` returns."""
+    """If this is True, the input is acked when `process` returns."""
     auto_fail = True
-    """Fail the input when `process` raises."""
+    """If this is True, the input fails when `process` raises."""
     lateness: Any = 0
-    """With `event_time`: how many seconds out of order the inputs may be."""
+    """For a bolt with `event_time`, this is how many seconds out of order the inputs may arrive."""
 
     _polybolt: BoltDriver
     _polybolt_has_windows = False
@@ -55,24 +55,31 @@ class Bolt(Component):
         raise NotImplementedError(f"{type(self).__name__} must define process(self, tup)")
 
     def process_many(self, batch: Batch) -> None:
-        """Hook: handles many inputs at once, in place of `process`. They share its emits and its fate."""
+        """Hook: handles a batch of inputs, in place of `process`.
+
+        Its emits are anchored to the whole batch. The inputs are acked together when it returns, and fail together if
+        it raises.
+        """
         raise NotImplementedError
 
     def event_time(self, tup: Tuple) -> Any:
-        """Hook: an input's time, as seconds since the epoch or a datetime. It puts timers and windows on event time."""
+        """Hook: returns an input's time, as Unix seconds or a datetime.
+
+        If a bolt defines it, timers and windows follow this time and not the wall clock.
+        """
         raise NotImplementedError
 
     def on_timer(self, key: Any, time: float) -> None:
-        """Hook: the timer that was set for this key and time is due."""
+        """Hook: runs when the timer that was set for this key and time is due."""
 
     def process_tick(self, tup: Tuple) -> None:
         """Hook: runs on each tick. `tup.values[0]` is the interval in seconds."""
 
     def flush(self) -> None:
-        """Hook: the host needs the inputs that this bolt holds to be acked or failed."""
+        """Hook: runs when the host needs the bolt to ack or fail all the inputs that it holds."""
 
     def finish(self) -> None:
-        """Hook: the input has ended."""
+        """Hook: runs when the input has ended."""
 
     def emit(
         self,
@@ -82,10 +89,10 @@ class Bolt(Component):
         direct_task: int | None = None,
         need_task_ids: bool = False,
     ) -> list[int] | None:
-        """Emits a list with one value per field, or a dict by field name.
+        """Emits a tuple, given as a list with one value per field or as a dict by field name.
 
-        `anchors` holds Tuples or their ids; `[]` means untracked.
-        Returns the receiving tasks if `need_task_ids` is set, which costs a round trip to the host.
+        `anchors` holds Tuples or their ids, and `[]` makes the new tuple untracked. If `need_task_ids` is set, the
+        method returns the receiving tasks, which costs a round trip to the host.
         """
         driver = self._polybolt
         if (
@@ -96,7 +103,7 @@ class Bolt(Component):
             and driver.ownership._is_owned()
         ):
             if type(tup) is list and driver.has_one_field:
-                # Unpacking is quicker than asking for the length and the item.
+                # Unpacking the list is faster than checking its length and then reading the item.
                 try:
                     [value] = tup
                 except ValueError:
@@ -119,14 +126,14 @@ class Bolt(Component):
         self._polybolt.emit_columns(columns, stream, direct_task)
 
     def set_timer(self, key: Any, *, at: Any = None, after: Any = None) -> None:
-        """Has `on_timer` called at a time, or after some seconds. A key has one timer, so setting it again moves it."""
+        """Makes `on_timer` run at a time, or after some seconds. A key has one timer, so setting it again moves it."""
         self._polybolt.use_timer_service().set_timer(key, at, after)
 
     def cancel_timer(self, key: Any) -> None:
         self._polybolt.use_timer_service().cancel_timer(key)
 
     def ack(self, tup: Tuple | int | str) -> None:
-        """Says that an input, given as a Tuple or its id, has been dealt with."""
+        """Acks an input, given as a Tuple or its id, to say that the bolt has finished with it."""
         self._polybolt.settle(tup, ack=True)
 
     def fail(self, tup: Tuple | int | str) -> None:
@@ -139,12 +146,13 @@ class Bolt(Component):
 
     def _polybolt_initialize(self) -> None:
         super()._polybolt_initialize()
-        # It is read after every tuple, and an instance's attribute is quicker to find than its class's.
+        # Copy `auto_ack` to the instance. The driver reads it after every tuple, and an instance attribute is faster to
+        # read than a class attribute.
         if isinstance(type(self).auto_ack, bool):
             self.auto_ack = self.auto_ack
 
     def _polybolt_start_windows(self) -> None:
-        """Runs after `initialize`, for a bolt that has timers or windows by then."""
+        """Lets a WindowBolt set up its windows. It runs after `initialize`, once the timer service exists."""
 
     def _polybolt_defines(self, hook: str) -> bool:
         return defines(self, Bolt, hook)
@@ -167,7 +175,7 @@ class BatchingBolt(Bolt):
     """Holds its inputs in groups, and gives each group to `process_batch` on a tick or when the host flushes."""
 
     ticks_between_batches = 1
-    """How many ticks pass between two that process the groups: 1 means every second tick, as in pystorm."""
+    """The number of ticks to skip before the groups are processed. As in pystorm, 1 means every second tick."""
 
     _polybolt_holds_inputs = True
     _polybolt_ticks = 0
@@ -177,7 +185,7 @@ class BatchingBolt(Bolt):
         return defaultdict(list)
 
     def group_key(self, tup: Tuple) -> Any:
-        """Hook: the hashable key of an input's group. By default there is one group."""
+        """Hook: returns the hashable key of an input's group. By default all inputs are in one group."""
         return None
 
     def process_batch(self, key: Any, tups: list[Tuple]) -> None:
@@ -230,5 +238,5 @@ class TicklessBatchingBolt(BatchingBolt):
         except StormWentAwayError:
             pass
         except SystemExit as request:
-            # Left alone, it would end only this thread, and the groups would never be processed again.
+            # `sys.exit` would end only this thread. The bolt would go on, but never process its groups on time again.
             exit_now(request.code)

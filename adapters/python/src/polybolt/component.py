@@ -1,4 +1,4 @@
-"""What spouts and bolts have in common."""
+"""Defines the base class that spouts and bolts share."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ _LOG_LEVELS = {"trace": 0, "debug": 1, "info": 2, "warn": 3, "warning": 3, "erro
 
 
 class _FirstUse:
-    """Makes a component's state when it is first read. From then on the instance's own attribute hides this."""
+    """Creates a component's state when it is first read.
+
+    The state is then stored in an instance attribute of the same name, so this descriptor is not called again.
+    """
 
     def __get__(self, component: Component | None, _owner: object) -> Any:
         if component is None:
@@ -46,7 +49,11 @@ class _FirstUse:
 
 
 class _BareState:
-    """Takes the place of the `state` property, and yields to an instance's own attribute."""
+    """Replaces the `state` property on a component's class.
+
+    It has no `__set__`, so Python reads an instance's own `state` attribute directly. Instances that have no such
+    attribute yet still get their state from here.
+    """
 
     def __get__(self, component: Component | None, _owner: object) -> Any:
         return self if component is None else component._polybolt_state
@@ -65,7 +72,8 @@ def _assign_state(component: Component, contents: object) -> None:
         state.clear()
         state.update(contents)
         return
-    # During set-up these are only starting values, or a run that resumes would lose what it had.
+    # Until `initialize` has returned, the assigned items are only defaults. Otherwise `self.state = {...}` would erase
+    # the state of a run that resumes.
     for key, value in contents.items():
         state.setdefault(key, value)
 
@@ -88,7 +96,7 @@ class Component:
     debug = False
     pid = os.getpid()
 
-    # The adapter's own attributes carry its name, so that they cannot clash with a subclass's.
+    # The adapter's own attributes start with `_polybolt`, so that they cannot clash with those of a subclass.
     _polybolt: Driver
     _polybolt_transport = Transport()
     _polybolt_state: Any = _FirstUse()
@@ -96,7 +104,8 @@ class Component:
     _polybolt_early_state: State | None = None
 
     def __new__(cls, *_arguments: Any, **_options: Any) -> Self:
-        # A subclass need not call `__init__`, and a default on the class would slow every emit's reading of it.
+        # The attribute is set here because a subclass need not call `__init__`. A default on the class would make it
+        # slower to read, and every emit reads it.
         component = super().__new__(cls)
         component._polybolt = DETACHED
         return component
@@ -112,7 +121,7 @@ class Component:
         self._polybolt_transport = Transport(input_stream, output_stream, serializer)
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> Any:
-        """Hook: runs once, before any other. It may be async."""
+        """Hook: runs once, before any other hook. It may be async."""
 
     def close(self) -> Any:
         """Hook: runs once, when the host has closed the pipe. It may be async."""
@@ -120,7 +129,8 @@ class Component:
     def run(self) -> None:
         """Serves the host until it closes the pipe, then exits the process.
 
-        It does nothing while a worker of `multiprocessing` imports the script to find the functions in it.
+        The method does nothing in a worker of `multiprocessing`, which imports the script only to find the functions in
+        it.
         """
         if not is_starting_worker():
             run_component(self, self._polybolt_transport, self._polybolt_driver)
@@ -157,14 +167,17 @@ class Component:
 
     @staticmethod
     def is_heartbeat(tup: Tuple) -> bool:
-        """The adapter answers heartbeats itself, so no hook is given one."""
+        """Returns True for a heartbeat tuple. The adapter answers heartbeats itself, so no hook ever receives one."""
         return tup.task == -1 and tup.stream == "__heartbeat"
 
     def _polybolt_initialize(self) -> None:
         self._polybolt.wait_if_async(self.initialize(self.storm_conf, self.context))
 
     def _polybolt_bare_state(self) -> dict[Any, Any]:
-        """Makes `state` a plain attribute, which is much quicker to read. An assignment is then seen only later."""
+        """Turns `state` from a property into a plain attribute, which is much faster to read.
+
+        After this, the adapter notices `self.state = ...` only when the driver calls `_polybolt_take_assignment`.
+        """
         type(self).state = _BareState()  # type: ignore[assignment]
         state: dict[Any, Any] = self._polybolt_state
         self.state = state

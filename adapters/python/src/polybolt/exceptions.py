@@ -1,4 +1,4 @@
-"""What the adapter raises through a component's code."""
+"""Defines the exceptions that the adapter may raise inside a component's code."""
 
 
 class StateError(Exception):

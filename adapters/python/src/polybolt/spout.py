@@ -1,4 +1,4 @@
-"""Spouts: components that bring tuples in from outside."""
+"""Defines the base classes for spouts, the components that bring tuples in from outside."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ __all__ = ["ReliableSpout", "Spout"]
 
 
 class Spout(Component):
-    """Define `next_tuple`, and call `run`.
+    """To write a spout, extend this class, define `next_tuple`, and call `run`.
 
     class Greetings(Spout):
         def next_tuple(self):
@@ -40,16 +40,19 @@ class Spout(Component):
         raise NotImplementedError(f"{type(self).__name__} must define next_tuple(self)")
 
     def ack(self, tup_id: Any) -> None:
-        """Hook: the tuple emitted with this id needs no replay."""
+        """Hook: runs when the tuple that was emitted with this id is finished and needs no replay."""
 
     def fail(self, tup_id: Any) -> None:
-        """Hook: the tuple emitted with this id has failed. A spout that defines this replays for itself."""
+        """Hook: runs when the tuple that was emitted with this id has failed.
+
+        If a spout defines this hook, the host does not replay such tuples, and the spout has to emit them again.
+        """
 
     def activate(self) -> None:
-        """Hook: the host is about to ask for tuples."""
+        """Hook: runs before the host starts to ask for tuples."""
 
     def deactivate(self) -> None:
-        """Hook: the host has stopped asking for tuples."""
+        """Hook: runs after the host has stopped asking for tuples."""
 
     def emit(
         self,
@@ -60,10 +63,10 @@ class Spout(Component):
         need_task_ids: bool = False,
         tracked: bool = True,
     ) -> list[int] | None:
-        """Emits a list with one value per field, or a dict by field name.
+        """Emits a tuple, given as a list with one value per field or as a dict by field name.
 
-        `tup_id` is any object, and comes back in `ack` or `fail`.
-        Returns the receiving tasks if `need_task_ids` is set, which costs a round trip to the host.
+        `tup_id` can be any object, and is later passed to `ack` or `fail`. If `need_task_ids` is set, the method
+        returns the receiving tasks, which costs a round trip to the host.
         """
         driver = self._polybolt
         if (
@@ -98,9 +101,10 @@ class Spout(Component):
         self._polybolt.said_done = True
 
     def waiting(self) -> AbstractContextManager[None]:
-        """A block in which the spout may wait on its source for any length of time.
+        """Returns a context manager in which the spout may wait on its source for any length of time.
 
-        When the host needs the spout's attention, `WaitAbandoned` is raised inside the block and ends the hook.
+        When the host needs the spout to answer, as on Ctrl-C, `WaitAbandoned` is raised inside the block and ends the
+        hook.
         """
         if self._polybolt is DETACHED:
             from contextlib import nullcontext
@@ -126,12 +130,12 @@ class ReliableSpout(Spout):
 
     @cached_property
     def unacked_tuples(self) -> dict[Any, tuple[Sequence[Any], str | None, int | None, bool]]:
-        """By id: the values, stream, direct task and `need_task_ids` of the emit."""
+        """Maps the id of each tuple in flight to the values, stream, direct task and `need_task_ids` of its emit."""
         return {}
 
     @cached_property
     def failed_tuples(self) -> Counter[Any]:
-        """By id: the replays so far."""
+        """Counts how often each tuple has been replayed, by its id."""
         return Counter()
 
     def emit(
@@ -146,7 +150,7 @@ class ReliableSpout(Spout):
         if tracked:
             if tup_id is None:
                 raise ValueError(f"{type(self).__name__} is a ReliableSpout, so each emit needs a tup_id")
-            # Checking first means that an emit that raises leaves nothing behind.
+            # `row` checks the values before they are kept, so an emit that raises adds nothing to `unacked_tuples`.
             kept = unescape(self._polybolt.row(tup, "default" if stream is None else stream, direct_task))
             self.unacked_tuples[tup_id] = kept, stream, direct_task, need_task_ids
         return super().emit(tup, tup_id, stream, direct_task, need_task_ids, tracked)

@@ -35,9 +35,9 @@ class _Harness:
     ) -> None:
         self.emits: list[Emit] = []
         self.logs: list[tuple[str, str]] = []
-        """Each message's level and text."""
+        """The level and the text of each log message."""
         self.errors: list[str] = []
-        """What was reported without failing anything."""
+        """The errors that the component reported without failing a tuple."""
         self.metrics: list[tuple[str, Any]] = []
         self._component = component
         self._channel = LoopbackChannel(task_ids)
@@ -52,7 +52,7 @@ class _Harness:
         return self._component.state
 
     def values(self, stream: str = "default") -> list[list[Any]]:
-        """The values of each tuple emitted on a stream so far."""
+        """Returns the values of each tuple emitted on a stream so far."""
         self._collect()
         return [emit.values for emit in self.emits if emit.stream == stream]
 
@@ -85,7 +85,11 @@ class _Harness:
 
 
 class BoltHarness(_Harness):
-    """`inputs` and `outputs` are field names, or a map from stream to field names. The wall clock stands at `now`."""
+    """Runs a bolt in a unit test.
+
+    `inputs` and `outputs` are lists of field names, or maps from a stream to its field names. The wall clock starts at
+    `now`, and moves only when the test calls `advance`.
+    """
 
     _driver: BatchBoltDriver
 
@@ -102,7 +106,7 @@ class BoltHarness(_Harness):
         super().__init__(bolt, outputs, conf, task_ids)
         self.acked: list[int] = []
         self.failed: dict[int, str | None] = {}
-        """By id: the traceback, or None if the bolt called `fail`."""
+        """Maps the id of each failed input to its traceback, or to None if the bolt called `fail`."""
         self.now = int(time.time()) if now is None else to_seconds(now, "`now`")
         self._inputs = _by_stream(inputs)
         bolt.context["source->stream->fields"] = {"input": self._inputs}
@@ -138,7 +142,8 @@ class BoltHarness(_Harness):
         """Moves the wall clock on, and fires each timer at its time."""
         end = to_micros(self.now) + to_micros(to_seconds(seconds, "`seconds`"))
         while "timer_in" in self._sync:
-            # A microsecond at least, so that a timer between two of them is passed.
+            # Advance by at least one microsecond, or a timer that is due between two microseconds would never be
+            # reached.
             due = to_micros(self.now) + max(1, to_micros(self._sync["timer_in"]))
             if due > end:
                 break
@@ -159,7 +164,10 @@ class BoltHarness(_Harness):
         self._run("finish")
 
     def _process(self, group: list[tuple[int, Sequence[Any]]], source: str, stream: str) -> list[float]:
-        """Returns the event times reached. Like the host, it tries a failed batch again in smaller parts."""
+        """Processes one batch, and returns the event times that the bolt reported.
+
+        Like the host, it splits a failed batch in half and retries each half.
+        """
         values = self._channel.as_received([value for _, row in group for value in row])
         emits, acks = len(self.emits), len(self.acked)
         sync = self._ask("tuples", id=group[0][0], count=len(group), comp=source, stream=stream, task=0, values=values)
@@ -197,7 +205,11 @@ class BoltHarness(_Harness):
 
 
 class SpoutHarness(_Harness):
-    """`outputs` is field names, or a map from stream to field names. The spout is prepared and activated."""
+    """Runs a spout in a unit test.
+
+    `outputs` is a list of field names, or a map from a stream to its field names. The constructor initializes and
+    activates the spout.
+    """
 
     _driver: BatchSpoutDriver
 
@@ -210,7 +222,10 @@ class SpoutHarness(_Harness):
         self.activate()
 
     def next(self, count: int = 1) -> list[Emit]:
-        """Calls `next_tuple` until there are `count` tuples, a call gives none or the spout is done. Returns them."""
+        """Calls `next_tuple` until there are `count` new tuples, and returns them.
+
+        It stops early if a call emits nothing or the spout is done.
+        """
         start = len(self.emits)
         while (before := len(self.emits)) < start + count:
             self._ask("next", count=1)
@@ -222,7 +237,7 @@ class SpoutHarness(_Harness):
         self._ask("ack", ids=to_ranges(emit.id for emit in emits if emit.id is not None))
 
     def fail(self, *emits: Emit) -> None:
-        """A tuple that the host would replay, and not the spout, is not heard of."""
+        """Fails these tuples. As in a real run, the spout is told only about those that it has to replay itself."""
         ids = [emit.id for emit in emits if emit.id is not None and self._driver.replays]
         if ids:
             self.done = False

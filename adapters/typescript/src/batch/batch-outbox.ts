@@ -3,26 +3,26 @@ import type { Dialect } from "../values/snapshot.ts";
 import type { Codec } from "./codecs.ts";
 import { addToRanges, toRanges } from "./id-ranges.ts";
 
-/** Gathered emits are sent once they reach either of these. */
+/** The outbox sends its emits when they reach either of these two limits. */
 const MAX_TUPLES = 2048;
 const MAX_BYTES = 1 << 20;
 const PROGRESS_MS = 100;
 
 export type Replay = "host" | "spout" | "none";
 
-/** The state of a spout, which travels with its emits. */
+/** A spout's state is sent together with its emits, so that the host's checkpoint matches the tuples that it has. */
 export interface SpoutState {
-  /** Whether it accounts for exactly the tuples emitted so far. */
+  /** Returns true if the state accounts for exactly the tuples emitted so far. */
   agrees(): boolean;
-  /** The messages that must follow the emits. */
+  /** Returns the `state` messages that must be sent after the emits. */
   changes(hasEmits: boolean): object[];
 }
 
-/** Tuples that can travel in one `emit`. */
+/** Holds the tuples of one stream that will go in one `emit` message. */
 class EmitBuffer {
   readonly route: Route;
   readonly replay: Replay | undefined;
-  /** 0 if the tuples have no ids. */
+  /** The id of the first tuple, or 0 if the tuples have no ids. */
   readonly firstId: number;
   readonly values: unknown[] = [];
   readonly anchors: Anchor[] = [];
@@ -56,7 +56,7 @@ class EmitBuffer {
   }
 }
 
-/** Gathers emits, acks and fails into few frames. */
+/** Gathers emits, acks and fails, and sends them in as few frames as it can. */
 export class BatchOutbox implements Outbox {
   readonly dialect: Dialect;
   readonly #codec: Codec;
@@ -71,7 +71,7 @@ export class BatchOutbox implements Outbox {
   #flushedAt = 0;
   #waiting = false;
   #spoutState: SpoutState | undefined;
-  /** What is gathered is enough to send, but waits for the spout's state. */
+  /** True when the emits have reached a limit but cannot be sent yet, because they must go with the spout's state. */
   #isDue = false;
 
   constructor(codec: Codec, write: (bytes: Uint8Array) => void) {
@@ -82,7 +82,7 @@ export class BatchOutbox implements Outbox {
 
   send(message: object): void {
     this.#write(this.#codec.encode(message));
-    // Any message starts the host's liveness clock again.
+    // Any message restarts the host's liveness clock, so a waiting spout has to repeat `waiting`.
     if (this.#waiting) this.#write(this.#codec.encode({ command: "waiting" }));
   }
 
@@ -100,7 +100,7 @@ export class BatchOutbox implements Outbox {
     if (this.#isDue) this.flush();
   }
 
-  /** `last` follows what was gathered. */
+  /** Sends everything that was gathered, and then the message `last`. */
   flush(last?: object): void {
     if (this.#spoutState?.agrees() === false) {
       if (last) this.send(last);
@@ -118,14 +118,15 @@ export class BatchOutbox implements Outbox {
     this.#acks = [];
     this.#fails = [];
     for (const message of messages) this.send(message);
-    // V8 soon keeps these arrays in its old generation, where even a dead one holds its values alive.
+    // Clear the arrays. V8 soon moves them to its old generation, where even an unreachable array keeps its values in
+    // memory until the next full collection.
     for (const buffer of buffers) buffer.values.fill(0);
     this.#flushedAt = Date.now();
   }
 
   /** Call this after each tuple, so that the host can tell a slow batch from a hung one. */
   showProgress(): void {
-    // The wall clock is the cheapest to read, but it can be set back.
+    // `Date.now` is the cheapest clock to read. `Math.abs` is needed because that clock can be set back.
     if (Math.abs(Date.now() - this.#flushedAt) < PROGRESS_MS) return;
     const gathered = this.#buffers.length + this.#acks.length + this.#fails.length;
     this.flush(gathered > 0 ? undefined : { command: "progress" });
@@ -144,7 +145,7 @@ export class BatchOutbox implements Outbox {
     this.#append(buffer, values, start);
   }
 
-  /** An `id` of 0 is none. */
+  /** Adds a spout's tuple. An `id` of 0 means that the tuple has no id. */
   spoutEmit(route: Route, values: readonly unknown[], replay: Replay, id: number): void {
     this.#append(this.#bufferFor(route, replay, id), values, 0);
   }
@@ -181,7 +182,7 @@ export class BatchOutbox implements Outbox {
     else this.flush();
   }
 
-  /** Later tuples go into other frames. */
+  /** Makes later tuples go into new buffers, and so into other frames. */
   #closeBuffers(): void {
     this.#latestOfStream.clear();
     this.#latest = undefined;
@@ -195,7 +196,7 @@ function wireAnchor(anchor: Anchor): Anchor {
   return Array.isArray(anchor) ? toRanges(anchor) : anchor;
 }
 
-/** Roughly how many bytes a value takes on the wire. */
+/** Estimates how many bytes a value takes in a frame. */
 function sizeOf(value: unknown): number {
   if (typeof value === "string" || value instanceof Uint8Array) return value.length + 1;
   if (typeof value !== "object" || value === null) return 8;

@@ -10,7 +10,7 @@ import type { Profile } from "./profile.ts";
 import type { Handler, Request } from "./requests.ts";
 import { SpoutHandler } from "./spout-handler.ts";
 
-/** The `polybolt` key of the reply to the handshake. */
+/** Builds the `polybolt` key of the reply to the handshake, which tells the host what the component accepts. */
 export function acceptance({ role, component }: ComponentWithRole, codec: Codec, connection: Connection): object {
   const bolt = role === "bolt" ? component : undefined;
   const isConcurrent = bolt && connection.concurrency > 1;
@@ -31,7 +31,7 @@ function present(candidates: Record<string, unknown>): string[] {
   return Object.keys(candidates).filter((name) => candidates[name]);
 }
 
-/** Serves one component over the batch protocol, whatever carries the bytes. */
+/** Answers the batch protocol's requests for one component. The caller moves the bytes, so tests need no pipe. */
 export class BatchServer {
   readonly handler: Handler;
   readonly outbox: BatchOutbox;
@@ -59,7 +59,7 @@ export class BatchServer {
         : new SpoutHandler(subject.component, connection, this.outbox);
   }
 
-  /** The next request or reply with task ids, if all of it has arrived. */
+  /** Returns the next request, or the next list of task ids. Returns undefined until a whole frame has arrived. */
   decode(bytes: ByteQueue): Request | number[] | undefined {
     const body = this.#codec.takeBody(bytes);
     if (body === undefined) return undefined;

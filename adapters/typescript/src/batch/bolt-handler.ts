@@ -14,7 +14,7 @@ export class BoltHandler implements Handler {
   readonly #bolt: BoltHooks;
   readonly #outbox: BatchOutbox;
   readonly #driver: BoltDriver;
-  /** How many `process` calls have returned a promise that is unsettled. */
+  /** The number of `process` calls whose promise has not settled yet. */
   #running = 0;
   #onCallEnd: (() => void) | undefined;
 
@@ -86,7 +86,7 @@ export class BoltHandler implements Handler {
     }
   }
 
-  /** Goes on from `first` for as long as `process` is synchronous. */
+  /** Processes rows from `first` until a call of `process` returns a promise. Returns the next row and that promise. */
   #processFrom(first: number, request: Tuples, rows: Rows): [next: number, pending?: Promise<void>] {
     for (let row = first; row < request.count; row++) {
       const pending = this.#driver.process(new Input(request.id + row, rows, row * rows.width));
@@ -110,7 +110,7 @@ export class BoltHandler implements Handler {
     });
   }
 
-  /** Stops at the first hook that throws, since the host then rolls back. */
+  /** Runs the hooks of due timers and windows. It stops at the first that throws, because the host then rolls back. */
   async #fire(firings: Iterable<Firing> = []): Promise<string | undefined> {
     for (const firing of firings) {
       this.#driver.useState("timers");

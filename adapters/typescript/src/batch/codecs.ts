@@ -9,14 +9,17 @@ const HEADER_BYTES = 5;
 export interface Codec {
   readonly name: string;
   readonly dialect: Dialect;
-  /** The body of the next frame, if all of it has arrived. */
+  /** Removes the next frame from the queue and returns its body. Returns undefined until all of it has arrived. */
   takeBody(bytes: ByteQueue): Buffer | undefined;
   decode(body: Buffer): unknown;
-  /** A whole frame. */
+  /** Returns the message as a complete frame, ready to write. */
   encode(message: object): Uint8Array;
 }
 
-/** The first on offer that can be had. They are about as fast here, so the host's preference decides. */
+/**
+ * Returns the first offered codec that is available. Both are about equally fast in Node, so the host's order of
+ * preference decides.
+ */
 export function chooseCodec(offered: readonly string[]): Codec | undefined {
   for (const name of offered) {
     const codec = name === "json" ? json : name === "msgpack" && loadMsgpack();
@@ -46,9 +49,9 @@ function loadMsgpack(): Codec | undefined {
   } catch {
     return undefined;
   }
-  // Without its native part, msgpackr drops a U+FEFF from the start of a long text.
+  // Without its native addon, msgpackr drops a U+FEFF from the start of a long text. JSON is used in that case.
   if (!msgpackr.isNativeAccelerationEnabled) return undefined;
-  // Integers that a number cannot hold arrive as escapes.
+  // `int64AsType: "number"` loses nothing, because the host escapes any integer that a number cannot hold.
   const packr = new msgpackr.Packr({
     useRecords: false,
     variableMapSize: true,
@@ -60,7 +63,7 @@ function loadMsgpack(): Codec | undefined {
     name: "msgpack",
     dialect: {
       hugeIntegers: false,
-      // msgpackr writes a number beyond 32 bits as a float.
+      // msgpackr would write a number beyond 32 bits as a float. It writes a bigint as an integer.
       integer: BigInt,
       float: escapeFloat,
       bytes: (bytes) => Buffer.from(bytes),

@@ -1,4 +1,5 @@
-// Id ranges are a flat list of pairs: a first id and a count.
+// The batch protocol sends ids as ranges: a flat list of pairs of a first id and a count. For example, `[4, 2, 9, 1]`
+// means the ids 4, 5 and 9.
 import type { InputId } from "../outbox.ts";
 
 export function addToRanges(ranges: number[], first: number, count: number): void {

@@ -1,6 +1,6 @@
 import type { Codec } from "./codecs.ts";
 
-/** OwnDriver totals of where the time goes, for `run --profile`. */
+/** Adds up the time spent in the user's code, in the codec and in writes, for `run --profile`. */
 export class Profile {
   readonly #milliseconds = { user: 0, codec: 0, pipe: 0 };
 
@@ -8,7 +8,7 @@ export class Profile {
     return { ...codec, decode: this.#timed("codec", codec.decode), encode: this.#timed("codec", codec.encode) };
   }
 
-  /** A write blocks while the host holds this task back, which is no work of the hooks. */
+  /** Times writes separately. A write blocks under backpressure, and that wait must not count as time in hooks. */
   timeWrites(write: (bytes: Uint8Array) => void): (bytes: Uint8Array) => void {
     return this.#timed("pipe", write);
   }

@@ -20,12 +20,12 @@ export type Request =
   | { command: "next"; count: number }
   | { command: "ack" | "fail"; ids: number[] };
 
-/** Answers the requests of one role. */
+/** Answers the host's requests. There is one implementation for bolts and one for spouts. */
 export interface Handler {
-  /** Gives the optional keys of the request's `sync`. */
+  /** Performs a request, and returns the keys to add to its `sync` answer. */
   answer(request: Request): Promise<object>;
-  /** Resolves when no call is left running. */
+  /** Resolves when all concurrent calls of `process` have ended. */
   drain?(): Promise<void>;
-  /** The host wants attention, or has gone for good. */
+  /** Interrupts a waiting spout. `forGood` means that the host has gone, so the spout must not wait again. */
   interrupt?(forGood: boolean): void;
 }

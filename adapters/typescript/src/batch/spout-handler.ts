@@ -63,7 +63,7 @@ export class SpoutHandler implements Handler {
   }
 }
 
-/** Decides who replays a spout's tuple, and remembers the spout's own id if it wants to hear the outcome. */
+/** Decides who replays each tuple of a spout, and remembers the spout's own id if the spout wants the outcome. */
 class Tracker implements SpoutOutbox {
   readonly #spout: SpoutHooks;
   readonly #outbox: BatchOutbox;

@@ -26,7 +26,9 @@ export function classicFrames(): (bytes: ByteQueue) => string | undefined {
 }
 
 export class ClassicOutbox implements Outbox {
-  /** Escapes only what JSON lacks, since the reader may be any Storm component. */
+  /**
+   * This escapes only the values that JSON cannot hold, because the receiver may be a component that knows no escapes.
+   */
   readonly dialect: Dialect = {
     hugeIntegers: true,
     integer: (integer) => integer,
@@ -34,7 +36,9 @@ export class ClassicOutbox implements Outbox {
     bytes: escapeBytes,
     map: (map) => map,
   };
-  /** Storm does not read between a spout's turns, so what is gathered then waits for the next one. */
+  /**
+   * Storm does not read from a spout between its turns. While this is true, `flush` keeps the output for the next turn.
+   */
   betweenTurns = false;
   #gathered = "";
 
@@ -79,6 +83,6 @@ export class ClassicOutbox implements Outbox {
 }
 
 function frame(message: object): string {
-  // Storm's parser, once it is set up for direct emits, dies of a bare DEL.
+  // Escape the DEL character. Storm's parser crashes on an unescaped one when it is set up for direct emits.
   return `${stringifyExact(message).replaceAll("\x7f", "\\u007f")}\nend\n`;
 }

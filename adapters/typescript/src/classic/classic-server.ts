@@ -27,7 +27,7 @@ interface SpoutRequest {
   id: string;
 }
 
-/** A spout's tuple whose outcome is not known yet. */
+/** Describes a spout's tuple that is in flight. */
 interface Pending {
   readonly route: Route;
   readonly tuple: readonly unknown[];
@@ -46,7 +46,7 @@ export function serveClassic(subject: ComponentWithRole, connection: Connection,
     : new ClassicSpout(subject.component, connection).serve(channel);
 }
 
-/** A component that cannot prepare is of no use, and this protocol has no way to say so but to exit. */
+/** Exits if `prepare` failed. The classic protocol has no other way to tell the host that a component cannot start. */
 function exitUnlessPrepared(driver: BoltDriver | SpoutDriver, error: string | undefined): void {
   if (error === undefined) return;
   console.error(error);
@@ -90,7 +90,10 @@ async function serveBolt(bolt: BoltHooks, connection: Connection, channel: Chann
   });
 }
 
-/** A classic host never replays, so this does it for a spout that does not. */
+/**
+ * Serves a spout under the classic protocol. A classic host never replays tuples, so this class replays them unless the
+ * spout does that itself.
+ */
 class ClassicSpout implements SpoutOutbox {
   readonly #spout: SpoutHooks;
   readonly #outbox = new ClassicOutbox();
@@ -122,7 +125,10 @@ class ClassicSpout implements SpoutOutbox {
     else this.#outbox.emit(route, tuple, {});
   }
 
-  /** The host's clock cannot be stopped, so the wait goes on between turns. */
+  /**
+   * Ends the turn when the spout starts to wait, because a classic host's liveness clock cannot be paused. The wait
+   * goes on in the background.
+   */
   setWaiting(waiting: boolean): void {
     if (waiting) this.#driver.releaseTurn();
   }

@@ -1,6 +1,6 @@
 import { Float, floatText, floatValue, integerValue, mapValue, type Value } from "../values/value.ts";
 
-/** What the parser makes of the two kinds of value that JavaScript has more than one form for. */
+/** Tells the parser how to build floats and maps. Each has two possible forms, such as `number` and `Float`. */
 interface Forms {
   float(number: number): Value;
   map(entries: [string, Value][]): Value;
@@ -14,12 +14,15 @@ const LITERALS = new Map<string, Value>([
   ["false", false],
 ]);
 
-/** Unlike `JSON.parse`, keeps big integers, whole floats and key order, and reads a bare NaN or Infinity. */
+/**
+ * Parses JSON. Unlike `JSON.parse`, it keeps big integers, whole floats such as `1.0`, and the order of keys. It also
+ * reads an unquoted NaN or Infinity.
+ */
 export function parseExact(text: string): Value {
   return new Parser(text, { float: floatValue, map: mapValue }).parse();
 }
 
-/** For settings: big integers stay exact, but every float is a number and every map an object. */
+/** Parses the JSON of settings. Big integers stay exact, but every float is a number and every map is an object. */
 export function parsePlain(text: string): Value {
   return new Parser(text, { float: Number, map: Object.fromEntries }).parse();
 }

@@ -1,10 +1,13 @@
 const LINE_FEED = 0x0a;
 
-/** Bytes that have arrived but are not yet a whole frame. A large frame is joined once, when it is complete. */
+/**
+ * Holds the bytes that have arrived but do not make a whole frame yet. The chunks of a large frame are joined only
+ * once, when the frame is complete.
+ */
 export class ByteQueue {
   readonly #chunks: Buffer[] = [];
   #length = 0;
-  /** The leading chunks that are known to hold no line feed. */
+  /** The number of chunks at the front that `takeLine` has already searched without finding a line feed. */
   #searchedChunks = 0;
   #searchedBytes = 0;
 
@@ -13,7 +16,7 @@ export class ByteQueue {
     this.#length += chunk.length;
   }
 
-  /** The next line with its line feed, if all of it is here. */
+  /** Removes and returns the next line, with its line feed. Returns undefined until all of it has arrived. */
   takeLine(): Buffer | undefined {
     for (; this.#searchedChunks < this.#chunks.length; this.#searchedChunks++) {
       const chunk = this.#chunks[this.#searchedChunks];
@@ -24,7 +27,7 @@ export class ByteQueue {
     return undefined;
   }
 
-  /** The next `count` bytes, if all of them are here. */
+  /** Removes and returns the next `count` bytes. Returns undefined until all of them have arrived. */
   take(count: number): Buffer | undefined {
     if (count > this.#length) return undefined;
     const parts: Buffer[] = [];

@@ -1,17 +1,20 @@
 import { ByteQueue } from "./byte-queue.ts";
 import { writeToHost } from "./stdio-guard.ts";
 
-/** Reading pauses when this many requests wait, so that a slow component holds its host back. */
+/** Reading pauses when this many requests are waiting, so that a slow component puts backpressure on the host. */
 const MAX_QUEUED = 64;
 
-/** Takes one message off the queue, if a whole one is there. An array is a reply with task ids. */
+/** Removes one message from the queue, if a whole one has arrived. An array is the host's reply with task ids. */
 export type Decoder<Request> = (bytes: ByteQueue) => Request | number[] | undefined;
 
-/** Reads stdin: requests in order, and the task ids that may overtake them. */
+/**
+ * Reads frames from stdin and writes frames to stdout. Requests are handled in order. A reply with task ids is
+ * delivered at once, even if earlier requests are still waiting.
+ */
 export class Channel {
   /** Resolves when the host has closed the pipe. */
   readonly ended: Promise<void>;
-  /** Resolves when the host has closed the pipe while it owes task ids. */
+  /** Resolves if the host closes the pipe while an emit is still waiting for its task ids. */
   readonly endedWhileAsking: Promise<void>;
   readonly write = writeToHost;
   readonly #bytes = new ByteQueue();
@@ -37,7 +40,9 @@ export class Channel {
     });
   }
 
-  /** Reads one message and nothing beyond it, since what follows may be in another format. */
+  /**
+   * Reads only the first message, the handshake. The bytes after it stay undecoded, because they may use another codec.
+   */
   async first<Message>(decode: (bytes: ByteQueue) => Message | undefined): Promise<Message | undefined> {
     for (;;) {
       const message = decode(this.#bytes);
@@ -52,7 +57,7 @@ export class Channel {
     this.#advance();
   }
 
-  /** Hands over each request once the one before it is done, until the input ends. */
+  /** Calls `handle` for one request at a time, in order, until the input ends. */
   async serve<Request>(handle: (request: Request) => Promise<void>): Promise<void> {
     while (this.#requests.length > 0 || !this.#hasEnded) {
       if (this.#requests.length > 0) await handle(this.#requests.shift() as Request);
@@ -60,7 +65,7 @@ export class Channel {
     }
   }
 
-  /** The reply to the emit that has just asked for task ids. */
+  /** Resolves to the host's reply to the emit that has just asked for task ids. */
   taskIds(): Promise<number[]> {
     return new Promise((resolve) => {
       this.#askers.push(resolve);

@@ -1,19 +1,23 @@
 import { setTimeout } from "node:timers/promises";
 
-/** A component that never stops using files must not keep the process alive. */
+/** The wait has a limit, so that a component that never stops using files cannot keep the process alive. */
 const MAX_WAIT_MS = 2000;
 
-/** Node would wait for them before it ends by itself, but `process.exit` drops what a stream has yet to write. */
+/**
+ * Waits for file writes that are in progress. The adapter ends with `process.exit`, which would drop data that a stream
+ * has not written yet.
+ */
 export async function fileWritesDone(): Promise<void> {
   const deadline = performance.now() + MAX_WAIT_MS;
   const isBusy = () => process.getActiveResourcesInfo().some((name) => name.startsWith("FSReq"));
-  // Timers that were never meant to outlive `close` run meanwhile, so only a failed write counts.
+  // The component's timers keep running during this wait, and may throw because `close` has already run. Ignore those
+  // errors, and report only a failure to open or write a file.
   process.on("uncaughtException", (error: NodeJS.ErrnoException) => {
     if (!error?.syscall?.match(/^(open|write)/)) return;
     console.error(error);
     process.exit(1);
   });
-  // A stream starts its first request a tick after the write.
+  // Wait one tick, because a stream starts its first file request a tick after `write` is called.
   await new Promise((resolve) => process.nextTick(resolve));
   while (isBusy() && performance.now() < deadline) await setTimeout(1);
 }

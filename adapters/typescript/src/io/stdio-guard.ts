@@ -11,19 +11,19 @@ let guarded = false;
 let closing = false;
 
 /**
- * Keeps everything but frames off the protocol's pipes. Node cannot move a descriptor, so this reroutes each way that
- * JavaScript has of reaching them.
+ * Keeps all other input and output away from the protocol's pipes. Node cannot duplicate or move a file descriptor, so
+ * this function redirects each JavaScript API that can reach stdin or stdout.
  */
 export function guardStdio(): void {
   if (guarded) return;
   guarded = true;
-  // A grandchild that imports an adapter is no task.
+  // Remove the variable, so that a child process that imports an adapter does not take itself for a task.
   delete process.env.POLYBOLT_TASK;
 
   const { stdout, stderr } = process;
   makeBlocking(stdout);
   makeBlocking(stderr);
-  // The console and modules loaded earlier may already hold the stream itself.
+  // Replace `write` too, because the console and modules that were loaded earlier may already refer to this stream.
   stdout.write = stderr.write.bind(stderr);
   Object.defineProperty(process, "stdout", { get: () => stderr });
 
@@ -33,12 +33,12 @@ export function guardStdio(): void {
   for (const name of ["spawnSync", "execSync", "execFileSync"]) {
     rewriteArguments(childProcess, name, (args) => args.map(withSafeStdio));
   }
-  // Every asynchronous way of starting a process ends here.
+  // All asynchronous functions that start a process, such as `exec` and `fork`, call this method.
   rewriteArguments(childProcess.ChildProcess.prototype, "spawn", (args) => args.map(withSafeStdio));
   syncBuiltinESMExports();
 }
 
-/** Blocks until all is written, so that nothing else on this thread can land inside a frame. */
+/** Writes synchronously, so that no other output of this thread can end up in the middle of a frame. */
 export function writeToHost(bytes: Uint8Array): void {
   try {
     for (let written = 0; written < bytes.length; ) written += writeSync(STDOUT, bytes, written);
@@ -49,12 +49,17 @@ export function writeToHost(bytes: Uint8Array): void {
   }
 }
 
-/** From now on a broken pipe does not end the process, so that a log cannot cut the `close` hook short. */
+/**
+ * After this call, a broken pipe does not end the process. A log message would otherwise cut the `close` hook short.
+ */
 export function beginClosing(): void {
   closing = true;
 }
 
-/** Node makes pipes non-blocking. A blocking one holds a fast writer back, and loses nothing at exit. */
+/**
+ * Makes a pipe blocking, which Node does not do by default. A blocking pipe slows down a writer that is too fast, and
+ * loses no output at exit.
+ */
 function makeBlocking(stream: object): void {
   (stream as { _handle?: { setBlocking(on: boolean): void } })._handle?.setBlocking(true);
 }

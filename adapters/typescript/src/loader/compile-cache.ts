@@ -5,9 +5,12 @@ import { CodeSlot } from "../../../../src/base/user-cache.ts";
 import type { Compiled } from "./compile.ts";
 import { isTypeScript } from "./specifiers.ts";
 
-/** Raise the first number when `compile` changes what it gives. */
+/** This text is part of every cache key. Raise its first number when the output of `compile` changes. */
 const FORMAT = `1 sucrase ${sucrase.version}`;
-/** A source has one slot, which it takes from whatever was there. So the cache never needs sweeping. */
+/**
+ * Each source file maps to one of this many slots, and overwrites what was there. The cache therefore has a fixed
+ * maximum size and needs no clean-up.
+ */
 const SLOTS = 4096;
 const MAX_SOURCE_LENGTH = 1 << 18;
 
@@ -20,11 +23,14 @@ export async function compileFile(path: string): Promise<Compiled> {
 
 export function compileFileSync(path: string): Compiled {
   const { cached, compileWith } = lookUp(path);
-  // The build gives `compile.ts` this name.
+  // The build writes `compile.ts` to a file with this name.
   return cached ?? compileWith(createRequire(import.meta.url)("./loader-compile.js"));
 }
 
-/** Loading the compiler costs more than starting Node, so its results are kept. */
+/**
+ * Looks for a file's compiled code in the cache. The cache exists because loading the compiler takes longer than
+ * starting Node.
+ */
 function lookUp(path: string): { cached: Compiled | undefined; compileWith: (compiler: Compiler) => Compiled } {
   const source = readFileSync(path, "utf8");
   const key = `${FORMAT} ${isTypeScript(path) ? "ts" : "js"}\n${source}`;
@@ -41,7 +47,8 @@ function lookUp(path: string): { cached: Compiled | undefined; compileWith: (com
 }
 
 function slotFor(key: string): CodeSlot {
-  // The entry holds the whole key, so a weak hash will do, and saves loading node:crypto.
+  // A weak hash is enough, because the entry holds the whole key and `lookUp` compares it. This avoids loading
+  // node:crypto.
   let hash = 0;
   for (let i = 0; i < key.length; i++) hash = (hash * 31 + key.charCodeAt(i)) % SLOTS;
   return new CodeSlot("typescript", `${hash}.json`);

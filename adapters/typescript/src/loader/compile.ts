@@ -2,12 +2,12 @@ import { transform } from "sucrase";
 import { parse } from "sucrase/dist/parser/index.js";
 import { isTypeScript } from "./specifiers.ts";
 
-/** Where the text of an import's specifier starts and ends. */
+/** Gives the start and the end of an import's specifier in the code. */
 type Span = [start: number, end: number];
 
 export interface Compiled {
   readonly code: string;
-  /** Absent unless this is an ES module that can be linked and run without awaiting anything. */
+  /** The code's imports. This is set only for an ES module that can be linked and run without awaiting anything. */
   readonly imports?: Span[];
 }
 
@@ -16,7 +16,7 @@ export function compile(source: string, path: string): Compiled {
   return { code, imports: staticImports(code, isTypeScript(path)) };
 }
 
-/** Every line stays where it was, so stack traces need no source map. */
+/** Removes the types from TypeScript. Every line keeps its number, so stack traces need no source map. */
 function stripTypes(source: string, path: string): string {
   try {
     return transform(source, {
@@ -27,7 +27,7 @@ function stripTypes(source: string, path: string): string {
   } catch (error) {
     const { message, loc } = error as Error & { loc?: { line: number; column: number } };
     if (loc === undefined) throw error;
-    // The parser's own frames would bury the place that matters.
+    // Replace the stack, because the parser's frames would hide the place of the mistake in the user's file.
     const syntaxError = new SyntaxError(message);
     syntaxError.stack = `SyntaxError: ${message}\n    at ${path}:${loc.line}:${loc.column}`;
     throw syntaxError;

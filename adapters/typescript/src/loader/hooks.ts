@@ -1,5 +1,5 @@
-// Node takes loader hooks in two forms: asynchronous ones, which are this module's `resolve` and `load`, and
-// synchronous ones.
+// Node accepts loader hooks in two forms. This module's `resolve` and `load` are the asynchronous form, and
+// `synchronousHooks` is the synchronous form.
 import type {
   LoadFnOutput,
   LoadHook,

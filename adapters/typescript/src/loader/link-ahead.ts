@@ -5,8 +5,9 @@ import { compileFile } from "./compile-cache.ts";
 import { bundledModule, isTypeScript, typeScriptSpellings } from "./specifiers.ts";
 
 /**
- * The code of a script and of the files that it imports, by path and in the order in which they run, with every import
- * resolved. Undefined if the program needs more than that: a package, a cycle, `import()` or a top-level `await`.
+ * Compiles a script and the files that it imports, and resolves their imports without Node's loader hooks. Returns the
+ * code by path, in the order in which the files must run. Returns undefined if the program needs the hooks, because it
+ * uses a package, an import cycle, `import()` or a top-level `await`.
  */
 export async function linkAhead(script: string): Promise<Map<string, string> | undefined> {
   const linked = new Map<string, string>();
@@ -27,7 +28,8 @@ export async function linkAhead(script: string): Promise<Map<string, string> | u
       const target = isAdapter ? createRequire(path).resolve(specifier) : ownFile(specifier, path);
       if (target === undefined || !(isAdapter || (await link(target)))) return false;
       const url = JSON.stringify(pathToFileURL(target));
-      // A stand-in loads the adapter in its turn, so that it guards the prints of the files that follow.
+      // Add a small module that loads the adapter at this point in the order. The adapter then guards stdout before the
+      // later files run and print.
       if (isAdapter) linked.set(`${target}.stand-in`, `import ${url};`);
       resolvedCode += code.slice(copied, start - 1) + url;
       copied = end + 1;
@@ -36,7 +38,7 @@ export async function linkAhead(script: string): Promise<Map<string, string> | u
     return true;
   }
 
-  // Whatever is wrong with the program, Node's own loader says it best.
+  // On any error, leave the program to Node's own loader, which gives the best error message.
   return (await link(script).catch(() => false)) ? linked : undefined;
 }
 

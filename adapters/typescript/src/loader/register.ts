@@ -1,6 +1,6 @@
-// Preloaded with `node --import`, so that a component needs neither a build step nor anything installed.
-// Before version 26, Node runs loader hooks on a thread that costs as much to start as Node itself, so
-// simple programs go without.
+// The host preloads this module with `node --import`, so that a component needs no build step and no installed
+// packages. Before version 26, Node runs loader hooks on a thread that takes as long to start as Node itself. Simple
+// programs are therefore loaded without hooks.
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import Module from "node:module";
 import { fileURLToPath } from "node:url";
@@ -9,7 +9,10 @@ import { synchronousHooks } from "./hooks.ts";
 import { linkAhead } from "./link-ahead.ts";
 import { bundledModule, isTypeScript, notFound } from "./specifiers.ts";
 
-/** The parts of the `require` loader for which Node 20 has no public hook, and `registerHooks`, which it lacks. */
+/**
+ * This type adds two things to `Module`: the private parts of the `require` loader, for which Node 20 has no public
+ * hook, and `registerHooks`, which Node 20 does not have.
+ */
 const loader = Module as unknown as {
   new (path: string): { _compile(code: string, path: string, format?: string): unknown };
   prototype: InstanceType<typeof loader>;
@@ -26,7 +29,8 @@ if (script !== undefined && importsNothing(script)) {
 } else {
   const modules = script === undefined ? undefined : await linkAhead(script);
   if (modules === undefined) registerHooks();
-  // This is how `require` runs an ES module. When Node turns to the script, it finds that it has been run.
+  // Run each file in the way that `require` runs an ES module. When Node later loads the script, it finds that the
+  // script has already run.
   for (const [path, code] of modules ?? []) new loader(path)._compile(code, path, "module");
 }
 
@@ -49,7 +53,10 @@ function letRequireFindAdapter(): void {
   };
 }
 
-/** The script, unless Node has options that may change how it loads, or is a version that this is not known to suit. */
+/**
+ * Returns the script's path if it may be loaded without hooks. It may not if Node has options that could change how
+ * modules load, or if this shortcut is not known to work on this version of Node.
+ */
 function plainlyStartedScript(): string | undefined {
   const isPlain = isMainThread && process.execArgv.length === 2 && !process.env.NODE_OPTIONS;
   const suits = process.features.require_module && NODE_VERSION <= 24;
@@ -61,7 +68,7 @@ function importsNothing(path: string): boolean {
   return !isTypeScript(path) && !/\b(import|export)\b/.test(readFileSync(path, "utf8"));
 }
 
-/** CommonJS needs the hooks only for `import()`. */
+/** Registers the hooks when a CommonJS file first contains `import()`. CommonJS needs them for nothing else. */
 function registerHooksWhenNeeded(): void {
   const compile = loader.prototype._compile;
   loader.prototype._compile = function (code, ...rest) {

@@ -1,23 +1,28 @@
-/** The build puts the adapter beside the loader. */
+/** These are the adapter's files, which the build puts in the same folder as the loader. */
 const BUNDLED = new Map([
   ["polybolt/adapter", "./adapter.js"],
   ["polybolt/adapter/testing", "./adapter-testing.js"],
 ]);
 
-/** What stands in for this specifier where polybolt is not installed. */
+/**
+ * Returns the host's own copy of the adapter module with this specifier, for scripts that have not installed polybolt.
+ */
 export function bundledModule(specifier: string): URL | undefined {
   const file = BUNDLED.get(specifier);
   return file === undefined ? undefined : new URL(file, import.meta.url);
 }
 
-/** The error to show for a specifier that was not found. The other languages' adapters are named plain `polybolt`. */
+/**
+ * Returns the error to show for a specifier that was not found. Importing `polybolt` is a likely mistake, because that
+ * is the adapter's name in the other languages.
+ */
 export function notFound(specifier: string, error: unknown): unknown {
   if (specifier !== "polybolt") return error;
   const slip = new Error(
     'Cannot find "polybolt". Spouts and bolts import from "polybolt/adapter". ' +
       "To build or run a topology from code, install the package, as with `npm link polybolt`.",
   );
-  // The loader's own frames would bury the advice.
+  // Remove the stack, because the loader's frames would hide the advice.
   return Object.assign(slip, { stack: String(slip), code: (error as NodeJS.ErrnoException).code });
 }
 

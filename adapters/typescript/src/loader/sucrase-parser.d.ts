@@ -6,7 +6,7 @@ declare module "sucrase/dist/parser/index.js" {
     flow: boolean,
   ): {
     tokens: { start: number; end: number; scopeDepth: number }[];
-    /** The last is the whole file. */
+    /** The last scope is the whole file. */
     scopes: { startTokenIndex: number; endTokenIndex: number; isFunctionScope: boolean }[];
   };
 }

@@ -1,9 +1,14 @@
 import { Float } from "../values/value.ts";
 
-/** What `state` and timers take as a key. Dates, bytes and arrays with equal contents are the same key. */
+/**
+ * The types that can be a key of `state` or of a timer. Dates, bytes and arrays with equal contents are the same key.
+ */
 export type Key = string | number | bigint | boolean | null | Float | Date | Uint8Array | readonly Key[];
 
-/** The key as it is kept: a `Float` as its number, and any other object as a copy, which for an array is frozen. */
+/**
+ * Checks a key, and returns the form in which it is kept. A `Float` becomes a number. Any other object is copied, and
+ * the copy of an array is frozen.
+ */
 export function checkedKey(key: unknown): Key {
   if (typeof key === "number" || key instanceof Float) return Number(key) + 0;
   if (key === null || typeof key === "string" || typeof key === "bigint" || typeof key === "boolean") return key;
@@ -17,12 +22,15 @@ export function checkedKey(key: unknown): Key {
   throw new TypeError(`A key must be text, a number, a Date, bytes or an array of them, not ${kind}.`);
 }
 
-/** Whether the key is found by its contents, and not by `===`. */
+/** Returns true for a key that must be compared by its contents, and not with `===`. */
 export function isObjectKey(key: Key): key is Date | Uint8Array | readonly Key[] {
   return typeof key === "object" && key !== null;
 }
 
-/** The key to give to the component. Dates and bytes cannot be frozen, so a key that holds some is copied. */
+/**
+ * Returns a key that is safe to give to the component. A key that contains dates or bytes is copied, because those
+ * cannot be frozen.
+ */
 export function sharedKey(key: Key): Key {
   return canChange(key) ? checkedKey(key) : key;
 }

@@ -1,8 +1,9 @@
 import { fill, partsOf } from "./stored-text.ts";
 
 /**
- * Makes `kept` equal to `saved` in place, as deep down as their shapes agree, so that references into it stay good.
- * Returns whichever of the two now holds the saved value.
+ * Changes `kept` in place so that it equals `saved`, which keeps the component's references into it valid. Nested
+ * objects are reused wherever both values have the same type at the same place. Returns `kept`, or `saved` if `kept`
+ * cannot be reused.
  */
 export function overwrite(
   kept: unknown,
@@ -37,7 +38,7 @@ function canBecome(kept: unknown, saved: object): kept is object {
   return !isConstant(kept) && Object.isExtensible(kept);
 }
 
-/** What the container now has in the place of the saved part at `index`. */
+/** Returns the part that the container now has under the same index or key as `savedParts[index]`. */
 function counterpart(container: object, savedParts: unknown[], index: number): unknown {
   if (Array.isArray(container)) return container[index];
   if (container instanceof Set || index % 2 === 0) return undefined;

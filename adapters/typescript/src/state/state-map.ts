@@ -1,7 +1,10 @@
 import type { Key } from "./keys.ts";
 import type { Table } from "./table.ts";
 
-/** What a component sees as `state`. It does not extend `Map`, whose native users would find it empty. */
+/**
+ * This is the object that a component uses as `state`. It does not extend `Map`, because native code would read the
+ * underlying map and find it empty.
+ */
 export class StateMap implements Map<Key, unknown> {
   readonly [Symbol.toStringTag] = "State";
   readonly #table: Table;

@@ -4,13 +4,19 @@ import { Table } from "./table.ts";
 
 const MAX_MESSAGE_CHARACTERS = 1 << 20;
 
-/** The adapter's own tables: metadata such as the watermark, timers, early results, and windows. */
+/**
+ * These letters name the adapter's own tables: metadata such as the watermark (M), timers (T), early results (E) and
+ * windows (W).
+ */
 const OWN_TABLES = ["M", "T", "E", "W"] as const;
 type OwnTable = (typeof OWN_TABLES)[number];
 
 export type Entries = (string | null)[];
 
-/** A task's whole state. A capital before a stored key names one of the adapter's own tables; the user's has none. */
+/**
+ * Holds everything that a task saves. A stored key that starts with a capital letter belongs to one of the adapter's
+ * own tables. The keys of the user's table have no such prefix.
+ */
 export class StateStore {
   readonly map: StateMap;
   readonly #owner: object;
@@ -27,7 +33,9 @@ export class StateStore {
     this.map = new StateMap(this.#user);
   }
 
-  /** Whether the component may keep the objects that it takes from state now, and change them at any time. */
+  /**
+   * While this is true, the component may keep the objects that it takes from state, and change them at any later time.
+   */
   set callerMayKeep(callerMayKeep: boolean) {
     this.#user.callerMayKeep = callerMayKeep;
   }
@@ -56,7 +64,10 @@ export class StateStore {
     }
   }
 
-  /** What has changed, which is from now on the saved state. If a value cannot be saved, nothing is. */
+  /**
+   * Returns the changed entries, and makes them part of the saved state. If any value cannot be saved, it throws and
+   * saves nothing.
+   */
   checkpoint(): Entries {
     this.#noteKept();
     const entries: Entries = [];
@@ -65,13 +76,16 @@ export class StateStore {
     return entries;
   }
 
-  /** A value may also be kept later than in `prepare`, as by `this.seen ??= this.state.get("seen")`. */
+  /**
+   * Finds the values that the component keeps in its own fields. It may take them after `prepare`, as in `this.seen ??=
+   * this.state.get("seen")`.
+   */
   #noteKept(): void {
     this.#user.noteKept(new Set(Object.values(this.#owner)));
   }
 }
 
-/** One set of changes, in messages of a modest size. */
+/** Splits the changed entries of one checkpoint into `state` messages of about 1 MiB each. */
 export function stateMessages(entries: Entries): object[] {
   const messages: object[] = [];
   let start = 0;

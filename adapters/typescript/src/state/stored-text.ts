@@ -1,5 +1,6 @@
-// Keys and values as the text that the host stores. Its first character is a tag, which a new format must not reuse:
-// `s` text, `n` a number, `j` a JSON tree. In a tree, an array is a kind followed by its parts.
+// Converts keys and values to and from the text that the host stores. The first character of the text is a tag: `s` for
+// text, `n` for a number, and `j` for a JSON tree. A new format must use a new tag. In a tree, each array holds the
+// name of a kind followed by the value's parts, as in `["Set", 1, 2]`.
 import { Float } from "../values/value.ts";
 
 /** A class whose instances may be kept in state. */
@@ -10,7 +11,7 @@ const TYPED_ARRAYS = [
   ...[Float32Array, Float64Array, BigInt64Array, BigUint64Array],
 ];
 const BUILT_IN = [Object, Array, Map, Set, Date, RegExp, Float, Buffer, ArrayBuffer, ...TYPED_ARRAYS];
-/** The kind of an object that has no prototype. No class can have this name. */
+/** This is the kind of an object that has no prototype. No class can have this name. */
 const BARE = "";
 
 export class StoredText {
@@ -18,7 +19,7 @@ export class StoredText {
   readonly #prototypes = new Map<string, object | null>([[BARE, null]]);
 
   constructor(classes: readonly StateClass[]) {
-    // A bundler may rename `Float`.
+    // The name of `Float` is written out, because a bundler may rename that class and the name is stored.
     for (const type of BUILT_IN) this.#learn(type === Float ? "Float" : type.name, type.prototype);
     for (const type of new Set(classes)) {
       checkSavable(type);
@@ -27,7 +28,7 @@ export class StoredText {
     }
   }
 
-  /** Throws a `TypeError` that describes what it cannot save. */
+  /** Returns the text of a value. If the value cannot be saved, it throws a `TypeError` that says why. */
   encode(value: unknown): string {
     if (typeof value === "string" && value.isWellFormed()) return `s${value}`;
     if (typeof value === "number" && !Object.is(value, -0)) return `n${value}`;
@@ -76,7 +77,7 @@ export class StoredText {
       throw new Error(`The saved state holds an instance of ${kind.slice(1)}. List that class in stateClasses.`);
     }
     const readParts = () => tree.slice(1).map((part) => this.#fromTree(part, seen));
-    // A container exists before its parts do, since they may hold it.
+    // Create a container before its parts, because a part may refer back to the container.
     const container = emptyContainer(kind, prototype);
     const value = container ?? leaf(kind, readParts() as string[]);
     seen.push(value);
@@ -85,7 +86,7 @@ export class StoredText {
   }
 }
 
-/** An instance is saved as its own properties, so it must have nothing else. */
+/** Throws for a class that has private members or extends a built-in. Only an instance's own properties are saved. */
 function checkSavable(type: StateClass): void {
   for (let ancestor = type; ancestor !== Function.prototype; ancestor = Object.getPrototypeOf(ancestor)) {
     if (/\.#[\p{ID_Start}_$]|\{\s*\[native code\]\s*\}$/u.test(String(ancestor))) {
@@ -94,7 +95,7 @@ function checkSavable(type: StateClass): void {
   }
 }
 
-/** What an object consists of. Maps and plain objects give keys and values in turn. */
+/** Returns the parts that are saved for an object. For a map or a plain object, keys and values alternate. */
 export function partsOf(value: object): Iterable<unknown> {
   if (Array.isArray(value) || value instanceof Set) return value;
   if (value instanceof Date || value instanceof Float) return [value.valueOf()];
@@ -117,7 +118,7 @@ export function fill(container: object, parts: readonly unknown[]): void {
   }
 }
 
-/** Unlike an assignment, this runs no setter, not even that of `__proto__`. */
+/** Defines a property. Unlike an assignment, this runs no setter, not even the setter of `__proto__`. */
 function setOwn(owner: object, name: string, value: unknown): void {
   Object.defineProperty(owner, name, { value, writable: true, enumerable: true, configurable: true });
 }

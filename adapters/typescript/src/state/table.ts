@@ -3,16 +3,21 @@ import { checkedKey, isObjectKey, type Key, sharedKey } from "./keys.ts";
 import { overwrite } from "./overwrite.ts";
 import type { StoredText } from "./stored-text.ts";
 
-/** The value of a cell whose saved text has not been decoded yet, and that of a deleted key. */
+/**
+ * `UNREAD` is the value of a cell whose saved text has not been decoded yet. `ABSENT` is the value of a deleted key.
+ */
 const UNREAD = Symbol("unread");
 const ABSENT = Symbol("absent");
 
-/** One key. Its `slot` finds it in the table: the key itself, or for a key that is an object the cell. */
+/**
+ * Holds one entry of a table. The table's map finds the cell under `slot`. The slot is the key if that is a primitive,
+ * and the cell itself if the key is an object.
+ */
 class Cell {
   readonly key: Key;
   readonly slot: unknown;
   value: unknown = ABSENT;
-  /** The value's text at the last checkpoint. */
+  /** The text of the value at the last checkpoint, or null if the key was not saved. */
   saved: string | null = null;
   touched = false;
 
@@ -23,25 +28,25 @@ class Cell {
 }
 
 /**
- * A map that knows which keys may have changed since the last checkpoint: those that were set or deleted, and those
- * whose value is an object that it has handed out.
+ * A table is a map that knows which keys may have changed since the last checkpoint. These "touched" keys are those
+ * that were set or deleted, and those whose value is an object that a caller has read.
  */
 export class Table<Value = unknown> {
-  /** Whether the caller may keep the objects that it gets now. They are then checked at every checkpoint. */
+  /** While this is true, the caller may keep the objects that it gets. Each checkpoint then checks them for changes. */
   callerMayKeep = false;
-  /** Hears of each key whose value a restore has replaced. */
+  /** This is called for each key whose value a restore has replaced. */
   onRestore: ((key: Key) => void) | undefined;
   readonly #text: StoredText;
-  /** Where nothing is ever saved, nothing is tracked. */
+  /** This is false if the host saves no state. The table then keeps no list of touched keys. */
   readonly #tracking: boolean;
   readonly #cells = new Map<unknown, Cell>();
   readonly #objectCells = new Map<string, Cell>();
-  /** Deleted keys that are still saved, by their text. */
+  /** The cells of keys that were deleted since the last checkpoint but are still in it, by the key's text. */
   readonly #deleted = new Map<string, Cell>();
   /** The objects that the component may have kept a reference to. */
   readonly #kept = new Map<Cell, unknown>();
   #touched: Cell[] = [];
-  /** Saves the second look-up of `set(key, get(key) + 1)`. */
+  /** The cell that `get` found last. It saves the second look-up in `set(key, get(key) + 1)`. */
   #recent: Cell | undefined;
 
   constructor(text: StoredText, tracking: boolean) {
@@ -63,7 +68,7 @@ export class Table<Value = unknown> {
     return cell === undefined ? undefined : this.#handOut(cell);
   }
 
-  /** For a caller that will not change the value. */
+  /** Reads a value without marking its key as touched. The caller must not change the value. */
   peek(key: unknown): Value | undefined {
     const cell = this.#find(key);
     return cell && (this.#read(cell) as Value);
@@ -86,7 +91,7 @@ export class Table<Value = unknown> {
     return true;
   }
 
-  /** The same for equal keys, and for no others. */
+  /** Returns the stored text of a key. Two keys have the same text only if they are equal. */
   textOf(key: Key): string {
     return this.#text.encode(key);
   }
@@ -99,13 +104,13 @@ export class Table<Value = unknown> {
     for (const cell of this.#cells.values()) yield [sharedKey(cell.key), this.#handOut(cell)];
   }
 
-  /** Treats as kept the touched values that are among these. */
+  /** Marks each touched value that is in `references` as one that the component keeps. */
   noteKept(references: ReadonlySet<unknown>): void {
     for (const cell of this.#touched)
       if (typeof cell.value === "object" && references.has(cell.value)) this.#keep(cell);
   }
 
-  /** Adds what has changed to `entries`, and returns a function that makes it the saved state. */
+  /** Adds the changed entries to `entries`. Returns a function that records them as saved. */
   collectChanges(prefix: string, entries: (string | null)[]): () => void {
     for (const cell of this.#kept.keys()) this.#touch(cell);
     const cells = this.#touched;
@@ -127,7 +132,7 @@ export class Table<Value = unknown> {
     this.#untouchAll();
   }
 
-  /** Takes one stored entry as saved. Nothing may be touched. */
+  /** Adds one stored entry to the saved state. Call `rollBack` first, because no key may be touched. */
   load(keyText: string, valueText: string | null): void {
     const key = this.#text.decode(keyText);
     const cell = this.#find(key) ?? this.#add(key);

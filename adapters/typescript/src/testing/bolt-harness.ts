@@ -21,7 +21,7 @@ export interface BoltTestOptions extends TestOptions {
   readonly inputs?: Streams;
   /** The fields of inputs from other components, by their name. */
   readonly sources?: Readonly<Record<string, Streams>>;
-  /** Where the wall clock of timers and windows stands at first. The default is 0. */
+  /** The time at which the wall clock of timers and windows starts. The default is 0. */
   readonly now?: Time;
 }
 
@@ -39,14 +39,17 @@ export function testBolt(bolt: TestableBolt, options: BoltTestOptions = {}): Pro
   return BoltHarness.start(bolt, options);
 }
 
-/** Each step ends with a checkpoint, or with a rollback if anything in it failed. A hook's error rejects the step. */
+/**
+ * Runs a bolt in a unit test. Each step, such as `feed` or `tick`, ends with a checkpoint, or with a rollback if
+ * anything in it failed. If a hook that has no input throws, the step's promise rejects.
+ */
 export class BoltHarness extends Harness {
   /** The values of the inputs that were acked. */
   readonly acked: Value[][] = [];
   readonly failed: Failure[] = [];
   readonly #bolt: TestableBolt;
   readonly #sources: Record<string, Streams>;
-  /** An input's id is its place in here, from 1. */
+  /** The values of all inputs so far. An input's id is its index in this list plus 1. */
   readonly #inputs: Value[][] = [];
 
   static async start(bolt: TestableBolt, options: BoltTestOptions): Promise<BoltHarness> {
@@ -96,13 +99,13 @@ export class BoltHarness extends Harness {
     return this.#step({ command: "tick", seconds });
   }
 
-  /** Moves the wall clock on, and fires what is then due. */
+  /** Moves the wall clock forward, and fires the timers and closes the windows that are then due. */
   advance(seconds: number): Promise<void> {
     this.clock += seconds;
     return this.#step({ command: "timers" });
   }
 
-  /** Moves event time on, and fires what is then due. */
+  /** Moves the watermark forward, and fires the timers and closes the windows that are then due. */
   watermark(time: Time): Promise<void> {
     return this.#step({ command: "watermark", time: toSeconds(time, "A watermark") });
   }

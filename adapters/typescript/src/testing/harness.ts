@@ -8,7 +8,7 @@ import { LOG_LEVELS, type LogLevel } from "../options.ts";
 import { readEscapes } from "../values/escapes.ts";
 import type { Value } from "../values/value.ts";
 
-/** Field names of the `default` stream, or by stream, as in a topology. */
+/** The field names of the `default` stream, or the field names of each stream, as in a topology. */
 export type Streams = readonly string[] | Readonly<Record<string, readonly string[]>>;
 
 export interface TestOptions {
@@ -20,7 +20,7 @@ export interface Emitted {
   readonly stream: string;
   readonly values: Value[];
   readonly directTask?: number;
-  /** Of a bolt: the values of the inputs that it is anchored to, or null if it has no input. */
+  /** For a bolt's tuple, the values of the inputs that it is anchored to, or null if it has no input. */
   readonly anchors?: Value[][] | null;
 }
 
@@ -29,7 +29,7 @@ export interface Log {
   readonly message: string;
 }
 
-/** The keys of the child's messages that a harness reads. */
+/** Lists the keys that a harness reads from the component's messages. */
 export interface Message {
   command: string;
   stream: string;
@@ -49,18 +49,21 @@ export interface Message {
   params: Value;
 }
 
-/** The parts of a spout or bolt that a harness has to name. */
+/** Lists the members of a spout or bolt that a harness uses directly. */
 export interface Testable {
   // biome-ignore lint/suspicious/noExplicitAny: as in Component.
   readonly state: Map<any, any>;
   close?(): unknown;
 }
 
-/** Plays the host for one component, in this process. Everything passes through the batch protocol's own server. */
+/**
+ * Acts as the host for one component, in the test's process. Every message passes through the same `BatchServer` as in
+ * a real run.
+ */
 export abstract class Harness {
   readonly emits: Emitted[] = [];
   readonly logs: Log[] = [];
-  /** What `reportError` was given. */
+  /** The errors that the component passed to `reportError`. */
   readonly errors: string[] = [];
   readonly metrics: { name: string; value: Value }[] = [];
   /** The wall clock of timers and windows, in seconds. */
@@ -77,7 +80,7 @@ export abstract class Harness {
     return this.#component.state;
   }
 
-  /** The values of each tuple emitted on a stream so far. */
+  /** Returns the values of each tuple emitted on a stream so far. */
   emitted(stream = "default"): Value[][] {
     return this.emits.filter((emit) => emit.stream === stream).map((emit) => emit.values);
   }
@@ -111,10 +114,14 @@ export abstract class Harness {
       write: (frame: Uint8Array) => this.#read(json.decode(Buffer.from(frame)) as Message),
       taskIds: async () => [],
     };
-    this.server = await BatchServer.start({ role, component: this.#component } as unknown as ComponentWithRole, connection, json);
+    this.server = await BatchServer.start(
+      { role, component: this.#component } as unknown as ComponentWithRole,
+      connection,
+      json,
+    );
   }
 
-  /** Gives the request's `sync`, or throws the error in it. */
+  /** Sends a request and returns its `sync` answer. If the answer holds an error, it throws that error. */
   protected async ask(request: Request): Promise<Message> {
     const bytes = new ByteQueue();
     bytes.push(Buffer.from(json.encode(request)));
@@ -124,7 +131,7 @@ export abstract class Harness {
     return sync;
   }
 
-  /** Hears every message, with the tuples if it is an emit. */
+  /** Receives every message of the component. For an `emit` message, `tuples` holds the decoded tuples. */
   protected abstract receive(message: Message, tuples: Emitted[]): void;
 
   #read(message: Message): void {

@@ -6,9 +6,9 @@ export function testSpout(spout: Testable, options: TestOptions = {}): Promise<S
   return SpoutHarness.start(spout, options);
 }
 
-/** A hook's error rejects the step that ran it. */
+/** Runs a spout in a unit test. If a hook throws, the promise of the step that ran it rejects. */
 export class SpoutHarness extends Harness {
-  /** Whether the spout has said that it has no more. */
+  /** This is true if the spout has said that it has no more tuples. */
   done = false;
   readonly #wireIds = new Map<Emitted, number>();
   readonly #replayedByHost = new Set<Emitted>();
@@ -21,7 +21,10 @@ export class SpoutHarness extends Harness {
     return harness;
   }
 
-  /** Calls `nextTuple` until it has given `count` tuples, gives none or is done. Resolves to the new tuples' values. */
+  /**
+   * Calls `nextTuple` until there are `count` new tuples, and resolves to their values. It stops early if a call emits
+   * nothing or the spout is done.
+   */
   async next(count = 1): Promise<Value[][]> {
     const start = this.emits.length;
     for (let before = -1; before < this.emits.length && this.emits.length < start + count; ) {
@@ -31,12 +34,14 @@ export class SpoutHarness extends Harness {
     return this.emits.slice(start).map((emit) => emit.values);
   }
 
-  /** Takes entries of `emits`. */
+  /** Acks these tuples, which must be items of `emits`. */
   ack(...tuples: Emitted[]): Promise<void> {
     return this.#tell("ack", tuples);
   }
 
-  /** Takes entries of `emits`. A tuple that the host would replay is not reported to the spout. */
+  /**
+   * Fails these tuples, which must be items of `emits`. The spout is not told about a tuple that the host would replay.
+   */
   fail(...tuples: Emitted[]): Promise<void> {
     return this.#tell(
       "fail",
@@ -52,7 +57,7 @@ export class SpoutHarness extends Harness {
     await this.ask({ command: "deactivate" });
   }
 
-  /** Makes a `next` that is inside `waiting` give up, as Ctrl-C would. */
+  /** Interrupts a `next` step while the spout is inside `waiting`, as Ctrl-C would. */
   interrupt(): void {
     this.server.handler.interrupt?.(false);
   }

@@ -9,7 +9,7 @@ export const escapeFloat = (number: number): object => ({ [MARKER]: ["float", fl
 export const escapeInteger = (integer: bigint): object => ({ [MARKER]: ["int", String(integer)] });
 export const escapeMap = (map: Map<string, unknown>): object => ({ [MARKER]: ["map", [...map].flat()] });
 
-/** Replaces every escape in a freshly decoded value, in place where it can. */
+/** Replaces every escape in a value that was just decoded. Arrays and maps are changed in place. */
 export function readEscapes(value: Value): Value {
   if (typeof value !== "object" || value === null || value instanceof Uint8Array || value instanceof Float) {
     return value;

@@ -4,19 +4,19 @@ import { Float, looksLikeInteger } from "./value.ts";
 
 const MAX_DEPTH = 100;
 
-/** How one wire format takes the values that its encoder would alter. */
+/** Says how one codec represents the values that its encoder would otherwise change. */
 export interface Dialect {
-  /** Whether integers beyond 64 bits may be sent. */
+  /** This is true if integers beyond 64 bits may be sent. */
   readonly hugeIntegers: boolean;
-  /** A bigint, or a safe integer beyond 32 bits. */
+  /** Converts a bigint, or a safe integer that needs more than 32 bits. */
   integer(integer: number | bigint): unknown;
-  /** A float that is whole or not finite. */
+  /** Converts a float that is a whole number, infinite or NaN. */
   float(number: number): unknown;
   bytes(bytes: Uint8Array): unknown;
   map(map: Map<string, unknown>): unknown;
 }
 
-/** Its message describes the offending value: "a Date". */
+/** This error means that a value cannot be sent. Its message describes the value, for example "an instance of Date". */
 export class Unsendable extends Error {}
 
 /** Checks a value, and copies it into a form that the dialect's encoder writes exactly. */

@@ -1,7 +1,7 @@
-/** A float with no fraction, such as `1.0`, which as a plain number would be sent on as an integer. */
+/** Represents a float with no fraction, such as `1.0`. As a plain number, it would be emitted as an integer. */
 export class Float extends Number {}
 
-/** What a tuple's field holds. */
+/** The types of value that a tuple's field can hold. */
 export type Value =
   | null
   | boolean
@@ -14,7 +14,10 @@ export type Value =
   | { [key: string]: Value }
   | Map<string, Value>;
 
-/** What `emit` takes. Objects are checked when they are emitted, as an interface has no index signature to check. */
+/**
+ * The types of value that `emit` accepts. Objects are checked only at run time, because a stricter type would refuse
+ * interfaces, which have no index signature.
+ */
 export type Emittable = null | boolean | number | bigint | string | object;
 
 export function floatValue(number: number): number | Float {
@@ -31,7 +34,9 @@ export function integerValue(digits: string): number | bigint {
   return Number.isSafeInteger(number) ? number + 0 : BigInt(digits);
 }
 
-/** A plain object, unless that would reorder the keys or hold a `__proto__`. */
+/**
+ * Builds a map value as a plain object. It uses a `Map` if an object would reorder the keys, or a key is `__proto__`.
+ */
 export function mapValue(entries: [string, Value][]): Value {
   const map = new Map(entries);
   if (map.has("__proto__")) return map;
@@ -40,7 +45,7 @@ export function mapValue(entries: [string, Value][]): Value {
   return Object.keys(object).every((key) => key === keys.next().value) ? object : map;
 }
 
-/** Spells a float so that no reader takes it for an integer. */
+/** Formats a float so that no reader takes it for an integer, for example as `1.0` and not `1`. */
 export function floatText(number: number): string {
   const text = Object.is(number, -0) ? "-0" : String(number);
   return /^-?\d+$/.test(text) ? `${text}.0` : text;
