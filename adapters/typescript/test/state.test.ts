@@ -73,9 +73,9 @@ t.test("references kept from prepare or in a field are saved, and rolled back in
   const owner = { late: [] };
   const store = newStore(owner);
   const seen = new Set();
-  store.lending = true;
+  store.callerMayKeep = true;
   store.map.set("early", { seen });
-  store.lending = false;
+  store.callerMayKeep = false;
   store.map.set("late", owner.late);
   store.checkpoint();
   seen.add(1);
