@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { packagePath } from "../src/base/package-root.ts";
 import { build, buildTypes } from "./build.ts";
+import type { Purpose } from "./setup/set-up.ts";
 
 /** What the scripts in package.json do once the node modules are there. Each gives its exit code. */
 const COMMANDS: Record<string, (args: string[]) => Promise<number>> = {
@@ -19,14 +20,15 @@ const COMMANDS: Record<string, (args: string[]) => Promise<number>> = {
     return node("--import", "tsx", "bench/main.ts", ...args);
   },
   async test(words) {
-    await prepare("test");
+    const isQuick = words[0] === "quick";
+    await prepare(isQuick ? "quick" : "test");
     const { runSuite } = await import("./suite/run.ts");
-    const { allSteps } = await import("./suite/steps.ts");
-    return runSuite(allSteps(), words, console.log);
+    if (isQuick) return runSuite((await import("./suite/quick.ts")).quickSteps(), words.slice(1), console.log);
+    return runSuite((await import("./suite/steps.ts")).allSteps(), words, console.log);
   },
 };
 
-async function prepare(purpose: "start" | "bench" | "test"): Promise<void> {
+async function prepare(purpose: Purpose): Promise<void> {
   const { setUp } = await import("./setup/set-up.ts");
   await setUp(purpose);
   await build();

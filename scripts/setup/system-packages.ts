@@ -22,14 +22,18 @@ export const BENCH_NEEDS: Needs = {
   "php-msgpack": ["php", "--ri", "msgpack"],
 };
 
-export const TEST_NEEDS: Needs = {
+export const QUICK_NEEDS: Needs = {
   ...BENCH_NEEDS,
   rubocop: onPath("rubocop"),
   "php-codesniffer": onPath("phpcs"),
   phpunit: onPath("phpunit"),
-  composer: onPath("composer"),
   perl: ["perl", "-MJSON::PP", "-e", ""],
   "libperl-critic-perl": onPath("perlcritic"),
+};
+
+export const TEST_NEEDS: Needs = {
+  ...QUICK_NEEDS,
+  composer: onPath("composer"),
   chromium: onPath("chromium"),
   graphviz: onPath("dot"),
   git: onPath("git"),

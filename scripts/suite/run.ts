@@ -1,7 +1,7 @@
 import { execa } from "execa";
 import { packagePath } from "../../src/base/package-root.ts";
 import type { Outcome } from "./outcomes.ts";
-import type { Step } from "./steps.ts";
+import { mostlyWaits, type Step } from "./steps.ts";
 
 const STEPS_AT_ONCE = 2;
 const TEST_LIMIT_SECONDS = 300;
@@ -30,18 +30,14 @@ export async function runSuite(steps: Step[], words: string[], print: (text: str
     }
   };
   // A step that mostly waits gets a lane of its own.
-  const waiting = chosen.filter(mostlyWaits).map((step) => [step]);
-  const shared = chosen.filter((step) => !mostlyWaits(step));
+  const waiting = chosen.filter(({ name }) => mostlyWaits(name)).map((step) => [step]);
+  const shared = chosen.filter(({ name }) => !mostlyWaits(name));
   await Promise.all([...waiting, ...Array(STEPS_AT_ONCE).fill(shared)].map(work));
 
   for (const [{ name }, { failed, failures }] of outcomes) if (failed > 0) print(`\n── ${name}\n${shorten(failures)}`);
   const sum = (key: "passed" | "failed" | "skipped") => [...outcomes.values()].reduce((n, each) => n + each[key], 0);
   print(`\n${sum("passed")} passed, ${sum("failed")} failed${sum("skipped") > 0 ? `, ${sum("skipped")} skipped` : ""}`);
   return sum("failed") > 0 ? 1 : 0;
-}
-
-function mostlyWaits({ name }: Step): boolean {
-  return name.endsWith(".slow.test.ts");
 }
 
 async function runStep({ name, argv: [program, ...args], cwd, read }: Step): Promise<Outcome> {

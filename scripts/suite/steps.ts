@@ -22,11 +22,22 @@ const TYPED_SCRIPTS = [
   "src/tools/init/templates/python/split.py",
 ].map((path) => packagePath(path));
 
+const LONG_TESTS = ["test/package/", "test/simulation/"];
+
 export function allSteps(): Step[] {
-  const tapFiles = ["test", "adapters/typescript/test"].flatMap((folder) => filesIn(folder, ".test.ts"));
-  // The package's tests take longest, so they start first and the others fill in around them.
-  const isSlow = (file: string) => Number(file.startsWith("test/package/"));
-  return [...tapFiles.sort((a, b) => isSlow(b) - isSlow(a)).map(tapStep), ...adapterTests(), ...checks()];
+  return [...tapFiles().map(tapStep), ...adapterTests(), ...checks()];
+}
+
+/** Lists the tap test files. Those that take longest come first, so that the suite does not end with one core idle. */
+export function tapFiles(): string[] {
+  const files = ["test", "adapters/typescript/test"].flatMap((folder) => filesIn(folder, ".test.ts"));
+  const isLong = (file: string) => Number(LONG_TESTS.some((prefix) => file.startsWith(prefix)));
+  return files.sort((a, b) => isLong(b) - isLong(a));
+}
+
+/** A test file with this suffix spends most of its time waiting for a server or a timeout, and uses little CPU. */
+export function mostlyWaits(name: string): boolean {
+  return name.endsWith(".slow.test.ts");
 }
 
 /** A tap file runs in a plain process: tap's own runner would add coverage hooks and a type check to each. */
@@ -36,7 +47,7 @@ export function tapStep(file: string): Step {
   return { name: `tap ${file}`, argv, cwd: ".", read: readTap };
 }
 
-function adapterTests(): Step[] {
+export function adapterTests(): Step[] {
   const step = (runner: string, cwd: string, argv: string[], read: OutcomeReader) => ({
     name: `${runner} ${cwd}`,
     argv,
@@ -50,7 +61,7 @@ function adapterTests(): Step[] {
   ];
 }
 
-function checks(): Step[] {
+export function checks(): Step[] {
   const check = (name: string, argv: string[], cwd = ".") => ({ name: `lint ${name}`, argv, cwd, read: readCheck });
   return [
     check("typescript: biome", [
