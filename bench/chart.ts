@@ -4,7 +4,7 @@ const ROW = 26;
 const LABELS = 330;
 const LONGEST_BAR = 380;
 
-/** Every word count of the run as a bar, in words a second. */
+/** Draws a bar for each word count that was measured, in words a second. */
 export function chart(results: readonly Result[]): string {
   const rates = new Map<string, { rate: number; isPeer: boolean }>();
   for (const { title, ours, peer } of results.filter((result) => /^Word count|^Unmodified/.test(result.title))) {

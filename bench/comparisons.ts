@@ -4,7 +4,7 @@ import { measureKafka } from "./kafka/workload.ts";
 import * as loads from "./loads.ts";
 import { bytewax, classicWordCount, LINES, plainLoop, wordCount } from "./word-count.ts";
 
-/** One figure, measured at most once in each round however many comparisons use it. */
+/** One figure. It is measured at most once in each round, even if several comparisons use it. */
 export interface Measure {
   readonly name: string;
   readonly unit: string;
@@ -14,11 +14,11 @@ export interface Measure {
 export interface Comparison {
   readonly title: string;
   readonly ours: Measure;
-  /** Without one, the figure itself is held against the target. */
+  /** The figure to divide by. Without a peer, polybolt's own figure is compared with the target. */
   readonly peer?: Measure;
   readonly atLeast?: number;
   readonly atMost?: number;
-  /** It takes so long that it is measured in the first round only, unless it is asked for by name. */
+  /** A slow comparison is measured only in the first round, unless the user asks for it by name. */
   readonly slow?: boolean;
 }
 
@@ -37,7 +37,7 @@ const measure = (name: string, unit: string, run: () => Promise<number>): Measur
 });
 const words = (name: string, run: () => Promise<number>) => measure(name, "words/s", run);
 
-/** Several figures of one run of the word count. */
+/** Defines several figures that all come from one run of the word count. */
 function counting(name: string, options: () => Parameters<typeof wordCount>[0] = () => ({})) {
   const run = oncePerRound(() => wordCount(options()));
   const figure = (unit: string, pick: (outcome: Awaited<ReturnType<typeof run>>) => number): Measure => ({

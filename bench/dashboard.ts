@@ -4,7 +4,10 @@ import type { RunOptions } from "./running.ts";
 
 const QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"].map((what) => `--disable-${what}`);
 
-/** Gives `run` the options that keep its dashboard open in a real browser, which is started beforehand. */
+/**
+ * Calls `run` with options that keep the run's dashboard open in a real browser. The browser is started first, so that
+ * its start is not measured.
+ */
 export async function withDashboard<Result>(run: (options: RunOptions) => Promise<Result>): Promise<Result> {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   const browser = await chromium.launch({ executablePath, args: [...QUIET, "--no-first-run"] });

@@ -15,20 +15,20 @@ export function newFolder(): string {
 export interface Book {
   readonly path: string;
   readonly words: number;
-  /** Of the lines that are not poisoned. */
+  /** How often each word occurs in the lines that are not poisoned. */
   readonly counts: ReadonlyMap<string, number>;
 }
 
 interface BookOptions {
   /** Every hundredth line ends in the word POISON. */
   readonly poisoned?: boolean;
-  /** A last line tells classic counters to write their totals. */
+  /** Adds a last line that tells the classic counters to write their totals. */
   readonly withEnd?: boolean;
 }
 
 const books = new Map<string, Book>();
 
-/** Lines of ten words, drawn from 10,000 with Zipf's law. */
+/** Returns a file with lines of ten words. The words are drawn from 10,000 words by Zipf's law. */
 export function book(lines: number, options: BookOptions = {}): Book {
   const name = JSON.stringify([lines, options]);
   books.set(name, books.get(name) ?? writeBook(lines, options));
@@ -54,7 +54,7 @@ function writeBook(lineCount: number, { poisoned, withEnd }: BookOptions): Book 
 
 let logFile: { path: string; lines: number; keysKept: number } | undefined;
 
-/** Web server records with nested values, of which a tenth report a failure. */
+/** Returns a file of web server records with nested values. A tenth of the records report a failure. */
 export function logs(): NonNullable<typeof logFile> {
   const lines = 300_000;
   const record = (number: number) => ({

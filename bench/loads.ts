@@ -13,7 +13,9 @@ const load = (name: string, keys: object = {}) => ({ run: program("loads.py", na
 const from = (component: string) => ({ inputs: [{ from: component }] });
 const paced = load("Paced", { outputs: { default: ["value"], waits: ["value"] } });
 
-/** Acked messages a second, from a Python spout through the `middle` bolt, if any, to a Python bolt. */
+/**
+ * Measures acked messages a second. They go from a Python spout through the `middle` bolt, if any, to a Python bolt.
+ */
 async function messages(config: { count: number; size: number }, middle?: object, last = "Total"): Promise<number> {
   const { seconds, rows, summary } = await runPolybolt({
     config,
@@ -38,7 +40,10 @@ export function waiting(language: "py" | "rb"): Promise<number> {
   return messages({ count: 10_000, size: 1 }, { run, concurrency: 128 });
 }
 
-/** A pystorm BatchingBolt with 5 s ticks. Any timeout would repeat a tuple, and so fail the check of the total. */
+/**
+ * Measures a pystorm BatchingBolt with 5 s ticks. A timeout would repeat a tuple, so the check of the total also shows
+ * that none occurred.
+ */
 export function batching(last: "Total" | "TotalInState"): Promise<number> {
   const run = ["python3", packagePath("bench/peers/pystorm_words.py"), "Batches"];
   return messages({ count: 300_000, size: 1 }, { run, tick: "5s" }, last);
@@ -77,7 +82,7 @@ export async function filteredLogs(): Promise<number> {
   return lines / seconds;
 }
 
-/** The 99th percentile, in milliseconds, from a spout's emit through one bolt into the next. */
+/** Measures the 99th percentile of the milliseconds from a spout's emit, through one bolt, to the next bolt. */
 export async function latency(rate: number, warmUpSeconds = 1): Promise<number> {
   const seconds = warmUpSeconds + 4;
   const { rows, summary } = await runPolybolt({
@@ -89,7 +94,10 @@ export async function latency(rate: number, warmUpSeconds = 1): Promise<number> 
   return rows[0].value;
 }
 
-/** The longest time, in milliseconds, for which the spout was not asked, while a thousand keys change each second. */
+/**
+ * Measures the longest time, in milliseconds, in which the spout was not asked for tuples. Meanwhile, a thousand keys
+ * of the state change each second.
+ */
 export async function checkpointPause(keys: number): Promise<number> {
   const { rows } = await runPolybolt({
     config: { rate: 1000, seconds: 6, keys },
@@ -103,7 +111,7 @@ export async function bareNode(): Promise<number> {
   return (await execa(process.execPath, ["-e", "0"], { env: ENV })).durationMs / 1000;
 }
 
-/** The three-language example on one line, from start to exit. */
+/** Measures the seconds from start to exit of the three-language example, with one line of input. */
 export async function startUp(): Promise<number> {
   const { path, counts } = book(1);
   const args = [
@@ -118,7 +126,10 @@ export async function startUp(): Promise<number> {
   return durationMs / 1000;
 }
 
-/** The percentage of one core that an idle host, a polled spout and bolts in three languages use together. It reads /proc. */
+/**
+ * Measures the percentage of one core that an idle topology uses, as /proc reports it. The topology has a polled spout
+ * and bolts in three languages.
+ */
 export async function idleCpu(): Promise<number> {
   let percent = 0;
   const counter = (language: string) => ({
@@ -135,7 +146,7 @@ export async function idleCpu(): Promise<number> {
         const ticks = () => [host.pid, ...children].reduce((sum: number, pid) => sum + cpuTicks(String(pid)), 0);
         const before = ticks();
         await setTimeout(10_000);
-        // A tick is a hundredth of a second.
+        // /proc counts CPU time in ticks, which are hundredths of a second.
         percent = (ticks() - before) / 10;
         host.kill("SIGTERM");
       },

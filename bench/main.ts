@@ -20,7 +20,8 @@ if (chosen.length === 0 || !Number.isInteger(rounds) || rounds < 1) {
   process.exit(2);
 }
 
-// Each round runs every contender once, so a machine that drifts slows both sides of a ratio alike.
+// Each round measures every program once. So if the machine's speed changes over time, both sides of a ratio change
+// alike.
 const figures = chosen.map(() => ({ ours: [] as number[], peer: [] as number[] }));
 for (let round = 0; round < rounds; round++) {
   for (const [index, { title, ours, peer, slow }] of chosen.entries()) {

@@ -4,7 +4,7 @@ export interface Result {
   readonly title: string;
   readonly ours: { readonly unit: string; readonly values: readonly number[] };
   readonly peer?: { readonly name: string; readonly unit: string; readonly values: readonly number[] };
-  /** Of each round's ratio to the peer, or of the figure itself where there is no peer. */
+  /** The median of each round's ratio to the peer. Without a peer, it is the median of the figure itself. */
   readonly median: number;
   readonly lowest: number;
   readonly highest: number;

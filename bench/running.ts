@@ -8,17 +8,18 @@ import type { Summary } from "../src/model/summary.ts";
 import { newFolder } from "./inputs.ts";
 
 export const ENV = {
-  // This `python3` has msgpack and pystorm.
+  // The virtualenv's `python3` has msgpack and pystorm.
   PATH: `${join(VIRTUALENV, "bin")}${delimiter}${process.env.PATH}`,
-  // Parsing them slows every start of Node alike, which would flatter the ratio of start-up times.
+  // Parsing extra certificates adds the same time to every start of Node, which would make the ratio of start-up times
+  // look better than it is.
   NODE_EXTRA_CA_CERTS: undefined,
-  // With it, each Python would compile the adapter anew.
+  // If this variable were set, each Python process would compile the adapter again.
   PYTHONDONTWRITEBYTECODE: undefined,
 };
 
 const INTERPRETERS: Record<string, string> = { py: "python3", rb: "ruby", php: "php" };
 
-/** The argv of a script in bench/programs/. */
+/** Returns the command that runs a script in bench/programs/. */
 export function program(script: string, ...args: string[]): string[] {
   return [INTERPRETERS[script.split(".").at(-1) as string], packagePath("bench/programs", script), ...args];
 }
@@ -31,7 +32,7 @@ export async function runPlain([command, ...args]: string[]): Promise<{ seconds:
 
 export interface Outcome {
   readonly summary: Summary;
-  /** From the moment when all tasks were ready to the end. */
+  /** The time from the moment when all tasks were ready to the end of the run. */
   readonly seconds: number;
   readonly wholeSeconds: number;
   readonly hostCpuSeconds: number;
@@ -42,7 +43,7 @@ export interface Outcome {
 export interface RunOptions {
   readonly flags?: readonly string[];
   readonly exitCode?: number;
-  /** Is awaited beside the run. */
+  /** This function runs while the host runs. The outcome is returned when both have finished. */
   readonly meanwhile?: (host: ResultPromise) => Promise<void>;
 }
 

@@ -8,7 +8,7 @@ import { type Book, book, newFolder } from "./inputs.ts";
 import { ENV, fileSpout, type Outcome, print, program, type RunOptions, runPlain, runPolybolt } from "./running.ts";
 
 export const LINES = 500_000;
-/** The classic protocol is too slow for the whole book. */
+/** The classic protocol is too slow for the whole book, so its word counts read only this many lines. */
 const CLASSIC_LINES = 10_000;
 
 function checkCounts(counted: Iterable<readonly [string, unknown]>, { counts }: Book): void {
@@ -44,7 +44,7 @@ function topologyOf(input: Book, split: object, count: object, rest: object = {}
   };
 }
 
-/** One splitter and two counters, acked. */
+/** Runs a word count with acks, one task that splits lines and two tasks that count words. */
 export async function wordCount(options: CountOptions = {}): Promise<Outcome & { rate: number }> {
   const { language = "py", split = "Split", count = "Count", counters = 2, input = book(LINES) } = options;
   const bolt = (name: string) => ({ run: program(`words.${language}`, name) });
@@ -64,13 +64,13 @@ export async function bytewax(workers: number): Promise<number> {
     cwd: packagePath("bench/peers"),
     env: { BOOK: input.path },
   });
-  // Its workers may print on one line.
+  // Several workers may print on the same line, so the output is not split at line breaks.
   const lines = (stdout.match(/\[.*?\]|[\d.]+$/g) ?? []).map((line) => JSON.parse(line));
   checkCounts(lines.slice(0, -1), input);
   return input.words / lines.at(-1);
 }
 
-/** The same unmodified bolts, on Storm or on polybolt's classic path. */
+/** Runs the same unmodified bolts on Storm, or on polybolt with the classic protocol. */
 export async function classicWordCount(adapter: "storm" | "pystorm", host: "Storm" | "polybolt"): Promise<number> {
   const input = book(CLASSIC_LINES, { withEnd: true });
   const script = packagePath(`bench/peers/${adapter}_words.py`);

@@ -22,7 +22,7 @@ const TYPES = {
   [ADAPTER["adapter-testing"]]: join(DIST, "adapter-testing.d.ts"),
 };
 
-/** Brings `dist/` up to date one whole file at a time, so that it can be run meanwhile. */
+/** Builds `dist/`. Each file is replaced in one step, so that polybolt can be run during a build. */
 export async function build(): Promise<void> {
   const bundles = await Promise.allSettled([
     bundle("adapter", ADAPTER),
@@ -41,7 +41,10 @@ export async function build(): Promise<void> {
   removeAllBut([...[...files, schema].map(({ path }) => path), ...Object.values(TYPES)]);
 }
 
-/** Adds the type declarations, which take longer than all the rest and are not needed to run anything. */
+/**
+ * Builds the type declarations. This is a separate step, because it takes longer than the rest of the build and nothing
+ * needs it to run.
+ */
 export async function buildTypes(): Promise<void> {
   const { declarations } = await import("./declarations.ts");
   for (const [entry, path] of Object.entries(TYPES)) write({ path, text: await declarations(entry) });
@@ -57,7 +60,8 @@ function write({ path, text }: BuiltFile): void {
 function removeAllBut(wanted: readonly string[]): void {
   for (const entry of readdirSync(DIST, { recursive: true, withFileTypes: true })) {
     const path = join(entry.parentPath, entry.name);
-    // A recent file may be another build's draft, or a chunk that a running host has yet to load.
+    // Recent files are kept. Such a file may be a draft that another build is writing, or a chunk that a running host
+    // has not loaded yet.
     const isOld = (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - KEPT_MS;
     if (entry.isFile() && !wanted.includes(path) && isOld) rmSync(path, { force: true });
   }

@@ -10,10 +10,10 @@ export interface BuiltFile {
   readonly text: string;
 }
 
-/** Libraries that an ordinary run loads, which start faster from a bundle. All others stay in `node_modules`. */
+/** An ordinary run loads these libraries, and they load faster from a bundle. All others stay in `node_modules`. */
 const BUNDLED = ["commander", "fastest-levenshtein", "msgpackr", "sucrase", "yaml"];
 
-/** Bundled CommonJS libraries call `require` for Node's own modules. */
+/** Bundled CommonJS libraries call `require` for Node's own modules, so an ES module bundle has to define it. */
 const REQUIRE = `import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);`;
 
 const IN_MEMORY = {
@@ -48,7 +48,10 @@ function unbundled(): string[] {
   return Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
 }
 
-/** The command line: its launcher, and all the commands as one function, which V8 can keep compiled. */
+/**
+ * Bundles the command line as two files. `commands.cjs` holds all commands as one function, so that V8 can cache its
+ * compiled code. `cli.js` is the launcher that runs it.
+ */
 export async function bundleCli(): Promise<BuiltFile[]> {
   const commands = await build({
     ...FOR_NODE,
@@ -75,7 +78,10 @@ export async function bundleCli(): Promise<BuiltFile[]> {
   return [notices, ...commands.outputFiles, ...launcher.outputFiles];
 }
 
-/** Flat bundles for `dist/`, where dynamic imports have their own chunks. Chunks come before the entries. */
+/**
+ * Bundles entry points into `dist/`, with a chunk for each dynamic import. The chunks are listed before the entries, so
+ * that an entry is never written before a chunk that it imports.
+ */
 export async function bundle(
   group: string,
   entryPoints: Record<string, string>,
@@ -102,7 +108,10 @@ export async function bundle(
   ];
 }
 
-/** The runner of built-ins on Storm, with their clients: a worker has Node, but no `node_modules`. */
+/**
+ * Bundles the program that runs built-ins on Storm. The client libraries are included, because a Storm worker has Node
+ * but no `node_modules`.
+ */
 export async function bundleStormBuiltin(): Promise<BuiltFile[]> {
   const { outputFiles, metafile } = await build({
     ...FOR_NODE,
@@ -111,16 +120,16 @@ export async function bundleStormBuiltin(): Promise<BuiltFile[]> {
     minify: true,
     keepNames: true,
     format: "esm",
-    // This entry has its WebAssembly inline.
+    // This entry of the library contains its WebAssembly, so it needs no separate file.
     alias: { "@platformatic/wasm-utils": "@platformatic/wasm-utils/bundled" },
-    // Native code suits only this machine, and the clients do without it.
+    // Native modules are left out, because they work only on this kind of machine. The clients work without them.
     external: ["@node-rs/crc32", "msgpackr-extract", "pg"],
     banner: { js: REQUIRE },
   });
   return [{ path: packagePath("dist", "storm-licenses.txt"), text: licences(metafile) }, ...outputFiles];
 }
 
-/** The dashboard's page, with all that it needs to work offline. */
+/** Bundles the dashboard's page with all its libraries, so that it works offline. */
 export async function bundlePage(): Promise<BuiltFile[]> {
   const { outputFiles, metafile } = await build({
     ...IN_MEMORY,
@@ -134,7 +143,7 @@ export async function bundlePage(): Promise<BuiltFile[]> {
   return [{ path: packagePath("dist", "dashboard-licenses.txt"), text: licences(metafile) }, ...outputFiles];
 }
 
-/** The licences of the libraries in a bundle, which have to travel with their code. */
+/** Returns the licences of the libraries in a bundle. They must be distributed together with the libraries' code. */
 function licences({ inputs }: Metafile): string {
   const folders = Object.keys(inputs).flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []);
   return [...new Set(folders)]

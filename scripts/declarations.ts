@@ -2,7 +2,10 @@ import { rollup } from "rollup";
 import { dts } from "rollup-plugin-dts";
 import { packagePath } from "../src/base/package-root.ts";
 
-/** One file with the types that an entry exports. The rest are shaken out, and with them the libraries that they name. */
+/**
+ * Returns one declaration file with the types that an entry exports. Other types are left out, so that users do not
+ * need the libraries that those types refer to.
+ */
 export async function declarations(entry: string): Promise<string> {
   const bundle = await rollup({
     input: packagePath(entry),

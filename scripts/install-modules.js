@@ -1,4 +1,4 @@
-// Plain JavaScript with no dependencies, because it runs before there are any.
+// This script installs the dependencies, so it is plain JavaScript and uses none of them.
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 
@@ -15,7 +15,8 @@ const upToDate = Object.entries(readJson("package-lock.json").packages).every(([
 if (!upToDate) {
   console.error("Installing node modules");
   const flags = ["--no-save", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
-  // The npm command that runs this script passes its own settings down, as `npm link` does with `--global`.
+  // The npm command that runs this script passes its own settings down. For example, `npm link` passes `--global`.
+  // These flags undo such settings.
   const overrides = ["--global=false", "--location=project", "--dry-run=false"];
   const { status } = spawnSync("npm", ["install", ...flags, ...overrides], { cwd: root, stdio: ["ignore", 2, 2] });
   process.exitCode = status ?? 1;

@@ -4,7 +4,7 @@ import { packagePath } from "../src/base/package-root.ts";
 import { build, buildTypes } from "./build.ts";
 import type { Purpose } from "./setup/set-up.ts";
 
-/** What the scripts in package.json do once the node modules are there. Each gives its exit code. */
+/** The scripts in package.json run these commands after the dependencies are installed. Each returns its exit code. */
 const COMMANDS: Record<string, (args: string[]) => Promise<number>> = {
   async build() {
     await build();
@@ -36,7 +36,7 @@ async function prepare(purpose: Purpose): Promise<void> {
 
 async function node(...args: string[]): Promise<number> {
   const child = spawn(process.execPath, args, { cwd: packagePath(), stdio: "inherit" });
-  // A terminal sends Ctrl-C to the child as well, which drains before it exits.
+  // This process ignores Ctrl-C. The terminal sends it to the child as well, and the child drains before it exits.
   process.on("SIGINT", () => {});
   process.on("SIGTERM", () => child.kill("SIGTERM"));
   const [code] = await once(child, "exit");

@@ -2,7 +2,10 @@ import { type Schema, topologySchema } from "../src/topology/schema.ts";
 
 const VARIABLE: Schema = { type: "string", pattern: "\\$\\{" };
 
-/** The schema for editors, which see a file before `${…}` is substituted and before scalars are read as text. */
+/**
+ * Returns the schema for editors. It accepts more than the host's own schema, because an editor sees a file before
+ * `${…}` is substituted and before scalars are converted to text.
+ */
 export function publishedSchema(): Schema {
   return {
     $schema: "http://json-schema.org/draft-07/schema#",

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { Consumer } from "@platformatic/kafka";
 import { execaNode } from "execa";
-import { exactProducer, KafkaBroker, patientClient } from "../../scripts/setup/kafka-broker.ts";
+import { clientOptions, exactProducer, KafkaBroker } from "../../scripts/setup/kafka-broker.ts";
 import { VIRTUALENV } from "../../scripts/setup/tools.ts";
 import { packagePath } from "../../src/base/package-root.ts";
 
@@ -15,11 +15,11 @@ const RECORD_BYTES = 100;
 const RECORDS_PER_SEND = 6000;
 const POLL_MS = 5;
 
-/** Records a second, each timed from when its consumer has joined its group. */
+/** Rates in records a second. The time starts when the consumer has joined its group. */
 export interface KafkaRates {
-  /** @platformatic/kafka's own consumer, which only counts the records. */
+  /** The rate of @platformatic/kafka's own consumer, which only counts the records. */
   readonly bareClient: number;
-  /** Kafka in, through a Python bolt, and out to a file. */
+  /** The rate of a topology that reads Kafka, passes each record through a Python bolt, and writes a file. */
   readonly polybolt: number;
 }
 
@@ -66,7 +66,7 @@ async function load(address: string, records: number): Promise<void> {
 
 /** Returns the seconds taken. */
 async function readBare(address: string, groupId: string, records: number): Promise<number> {
-  const consumer = new Consumer({ ...patientClient(address), groupId, maxWaitTime: 500 });
+  const consumer = new Consumer({ ...clientOptions(address), groupId, maxWaitTime: 500 });
   const stream = await consumer.consume({ topics: [TOPIC], mode: "earliest", autocommit: false });
   const startedAt = performance.now();
   let count = 0;

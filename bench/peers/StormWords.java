@@ -31,7 +31,7 @@ public class StormWords {
         }
 
         public void nextTuple() {
-            // One line goes ahead alone, so that the bolts' start is not timed.
+            // The spout waits for the first line's ack before it sends more, so the bolts' start is not timed.
             if (sent < lines.size() && (sent == 0 || acked > 0)) {
                 collector.emit(new Values(lines.get(sent)), sent++);
             }

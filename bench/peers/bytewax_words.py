@@ -1,4 +1,4 @@
-"""The word count of Bytewax's own guide. Prints the totals as JSON lines, and last its seconds."""
+"""The word count from Bytewax's own guide. It prints the totals as JSON lines, and then the seconds it took."""
 
 import atexit
 import json

@@ -1,4 +1,4 @@
-"""A classic bolt hears of no end of input, so the last line holds words that tell each counter to write its totals."""
+"""A classic bolt is not told when the input ends, so words in the last line tell each counter to write its totals."""
 
 import json
 import os

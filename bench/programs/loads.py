@@ -24,7 +24,7 @@ class Messages(Spout):
 
 
 class Paced(Spout):
-    """Emits the time, at `rate` a second for `seconds`, and last the longest wait between two calls."""
+    """Emits the current time `rate` times a second for `seconds`, and then the longest wait between two calls."""
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         self.rate = storm_conf["rate"]
@@ -48,7 +48,7 @@ class Paced(Spout):
 
 
 class PacedOnceStored(Paced):
-    """Begins when its first tuple is acked, which is after the checkpoint that first stores all the keys."""
+    """Starts emitting when its first tuple is acked. That ack follows the first checkpoint that stores all keys."""
 
     asked = acked = False
 
@@ -65,7 +65,7 @@ class PacedOnceStored(Paced):
 
 class Idle(Spout):
     def next_tuple(self) -> None:
-        """Never has anything."""
+        """Emits nothing, so that the topology stays idle."""
 
 
 class Relay(Bolt):

@@ -3,7 +3,7 @@
 # The word count as one plain loop. Prints its seconds, then the totals.
 require "json"
 
-# The adapter does this for the bolts.
+# The Ruby adapter turns on YJIT for the bolts, so a fair comparison turns it on here too.
 RubyVM::YJIT.enable if defined?(RubyVM::YJIT.enable)
 
 started = Process.clock_gettime(Process::CLOCK_MONOTONIC)

@@ -9,7 +9,7 @@ def compute(_call: object = None) -> int:
 
 
 def main() -> None:
-    # Not at the top, since the bolts import this file.
+    # The import is here because the bolts import this file too, and they do not need multiprocessing.
     from multiprocessing import Pool
 
     calls, processes = map(int, sys.argv[1:])

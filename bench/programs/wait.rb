@@ -2,7 +2,7 @@
 
 require "polybolt"
 
-# Stands for a call to a slow service.
+# This bolt simulates a call to a slow service.
 class Wait < Polybolt::Bolt
   def process(tup)
     sleep 0.05

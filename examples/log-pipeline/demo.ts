@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Admin } from "@platformatic/kafka";
 import { execaNode } from "execa";
-import { exactProducer, KafkaBroker, patientClient } from "../../scripts/setup/kafka-broker.ts";
+import { clientOptions, exactProducer, KafkaBroker } from "../../scripts/setup/kafka-broker.ts";
 import { packagePath } from "../../src/base/package-root.ts";
 
 const TOPIC = `polybolt-demo-${Date.now()}`;
@@ -22,7 +22,7 @@ const SECOND_OF_LOG = [
 const INCIDENT = { minute: 3, line: "FATAL pay database is down" };
 
 async function loadLog(brokers: string): Promise<void> {
-  const admin = new Admin(patientClient(brokers));
+  const admin = new Admin(clientOptions(brokers));
   // Retention goes by the records' timestamps, and these are old.
   const configs = [{ name: "retention.ms", value: "-1" }];
   await admin

@@ -38,7 +38,7 @@ const SETTINGS = {
 };
 
 /** Options for the library's clients. They allow long waits, because a broker on a busy machine answers slowly. */
-export function patientClient(brokers: string) {
+export function clientOptions(brokers: string) {
   return { clientId: "polybolt-setup", bootstrapBrokers: brokers.split(","), retries: 50, timeout: 60_000 };
 }
 
@@ -47,7 +47,7 @@ export function patientClient(brokers: string) {
  * Without idempotence, the partitions that were already up would store their records twice.
  */
 export function exactProducer(brokers: string, transactionalId?: string): Producer {
-  return new Producer({ ...patientClient(brokers), idempotent: true, transactionalId });
+  return new Producer({ ...clientOptions(brokers), idempotent: true, transactionalId });
 }
 
 export interface BrokerOptions {
@@ -83,7 +83,7 @@ export class KafkaBroker {
   }
 
   async admin<Result>(action: (admin: Admin) => Promise<Result>): Promise<Result> {
-    const admin = new Admin(patientClient(this.address()));
+    const admin = new Admin(clientOptions(this.address()));
     return action(admin).finally(() => admin.close());
   }
 

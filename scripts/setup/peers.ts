@@ -7,14 +7,14 @@ import { installOnce, installVirtualenv } from "./tools.ts";
 export const BYTEWAX = packagePath(".tools/bytewax");
 export const STORM_SERVER = packagePath(".tools/storm-server");
 
-/** What the benchmark compares polybolt with. */
+/** Installs the programs that the benchmark compares polybolt with, and a browser for the dashboard. */
 export async function installPeers(): Promise<void> {
   await installSystemPackages({ chromium: ["chromium", "--version"] });
   await installVirtualenv("bytewax-requirements.txt", BYTEWAX);
   await installStormServer();
 }
 
-/** Storm's daemons and workers, and a compiler for the Java that goes with them. */
+/** Installs Storm's daemons and workers, and a Java compiler for the code that runs on them. */
 export async function installStormServer(): Promise<void> {
   await installOnce("storm-server-pom.xml", STORM_SERVER, join(STORM_SERVER, "storm-server.jar"), async (pom) => {
     await installSystemPackages({ ...MAVEN, "default-jdk-headless": ["javac", "-version"] });

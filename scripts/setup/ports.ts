@@ -3,15 +3,18 @@ import { createSocket } from "node:dgram";
 import { type EventEmitter, once } from "node:events";
 import { createServer } from "node:net";
 
-/** Below the ports that the kernel gives to clients and to `listen(0)`, which could take one while its server is down. */
+/**
+ * This range is below the ports that the kernel gives to clients and to `listen(0)`. So nothing takes a test server's
+ * port while that server is down.
+ */
 const RANGE = [20_000, 32_000] as const;
 const LOOPBACK = "127.0.0.1";
 
-/** A free TCP port that no other caller is given, in any process, while this one lives. */
+/** Returns a free TCP port. While this process lives, no other caller gets the same port, even in another process. */
 export async function reservePort(): Promise<number> {
   for (;;) {
     const port = randomInt(...RANGE);
-    // The UDP port of the same number is the lock.
+    // The UDP port with the same number serves as a lock between processes.
     const lock = createSocket("udp4").bind(port, LOOPBACK).unref();
     if ((await listens(lock)) && (await isFree(port))) return port;
     lock.close();

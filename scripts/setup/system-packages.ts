@@ -1,12 +1,18 @@
 import { createInterface } from "node:readline/promises";
 import { execa } from "execa";
 
-/** Debian's package names, each with a command that succeeds if the thing is there, however it was installed. */
+/**
+ * Maps the name of a Debian package to a command that succeeds if its software is present, even if it was installed in
+ * another way.
+ */
 export type Needs = Readonly<Record<string, readonly string[]>>;
 
 const onPath = (program: string) => ["sh", "-c", `command -v ${program}`];
 
-/** Debian's Ruby has its tools, such as `rbs3.1`, under versioned names only. */
+/**
+ * Returns the command that runs a gem's tool. Debian installs these tools only under names with a version, such as
+ * `rbs3.1`.
+ */
 export const rubyTool = (gem: string, tool: string) => ["ruby", "-e", `load Gem.bin_path("${gem}", "${tool}")`, "--"];
 
 export const START_NEEDS: Needs = {
@@ -43,12 +49,18 @@ export const TEST_NEEDS: Needs = {
   postgresql: ["sh", "-c", "ls /usr/lib/postgresql/*/bin/initdb"],
 };
 
-/** Debian starts these when it installs them, and at every boot. The tests start servers of their own. */
+/**
+ * Debian starts these services when it installs them, and at every boot. The set-up turns them off again, because the
+ * tests start their own servers.
+ */
 const SERVICES = ["redis-server", "postgresql"];
 
 export const MAVEN: Needs = { maven: onPath("mvn") };
 
-/** Installs the missing packages with apt-get. It asks first on a terminal, and throws the command where it cannot. */
+/**
+ * Installs the missing packages with apt-get, after asking the user if there is a terminal. If it cannot install them,
+ * it throws an error that shows the command to run.
+ */
 export async function installSystemPackages(needs: Needs): Promise<void> {
   const missing = await findMissing(needs);
   if (missing.length === 0) return;

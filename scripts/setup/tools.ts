@@ -18,12 +18,15 @@ export async function installVirtualenv(recipe = "requirements.txt", folder = VI
   });
 }
 
-/** The tests start thousands of Pythons that may write no bytecode, and compiling the adapter is half of each start. */
+/**
+ * Compiles the Python adapter to bytecode. The tests start Python thousands of times, and it may not be allowed to
+ * write bytecode itself. Compiling the adapter would then take half of each start.
+ */
 export async function compilePythonAdapter(): Promise<void> {
   await execa(join(VIRTUALENV, "bin/python3"), ["-m", "compileall", "-q", packagePath("adapters/python/src")]);
 }
 
-/** Storm's own storm.py, storm.rb and storm.js. */
+/** Installs Storm's own adapters: storm.py, storm.rb and storm.js. */
 export async function installStormAdapters(): Promise<void> {
   await installOnce("pom.xml", STORM, join(STORM, "storm.js"), async (pom) => {
     await installSystemPackages(MAVEN);
@@ -34,7 +37,7 @@ export async function installStormAdapters(): Promise<void> {
   });
 }
 
-/** A Kafka broker's jars. Maven brings Java with it. */
+/** Installs a Kafka broker's jars. Java is installed as a dependency of Maven. */
 export async function installKafka(): Promise<void> {
   const libs = join(KAFKA, "libs");
   await installSystemPackages(MAVEN);
@@ -44,7 +47,10 @@ export async function installKafka(): Promise<void> {
   });
 }
 
-/** A finished folder keeps a copy of the recipe that filled it, so a changed recipe or a broken install is run again. */
+/**
+ * Runs `install` unless the folder is up to date. The recipe, such as a pom.xml, is copied into the folder after a
+ * successful install. So the install runs again if the recipe has changed or the last install failed.
+ */
 export async function installOnce(
   recipeName: string,
   folder: string,

@@ -5,7 +5,7 @@ export interface Outcome {
   readonly passed: number;
   readonly failed: number;
   readonly skipped: number;
-  /** What to show if the step failed, where that is not all of its output. */
+  /** The text to show if the step failed. Without it, all of the step's output is shown. */
   readonly failures?: string;
 }
 

@@ -8,7 +8,7 @@ const TEST_LIMIT_SECONDS = 300;
 const STEP_LIMIT_SECONDS = 900;
 const MOST_LINES_SHOWN = 150;
 
-/** Runs the steps whose names contain one of the words, or all of them if there are no words. Gives the exit code. */
+/** Runs the steps whose names contain one of the words, or all steps if there are no words. Returns the exit code. */
 export async function runSuite(steps: Step[], words: string[], print: (text: string) => void): Promise<number> {
   const matches = (step: Step, word: string) => step.name.toLowerCase().includes(word.toLowerCase());
   const stray = words.find((word) => !steps.some((step) => matches(step, word)));
@@ -29,7 +29,7 @@ export async function runSuite(steps: Step[], words: string[], print: (text: str
       outcomes.set(step, outcome);
     }
   };
-  // A step that mostly waits gets a lane of its own.
+  // Steps that mostly wait all start at once, because they use little CPU. The other steps share one queue.
   const waiting = chosen.filter(({ name }) => mostlyWaits(name)).map((step) => [step]);
   const shared = chosen.filter(({ name }) => !mostlyWaits(name));
   await Promise.all([...waiting, ...Array(STEPS_AT_ONCE).fill(shared)].map(work));
@@ -43,7 +43,8 @@ export async function runSuite(steps: Step[], words: string[], print: (text: str
 async function runStep({ name, argv: [program, ...args], cwd, read }: Step): Promise<Outcome> {
   const result = await execa(program, args, {
     cwd: packagePath(cwd),
-    // Node parses extra certificates at each of its thousands of starts here, and only installing needs them.
+    // Node parses the extra certificates every time it starts, and the tests start it thousands of times. Only the
+    // tests that install packages need the certificates.
     env: {
       TAP_TIMEOUT: String(TEST_LIMIT_SECONDS),
       ...(!name.includes("test/package/") && { NODE_EXTRA_CA_CERTS: undefined }),

@@ -6,10 +6,10 @@ import { VIRTUALENV } from "../setup/tools.ts";
 import { type OutcomeReader, readCheck, readMinitest, readPhpunit, readPytest, readTap } from "./outcomes.ts";
 
 export interface Step {
-  /** Shown in the report, and matched by `npm test -- WORD`. */
+  /** The name is shown in the report, and matched by `npm test -- WORD`. */
   readonly name: string;
   readonly argv: readonly string[];
-  /** Relative to the package's root. */
+  /** The working folder, relative to the package's root. */
   readonly cwd: string;
   readonly read: OutcomeReader;
 }
@@ -40,9 +40,9 @@ export function mostlyWaits(name: string): boolean {
   return name.endsWith(".slow.test.ts");
 }
 
-/** A tap file runs in a plain process: tap's own runner would add coverage hooks and a type check to each. */
+/** Runs a tap file in a plain Node process. tap's own runner would add coverage hooks and a type check to each file. */
 export function tapStep(file: string): Step {
-  // Loaded first, tap's hundreds of modules need not pass through tsx.
+  // tap is loaded before tsx, so that its hundreds of modules do not pass through tsx's slower loader.
   const argv = [process.execPath, "--import", "tap", "--import", "tsx/esm", file];
   return { name: `tap ${file}`, argv, cwd: ".", read: readTap };
 }

@@ -1,4 +1,7 @@
-/** The engine's only sense of time, so that a simulation can supply its own. Times are in milliseconds. */
+/**
+ * The engine reads the time only through this interface, so that a simulation can supply a fake clock. Times are in
+ * milliseconds.
+ */
 export interface Clock {
   now(): number;
   /** Calls back once after the delay. Returns a function that cancels the call. */
@@ -7,7 +10,10 @@ export interface Clock {
   soon(callback: () => void): void;
 }
 
-/** The next multiple of a period. Timers that keep to these share a wake-up, which is most of what an idle host costs. */
+/**
+ * Returns the next time that is a multiple of the period. Timers that use these times fire together and wake the
+ * process only once. This matters because wake-ups are most of an idle host's CPU time.
+ */
 export function nextBeat(now: number, periodMs: number): number {
   return (Math.floor(now / periodMs) + 1) * periodMs;
 }

@@ -30,7 +30,7 @@ export class Deque<T> {
     return this.items.slice(this.head) as T[];
   }
 
-  /** Removes and returns everything. */
+  /** Removes all items and returns them, oldest first. */
   drain(): T[] {
     const items = this.toArray();
     this.items = [];

@@ -8,7 +8,7 @@ export const BUCKET_BOUNDS_MS: readonly number[] = Array.from(
   (_, bucket) => SMALLEST_MS * 2 ** (bucket / BUCKETS_PER_DOUBLING),
 );
 
-/** Counts of latencies since the run began. The difference of two readings gives those of the time between. */
+/** Counts the latencies since the run began. To get the latencies of an interval, subtract two readings. */
 export class Histogram {
   readonly buckets = new Float64Array(BUCKETS);
   sumMs = 0;

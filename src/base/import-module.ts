@@ -1,4 +1,7 @@
-/** Imports a user's module. Code that comes from V8's cache cannot, so the commands' bundle gets this from its launcher. */
+/**
+ * Imports a user's module. Code that is loaded from V8's code cache cannot use `import()`. So in the command line's
+ * bundle, the build replaces this function with one that the launcher passes in.
+ */
 export function importModule(url: string): Promise<Record<string, unknown>> {
   return import(url);
 }

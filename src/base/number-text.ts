@@ -1,4 +1,7 @@
-/** As `toLocaleString` would give it, whose first call would slow every run's start. */
+/**
+ * Writes a number with commas between the thousands. `toLocaleString` is not used, because its first call is slow and
+ * would delay the start of every run.
+ */
 export function grouped(number: number): string {
   return String(Number(number.toFixed(3))).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 }

@@ -1,7 +1,7 @@
-/** Control characters but the tab, and what else XML cannot hold. */
+/** Matches the control characters except the tab, and the other characters that XML does not allow. */
 const UNPRINTABLE = /(?!\t)[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu;
 
-/** Users' text with its control characters spelled out, so that a terminal shows them instead of obeying them. */
+/** Escapes the control characters in a user's text, so that a terminal shows them and does not act on them. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (character) => {
     const hex = character.charCodeAt(0).toString(16);
@@ -9,7 +9,7 @@ export function printable(text: string): string {
   });
 }
 
-/** The same for text of several lines, each after the first being indented. */
+/** Like `printable`, but keeps the line breaks. Every line after the first starts with `indent`. */
 export function printableLines(text: string, indent = ""): string {
   return text.trimEnd().split(/\r?\n/).map(printable).join(`\n${indent}`);
 }

@@ -1,7 +1,9 @@
 import { type BigIntStats, fstatSync, statSync } from "node:fs";
 
-// For what may be a pipe. Node's loader consults the last plain stat that anyone took, and stops following links if that was
-// of a pipe, which breaks imports from a linked node_modules such as pnpm's. A bigint stat is kept apart.
+// Use these functions for any path or descriptor that may be a pipe. Node's module loader looks at the result of the
+// last ordinary `stat` call in the process. If that call was for a pipe, the loader stops following symbolic links.
+// That breaks imports from a linked node_modules, such as pnpm's. Node keeps the result of a bigint `stat` elsewhere,
+// so these calls do not affect the loader.
 
 export function statOf(path: string): BigIntStats | undefined {
   return statSync(path, { bigint: true, throwIfNoEntry: false });

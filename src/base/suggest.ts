@@ -3,12 +3,12 @@ import { printable } from "./printable.ts";
 
 const MOST_LISTED = 20;
 
-/** The user's text in quotes, with control characters escaped so that a terminal shows them. */
+/** Puts a user's text in quotes, and escapes its control characters so that a terminal shows them. */
 export function quote(text: string): string {
   return `"${printable(text)}"`;
 }
 
-/** The choice that `written` is most likely a misspelling of. */
+/** Returns the choice that the user most likely meant by `written`, or undefined if no choice is close enough. */
 export function nearest(written: string, choices: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.min(written.length - 1, Math.max(2, Math.floor(written.length / 4))) + 1;
@@ -19,7 +19,7 @@ export function nearest(written: string, choices: Iterable<string>): string | un
   return best;
 }
 
-/** The end of a message about an unknown name: the likely one, or else all of them. */
+/** Returns the end of a message about an unknown name. It suggests the nearest choice, or else lists the choices. */
 export function suggest(written: string, choices: Iterable<string>): string {
   const all = [...choices];
   const likely = nearest(written, all);

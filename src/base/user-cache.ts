@@ -7,23 +7,26 @@ export function cacheFolder(name: string): string {
   return join(isAbsolute(caches) ? caches : join(homedir(), ".cache"), "polybolt", name);
 }
 
-/** One file of compiled code. A cache that is missing or read-only only costs time. */
-export class CodeSlot {
+/**
+ * One file of compiled code in the user's cache folder. Errors are ignored, because a cache that is missing or
+ * read-only only makes the start slower.
+ */
+export class CodeCacheFile {
   private readonly path: string | undefined;
 
   constructor(folderName: string, fileName: string) {
     this.path = unlessFailing(() => {
       const folder = cacheFolder(folderName);
-      // A user without a home gets none made.
+      // If the user has no home folder, the cache must not create one.
       if (!isAbsolute(folder) || !existsSync(join(folder, "../../.."))) return undefined;
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-      // What is found there gets run, so the folder must be one that nobody else can write to.
+      // The cached code is executed, so the folder is used only if no other user can write to it.
       const { uid, mode } = lstatSync(folder);
       return uid === process.getuid?.() && (mode & 0o077) === 0 ? join(folder, fileName) : undefined;
     });
   }
 
-  /** Undefined if there is nothing, or `parse` throws. */
+  /** Returns undefined if the file does not exist, or if `parse` throws. */
   read<Entry>(parse: (bytes: Buffer) => Entry): Entry | undefined {
     const { path } = this;
     return path === undefined ? undefined : unlessFailing(() => parse(readFileSync(path)));

@@ -1,6 +1,6 @@
-/** A fault that the user can mend. It is shown as its message alone, never with a host stack trace. */
+/** An error that the user can fix. Only its message is shown, never a stack trace of the host. */
 export class UserError extends Error {
-  /** 2 for bad usage or a bad topology, 1 for a run that failed. */
+  /** The exit code is 2 for bad usage or a bad topology, and 1 for a run that failed. */
   readonly exitCode: 1 | 2;
 
   constructor(message: string, exitCode: 1 | 2 = 2) {

@@ -2,14 +2,14 @@ import { UserError } from "../base/user-error.ts";
 import type { Component, Topology } from "../model/topology.ts";
 import { componentNamed } from "../topology/lookup.ts";
 
-/** The spout that reads the host's standard input, if there is one. */
+/** Returns the spout that reads the host's standard input, if there is one. */
 export function stdinReader({ spouts }: Topology): Component | undefined {
   return spouts.find(
     ({ source }) => source.kind === "builtin" && (source.name === "stdin" || source.options.path === "/dev/stdin"),
   );
 }
 
-/** The topology with one task of this component, so that there is one prompt. */
+/** Returns the topology with only one task of this component, so that only one debugger uses the terminal. */
 export function forDebugging(topology: Topology, name: string): Topology {
   if (componentNamed(topology, name).source.kind === "builtin")
     throw new UserError(`${name} is a built-in, so it has no code of yours to debug`);

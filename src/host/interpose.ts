@@ -8,7 +8,7 @@ export function overriding(events: TaskEvents, overrides: Partial<TaskEvents>): 
 }
 
 /** A task that shows each request to `before` first. */
-export function overhearing(task: Task, before: (request: Request) => void): Task {
+export function observingRequests(task: Task, before: (request: Request) => void): Task {
   return {
     get pid() {
       return task.pid;

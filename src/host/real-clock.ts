@@ -1,6 +1,6 @@
 import type { Clock } from "../base/clock.ts";
 
-/** Cheaper than `queueMicrotask`, which makes an async resource for each call. */
+/** Calling `then` on this promise is cheaper than `queueMicrotask`, which creates an async resource for each call. */
 const RESOLVED = Promise.resolve();
 let calls = 0;
 
@@ -11,7 +11,8 @@ export const realClock: Clock = {
     return () => clearTimeout(timer);
   },
   soon(callback) {
-    // Microtasks that follow each other without end would shut out signals and pipes.
+    // An endless chain of microtasks would keep Node from handling signals and pipes, so every thousandth call waits
+    // for the event loop.
     if (++calls % 1000 === 0) setImmediate(callback);
     else void RESOLVED.then(callback);
   },

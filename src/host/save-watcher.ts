@@ -5,8 +5,8 @@ import { UserError } from "../base/user-error.ts";
 import type { Topology } from "../model/topology.ts";
 import { looksLikeCode, sourceFiles } from "./source-files.ts";
 
-/** An editor's save is several writes and renames, which count as one. */
-const SETTLE_MS = 75;
+/** An editor saves a file with several writes and renames. Changes that are this close together count as one save. */
+const DEBOUNCE_MS = 75;
 
 export interface Saves {
   readonly topology: boolean;
@@ -14,7 +14,10 @@ export interface Saves {
   readonly components: readonly string[];
 }
 
-/** Tells which components have been saved. It watches folders, because many editors replace a file to save it. */
+/**
+ * Reports which components' code has been saved. It watches folders and not files, because many editors save a file by
+ * replacing it.
+ */
 export class SaveWatcher {
   private readonly file: string;
   private readonly onSave: (saves: Saves) => void;
@@ -24,7 +27,7 @@ export class SaveWatcher {
   private topology: Topology | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  /** `onSave` also hears of code that is nobody's, with no component named. */
+  /** `onSave` is also called, with an empty list of components, when a saved source file belongs to no component. */
   constructor(file: string, onSave: (saves: Saves) => void) {
     this.file = existsSync(file) ? realpathSync(file) : resolve(file);
     this.onSave = onSave;
@@ -50,7 +53,8 @@ export class SaveWatcher {
       try {
         this.sources.set(name, sourceFiles(source));
       } catch {
-        // A file is missing in the middle of a save; its return will be noticed.
+        // A file can be missing in the middle of a save. The old list is kept, so that the watcher notices when the
+        // file is back.
         this.sources.set(name, earlier.get(name) ?? []);
       }
     }
@@ -62,7 +66,7 @@ export class SaveWatcher {
     const folder = dirname(file);
     if (this.folders.has(folder)) return;
     try {
-      const watcher = watch(folder, (_, name) => this.noticed(join(folder, name ?? "")));
+      const watcher = watch(folder, (_, name) => this.onChange(join(folder, name ?? "")));
       this.folders.set(
         folder,
         watcher.on("error", () => this.folders.delete(folder)),
@@ -72,10 +76,10 @@ export class SaveWatcher {
     }
   }
 
-  private noticed(path: string): void {
+  private onChange(path: string): void {
     if (!this.stamps.has(path) && !looksLikeCode(path)) return;
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.compare(), SETTLE_MS);
+    this.timer = setTimeout(() => this.compare(), DEBOUNCE_MS);
   }
 
   private compare(): void {
@@ -92,7 +96,7 @@ export class SaveWatcher {
   }
 }
 
-/** Changes with every save. Empty for a missing file. */
+/** Returns a text that changes whenever the file is saved. The text is empty if the file is missing. */
 function stampOf(file: string): string {
   const stats = statSync(file, { throwIfNoEntry: false });
   return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : "";

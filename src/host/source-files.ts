@@ -13,7 +13,9 @@ export function looksLikeCode(path: string): boolean {
   return CODE_EXTENSIONS.includes(extname(path));
 }
 
-/** A program's own files: its script, and the local modules that it names in lines such as `import` and `require`. */
+/**
+ * Lists a program's own files: its script, and the local modules that it loads with `import`, `require` and the like.
+ */
 export function sourceFiles(program: Program): string[] {
   const roots = entryFiles(program);
   const files = new Set(roots.map((root) => realpathSync(root)));
@@ -30,7 +32,9 @@ function entryFiles(program: Program): string[] {
   const { script, executable, options } = resolveCommand(program);
   if (script !== undefined) return [script];
   const words = [executable, ...options].map((word) => resolve(program.cwd, word));
-  const modules = options.flatMap((word, at) => (options[at - 1] === "-m" ? spellings(word, ".py", program.cwd) : []));
+  const modules = options.flatMap((word, at) =>
+    options[at - 1] === "-m" ? candidatePaths(word, ".py", program.cwd) : [],
+  );
   return [words[0], ...words.filter(looksLikeCode), ...modules].filter(isFile);
 }
 
@@ -43,12 +47,12 @@ function modulesOf(file: string, folders: readonly string[]): string[] {
       const words = line.match(/[\p{L}\p{N}_./-]+/gu) ?? [];
       return parent === undefined ? words : [parent, ...words.map((word) => `${parent.replace(/\.$/, "")}.${word}`)];
     })
-    .flatMap((name) => folders.flatMap((folder) => spellings(name, extname(file), folder)))
+    .flatMap((name) => folders.flatMap((folder) => candidatePaths(name, extname(file), folder)))
     .filter((path) => looksLikeCode(path) && isFile(path));
 }
 
-/** The files that a module's name may stand for, in the language of this extension. */
-function spellings(name: string, extension: string, folder: string): string[] {
+/** Lists the paths that a module's name may refer to, in the language that uses this file extension. */
+function candidatePaths(name: string, extension: string, folder: string): string[] {
   if (extension === ".py") {
     const levelsUp = /^\.(\.*)/.exec(name)?.[1].length ?? 0;
     const path = join(folder, "../".repeat(levelsUp), ...name.split("."));

@@ -12,7 +12,7 @@ import { startProgramTask } from "../subprocess/process/program-task.ts";
 import { Reaper } from "../subprocess/process/reaper.ts";
 import type { WireObserver } from "../subprocess/wire/observer.ts";
 import { hideSecrets } from "../topology/secrets.ts";
-import { discreet } from "./discreet-events.ts";
+import { withSecretsHidden } from "./hide-secrets.ts";
 import type { Recorder } from "./monitor/recorder.ts";
 
 export interface StarterOptions {
@@ -64,7 +64,7 @@ export function taskStarter(options: StarterOptions): { start: StartTask; stop()
         log: (level, source, message) => log(level, source, hide(message)),
         onProgress: (done, total) => recorder.inputProgress(component.name, index, { done, total }),
       },
-      discreet(events, hide),
+      withSecretsHidden(events, hide),
     );
   };
   return {

@@ -10,7 +10,10 @@ import type { Value } from "../values/value.ts";
 import { overriding } from "./interpose.ts";
 import type { Trial } from "./trial.ts";
 
-/** Starts a trial's stand-ins: a reader of tuples from standard input, and printers. */
+/**
+ * Starts the tasks of `polybolt try`. The component under test runs as usual. Its input is replaced by a reader of
+ * tuples from standard input, and the bolts after it are replaced by printers.
+ */
 export function trialTasks(
   start: StartTask,
   { subject, input }: Trial,
@@ -38,7 +41,9 @@ export function trialTasks(
   };
 }
 
-/** A line's exact values in the order of `fields`, or what is wrong with it. */
+/**
+ * Returns a line's exact values in the order of `fields`. For a bad line, it returns a text that says what is wrong.
+ */
 function tupleOf(line: string, fields: readonly string[]): Value[] | string {
   const expected = `give a JSON object with the fields ${fields.join(", ")}, or an array of their values`;
   const bytes = Buffer.from(`[${line}]`);
@@ -59,7 +64,7 @@ function tupleOf(line: string, fields: readonly string[]): Value[] | string {
   return missing === undefined ? fields.map((field) => record.get(field) as Value) : `lacks ${missing}; ${expected}`;
 }
 
-/** Prints tuples as a tap does, naming any stream other than `default`. */
+/** Prints tuples in the format of `polybolt tap`. A tuple from a stream other than `default` gets a `$stream` key. */
 class Printer extends SerialTask {
   protected get failure(): string {
     return "could not write to standard output";

@@ -9,11 +9,14 @@ import type { WireObserver } from "../subprocess/wire/observer.ts";
 export interface WatchOptions {
   /** Check every message against the protocol, and fail the run on the first that breaks a MUST. */
   readonly strict?: boolean;
-  /** A folder in which to record the wire. */
+  /** The folder in which to record the messages between the host and each task. */
   readonly transcript?: string;
 }
 
-/** Makes each program task's observer, or nothing when neither option is set. */
+/**
+ * Returns a function that creates the observer of a program's task. That function returns undefined when neither option
+ * is set. The checker and the recorder are loaded only if they are used.
+ */
 export async function wireWatcher(
   { strict, transcript }: WatchOptions,
   log: Log,

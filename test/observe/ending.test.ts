@@ -1,5 +1,5 @@
 import t from "tap";
-import { topologyArguments } from "../../src/tools/cli/attend.ts";
+import { topologyArguments } from "../../src/tools/cli/run-ending.ts";
 import { print, pythonBolt } from "../support/components.ts";
 import { project } from "../support/project.ts";
 

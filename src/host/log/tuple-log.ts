@@ -2,7 +2,7 @@ import type { Log } from "../../base/log.ts";
 import { shown } from "../../engine/tracking/tracer.ts";
 import type { IdRanges } from "../../model/task.ts";
 import type { StartTask } from "../../model/task-start.ts";
-import { overhearing, overriding } from "../interpose.ts";
+import { observingRequests, overriding } from "../interpose.ts";
 
 /** Implements Storm's `topology.debug`, which logs each tuple that these components receive, emit, ack and fail. */
 export function loggingTuples(start: StartTask, components: ReadonlySet<string>, log: Log): StartTask {
@@ -26,7 +26,7 @@ export function loggingTuples(start: StartTask, components: ReadonlySet<string>,
         },
       }),
     );
-    return overhearing(task, (request) => {
+    return observingRequests(task, (request) => {
       if (request.command !== "tuples") return;
       const { component, task, stream } = request.origin;
       let { id } = request;

@@ -22,7 +22,7 @@ export function portArgument(text: string): number {
   return Number(text);
 }
 
-/** `PORT` or `HOST:PORT`, with an IPv6 host in brackets. The default host is loopback. */
+/** Parses `PORT` or `HOST:PORT`, with an IPv6 host in brackets. The default host is loopback. */
 export function addressArgument(text: string): { host: string; port: number } {
   const [, ipv6, name, port] = /^(?:(?:\[([\da-f:.]+)\]|([^:\s]+)):)?(\d{1,5})$/i.exec(text) ?? [];
   if (!(Number(port) <= 65_535))

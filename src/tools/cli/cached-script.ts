@@ -1,25 +1,33 @@
 import { readFileSync } from "node:fs";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
-import { CodeSlot } from "../../base/user-cache.ts";
+import { CodeCacheFile } from "../../base/user-cache.ts";
 
-/** A script takes its slot from whatever was there, so the cache never needs sweeping. */
-const SLOTS = 32;
+/**
+ * The cache has this many files. A script overwrites the file that its name hashes to, so the cache never grows and
+ * needs no cleaning.
+ */
+const CACHE_FILES = 32;
 const CHECKSUM_BYTES = 4;
 
-/** A script whose compiled code is kept for the next process, since compiling is most of the host's start. */
+/**
+ * A script whose compiled code is stored for the next process. This saves almost a third of the time that a small
+ * topology takes from start to exit.
+ */
 export class CachedScript {
   readonly script: Script;
-  private readonly slot: CodeSlot;
+  private readonly cacheFile: CodeCacheFile;
   private readonly sourceChecksum: number;
   private isSaved: boolean;
 
-  /** Only the functions that have run are kept, so each `use` has its own code. */
+  /**
+   * V8 stores only the functions that have run. So each `use`, such as the name of a command, has its own cache entry.
+   */
   constructor(filename: string, use: string | undefined) {
     const source = readFileSync(filename);
     this.sourceChecksum = crc32(String(use), crc32(source));
-    this.slot = new CodeSlot("host", `${crc32(`${filename} ${process.version} ${use}`) % SLOTS}.bin`);
-    const cachedData = this.slot.read((entry) => {
+    this.cacheFile = new CodeCacheFile("host", `${crc32(`${filename} ${process.version} ${use}`) % CACHE_FILES}.bin`);
+    const cachedData = this.cacheFile.read((entry) => {
       const code = entry.subarray(0, -CHECKSUM_BYTES);
       return entry.readUInt32LE(code.length) === this.checksumOf(code) ? code : undefined;
     });
@@ -30,7 +38,7 @@ export class CachedScript {
   save(): void {
     if (this.isSaved) return;
     this.isSaved = true;
-    this.slot.write(() => {
+    this.cacheFile.write(() => {
       const code = this.script.createCachedData();
       const entry = Buffer.concat([code], code.length + CHECKSUM_BYTES);
       entry.writeUInt32LE(this.checksumOf(code), code.length);
@@ -38,7 +46,10 @@ export class CachedScript {
     });
   }
 
-  /** V8 checks its own version, but neither that the source is the same nor that the code is undamaged. */
+  /**
+   * V8 checks that cached code comes from the same version of V8. It does not notice changed source or damaged code, so
+   * this checksum covers both.
+   */
   private checksumOf(code: Buffer): number {
     return crc32(code, this.sourceChecksum);
   }

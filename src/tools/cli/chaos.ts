@@ -16,8 +16,8 @@ import { FaultInjector } from "../chaos/fault-injector.ts";
 import { Comparison, MOST_COMPARED, withoutOutput } from "../chaos/sinks.ts";
 import { type Listener, withListener } from "../chaos/task-listener.ts";
 import { verdict } from "../chaos/verdict.ts";
-import { onStopSignal } from "./attend.ts";
 import { type RunFlags, run } from "./run.ts";
+import { onStopSignal } from "./run-ending.ts";
 
 const MOST_FAULTS_A_SECOND = 100;
 
@@ -46,7 +46,9 @@ export async function chaos(file: string, flags: ChaosFlags): Promise<number> {
   const injector = new FaultInjector({ seed, rate, durationMs }, log);
   const listeners: Listen[] = [(start) => audit.listen(start), (start) => injector.listen(start)];
   if (comparison) listeners.push((start) => comparison.listen(start, "disturbed"));
-  const { summary, stateDir, reachedItsEnd } = await runApart(file, flags, listeners).finally(() => injector.stop());
+  const { summary, stateDir, reachedItsEnd } = await runInTemporaryFolder(file, flags, listeners).finally(() =>
+    injector.stop(),
+  );
   if (comparison && !reachedItsEnd) log("warn", "chaos", "the run did not reach its end, so nothing is compared");
   if (summary.dead_letters > 0) await noteLetters(stateDir, audit);
   checkSize(comparison);
@@ -80,7 +82,9 @@ async function checkUsage(file: string, { rate, compare }: ChaosFlags): Promise<
 async function runUndisturbed(file: string, flags: ChaosFlags): Promise<Comparison> {
   const comparison = new Comparison();
   textLog(flags.logLevel)("info", "chaos", "running undisturbed, to compare with");
-  const { reachedItsEnd } = await runApart(file, flags, [(start) => comparison.listen(start, "undisturbed")]);
+  const { reachedItsEnd } = await runInTemporaryFolder(file, flags, [
+    (start) => comparison.listen(start, "undisturbed"),
+  ]);
   if (!reachedItsEnd) {
     throw new UserError("the undisturbed run did not reach its end, so there is nothing to compare with", 1);
   }
@@ -88,8 +92,8 @@ async function runUndisturbed(file: string, flags: ChaosFlags): Promise<Comparis
   return comparison;
 }
 
-/** Runs in a state folder of its own, which stays only if it holds dead letters. */
-async function runApart(
+/** Runs the topology in a temporary state folder. The folder is kept only if it holds dead letters. */
+async function runInTemporaryFolder(
   file: string,
   flags: ChaosFlags,
   listeners: readonly Listen[],
@@ -98,19 +102,22 @@ async function runApart(
   const wrapTasks = (start: StartTask) => listeners.reduce(withListener, withoutOutput(start));
   let summary: Summary | undefined;
   let interrupted = false;
-  const forgetSignals = onStopSignal(() => {
+  const removeSignalListener = onStopSignal(() => {
     interrupted = true;
   });
   try {
     summary = await run(file, { ...flags, stateDir }, { wrapTasks, isOneOff: true });
     return { summary, stateDir, reachedItsEnd: !interrupted && summary.status !== "failed" };
   } finally {
-    forgetSignals();
+    removeSignalListener();
     if (!summary?.dead_letters) rmSync(stateDir, { recursive: true, force: true });
   }
 }
 
-/** A root counts as set aside only if it can be read back from the disk. */
+/**
+ * Tells the audit about the stored dead letters. They are read from the disk, so that a letter that was never stored
+ * counts as lost.
+ */
 async function noteLetters(stateDir: string, audit: Audit): Promise<void> {
   const store = await Store.open(stateDir);
   try {

@@ -7,7 +7,7 @@ export interface ConformOptions {
   readonly knownFailures?: string;
   readonly updateKnownFailures?: boolean;
   readonly bail?: boolean;
-  /** In milliseconds. */
+  /** The timeout, in milliseconds. */
   readonly timeout?: number;
   readonly jobs?: number;
   readonly as?: "bolt" | "spout";

@@ -30,9 +30,10 @@ export async function conform(
   const command = resolveLaunch({ kind: "program", protocol: "batch", ...program });
   const plan = options.as === undefined ? await planTestee(command) : planComponent(options.as, options);
   const cases = selectCases(plan.cases, options.filter ?? []);
-  // Copies of an ordinary component might fight over a port or a file.
+  // An ordinary component runs one case at a time by default, because its copies might use the same port or file.
   const jobs = options.jobs ?? (options.as === undefined ? availableParallelism() + 1 : 1);
-  // A list of known failures is of use only if the cases after them run too.
+  // A timeout does not stop the run if it is a known failure or the list is being updated, because the later cases must
+  // then run too.
   const stopsAfterTimeout = ({ name }: Case) => options.as !== undefined && !update && !known?.lists(name);
 
   const reporter = REPORTERS[options.reporter ?? "text"];

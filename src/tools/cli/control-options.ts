@@ -4,7 +4,9 @@ import { durationArgument, wholeNumberArgument } from "./arguments.ts";
 
 const control = () => import("./control.ts");
 
-/** The commands that talk to a running topology. `command` adds one that takes a file and `--state-dir`. */
+/**
+ * Adds the commands that talk to a running topology. `command` creates a command that takes a file and `--state-dir`.
+ */
 export function addControlCommands(command: (name: string, description: string) => Command): void {
   command("status", "show a running topology's rates, queues, latencies and bottleneck")
     .option("--json", "print one JSON object")

@@ -15,7 +15,7 @@ import { locateTopology } from "../../topology/load.ts";
 import { splitStreamName } from "../../topology/lookup.ts";
 import { detailLines, figuresLines } from "../observe/figures-text.ts";
 import { heldText, traceText } from "../observe/trace-text.ts";
-import { onStopSignal } from "./attend.ts";
+import { onStopSignal } from "./run-ending.ts";
 import { printPart } from "./standard-streams.ts";
 
 interface Flags {
@@ -39,7 +39,7 @@ export async function resume(file: string, flags: Flags): Promise<void> {
   console.error("resumed");
 }
 
-/** Returns when the run is over, so that another can start at once. */
+/** Stops a run. It returns only when the run has ended, so that a script can start another run at once. */
 export async function stop(file: string, flags: Flags): Promise<void> {
   const socket = await connect(file, flags);
   const closed = new Promise((resolve) => socket.on("close", resolve));
@@ -69,8 +69,8 @@ export async function tap(file: string, name: string, flags: Flags & { rate: num
       console.error(`skipped ${counted(skipped, "tuple")} so far: past --rate ${flags.rate}, or not read in time`);
     told = skipped;
   };
-  const forgetSignals = onStopSignal(() => {
-    forgetSignals();
+  const removeSignalListener = onStopSignal(() => {
+    removeSignalListener();
     socket.end();
   });
   const request = { command: "tap", component, stream, rate: flags.rate };
@@ -108,7 +108,8 @@ export async function trace(
 }
 
 async function connect(file: string, { stateDir }: Flags): Promise<Socket> {
-  // A run must stay within reach while its file is half edited.
+  // With `--state-dir`, the host is found without reading the topology's file. So the user can still reach a run while
+  // that file has errors.
   const named = stateDir === undefined ? undefined : await findHost(resolve(stateDir));
   if (named) return named.socket;
   const topology = await locateTopology(file).catch((error) => {

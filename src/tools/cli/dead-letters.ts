@@ -11,7 +11,7 @@ import { stateDirOf } from "../../storage/state-dir.ts";
 import { Store } from "../../storage/store.ts";
 import { tablesOf } from "../../storage/tables.ts";
 import { loadTopology, locateTopology } from "../../topology/load.ts";
-import { attend, printEnding, topologyArguments } from "./attend.ts";
+import { printEnding, topologyArguments, waitForRun } from "./run-ending.ts";
 import { printPart } from "./standard-streams.ts";
 
 const LONGEST_SHOWN = 400;
@@ -42,7 +42,10 @@ export function drop(file: string, ids: readonly number[], flags: LetterFlags): 
   });
 }
 
-/** Through the running topology if there is one, and otherwise through its bolts, started for the purpose. */
+/**
+ * Replays dead letters through the running topology. If the topology is not running, this starts its bolts without its
+ * spouts.
+ */
 export async function replay(file: string, ids: readonly number[], flags: LetterFlags): Promise<number> {
   let stateDir: string | undefined;
   await withLetters(file, ids, flags, async (letters, dir) => {
@@ -56,7 +59,7 @@ export async function replay(file: string, ids: readonly number[], flags: Letter
 
   const log = textLog();
   const host = await startHost(await loadTopology(file), { stateDir, log, replayOnly: ids });
-  const summary = await attend(host, log);
+  const summary = await waitForRun(host, log);
   printEnding(summary, topologyArguments(file, flags.stateDir));
   const result = await Promise.race([host.replayed, undefined]);
   const exitCode = result ? tell(result) : 3;

@@ -4,7 +4,10 @@ import { constants } from "node:os";
 import { UserError } from "../../base/user-error.ts";
 import { resolveLaunch } from "../../subprocess/process/launch.ts";
 
-/** Runs a command as a topology in this folder would start it, but on our own stdio. Gives its status as a shell does. */
+/**
+ * Runs a command with the environment that a component in this folder would get, but with this process's standard
+ * streams. Returns its exit code, or 128 plus the number of the signal that ended it, as a shell does.
+ */
 export async function exec(command: string[]): Promise<number> {
   const { argv, cwd, env } = resolveLaunch({
     kind: "program",
@@ -17,7 +20,8 @@ export async function exec(command: string[]): Promise<number> {
   });
   const child = spawn(argv[0], argv.slice(1), { cwd, env, stdio: "inherit" });
 
-  // A terminal sends these to the child too, and a prompt or a debugger lives on after them.
+  // A terminal sends these signals to the child too. This process ignores them, because a child such as a debugger
+  // keeps running after them.
   for (const signal of ["SIGINT", "SIGQUIT"] as const) process.on(signal, () => {});
   for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
 

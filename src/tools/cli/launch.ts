@@ -4,21 +4,22 @@ import { packagePath } from "../../base/package-root.ts";
 import { CachedScript } from "./cached-script.ts";
 import { tuneAllocator, tuneCollector } from "./tuning.ts";
 
-/** By then a run has compiled what its start needs, and V8 has not yet dropped any of it. */
+/** After this time a run has compiled all that its start needs, and V8 has not yet discarded any of that code. */
 const STARTED_MS = 500;
 
 tuneCollector();
 
 const path = packagePath("dist/commands.cjs");
 const args = process.argv.slice(2);
-// Help and bad usage compile too little to stand for their command.
+// Showing help or a usage error compiles little of a command's code. So help has its own cache entry, and nothing is
+// saved on an exit with code 2.
 const commands = new CachedScript(path, args.includes("--help") || args.includes("-h") ? "help" : args[0]);
 process.on("exit", (code) => code !== 2 && commands.save());
 setTimeout(() => {
   commands.save();
   tuneAllocator();
 }, STARTED_MS).unref();
-// Every command ends by calling `process.exit`.
+// Every command ends by calling `process.exit`. So an empty event loop means that a promise can never resolve.
 process.on("beforeExit", () => {
   console.error(
     "error: polybolt is waiting for something that can never happen; look for an await in a grouping module",

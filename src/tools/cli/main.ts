@@ -156,7 +156,8 @@ async function main(): Promise<never> {
       exitCode = error.exitCode;
     } else throw error;
   }
-  // Something that a user's grouping module left running must not keep the host alive.
+  // The process exits explicitly, because a timer or socket that a user's grouping module left open would keep it
+  // alive.
   return flushAndExit(exitCode);
 }
 

@@ -2,18 +2,18 @@ import { clearScreenDown, cursorTo, moveCursor } from "node:readline";
 import { isPipe } from "../../base/stat-of.ts";
 import { stdinReader } from "../../host/debugging.ts";
 import type { Host } from "../../host/host.ts";
-import { overhearing, overriding } from "../../host/interpose.ts";
+import { observingRequests, overriding } from "../../host/interpose.ts";
 import type { StartTask } from "../../model/task-start.ts";
 import type { Component, Topology } from "../../model/topology.ts";
 
-/** A run that is over by then shows no table, and loads nothing for one. */
+/** The table appears after this time. A shorter run shows no table, and does not load the code for one. */
 const TABLE_AFTER_MS = 500;
-/** How long the terminal has to be left alone before the table comes back. */
+/** After other output, the table is drawn again when nothing has been printed for this long. */
 const QUIET_MS = 100;
 
 /**
- * A terminal with a live table under its scrolling lines. The cursor rests above the table, so erasing it is always
- * safe, whatever was typed and however the window was resized.
+ * Shows a live table below the scrolling lines of a terminal. The cursor stays above the table, so the table is erased by
+ * clearing everything below the cursor. That works even after the user has typed something or resized the window.
  */
 export class Screen {
   private table: ((width: number) => string[]) | undefined;
@@ -21,37 +21,41 @@ export class Screen {
   private printing = 0;
   private readonly redraw = setTimeout(() => this.draw(), QUIET_MS).unref();
 
-  /** Not while the user types the input, nor when another program may print the results here at any moment. */
-  static suits(topology: Topology): boolean {
+  /**
+   * Tells whether a live table can be shown. It cannot while the user types the input. Nor can it when the results go
+   * into a pipe, because the program that reads them may print to this terminal at any moment.
+   */
+  static canShowTable(topology: Topology): boolean {
     if (!process.stderr.isTTY || process.env.TERM === "dumb") return false;
     if (stdinReader(topology) && process.stdin.isTTY) return false;
     return !topology.bolts.some(prints) || !isPipe(1);
   }
 
   readonly write = (text: string): void => {
-    this.makeWay();
+    this.eraseTable();
     process.stderr.write(text);
   };
 
-  /** Keeps the table away while a sink is printing. */
+  /** Wraps the tasks that print to the terminal, so that the table is hidden while one of them is printing. */
   wrap(start: StartTask): StartTask {
     return (identity, events) => {
       if (!prints(identity.component) || !process.stdout.isTTY) return start(identity, events);
-      const owed: boolean[] = [];
+      // For each unanswered request, this list says whether it prints tuples.
+      const unanswered: boolean[] = [];
       const task = start(
         identity,
         overriding(events, {
           answered: (answer) => {
-            if (owed.shift() && --this.printing === 0) this.redraw.refresh();
+            if (unanswered.shift() && --this.printing === 0) this.redraw.refresh();
             events.answered(answer);
           },
         }),
       );
-      return overhearing(task, ({ command }) => {
-        owed.push(command === "tuples");
+      return observingRequests(task, ({ command }) => {
+        unanswered.push(command === "tuples");
         if (command !== "tuples") return;
         this.printing++;
-        this.makeWay();
+        this.eraseTable();
       });
     };
   }
@@ -70,10 +74,10 @@ export class Screen {
     clearTimeout(timer);
     this.table = undefined;
     this.printing = 0;
-    this.makeWay();
+    this.eraseTable();
   }
 
-  private makeWay(): void {
+  private eraseTable(): void {
     if (this.drawn) {
       cursorTo(process.stderr, 0);
       clearScreenDown(process.stderr);

@@ -14,7 +14,7 @@ import type { Topology } from "../../model/topology.ts";
 import { loadTopology } from "../../topology/load.ts";
 import type { Codec } from "../../values/rows.ts";
 import type { Address, RunServer } from "../observe/prometheus.ts";
-import { attend, printEnding, topologyArguments } from "./attend.ts";
+import { printEnding, topologyArguments, waitForRun } from "./run-ending.ts";
 import { Screen } from "./screen.ts";
 
 export interface RunFlags {
@@ -31,17 +31,20 @@ export interface RunFlags {
   readonly debug?: string;
   readonly profile?: boolean;
   readonly metrics?: Address;
-  /** The dashboard's port, or true for a free one. */
+  /** The dashboard's port, or true to choose a free port. */
   readonly ui?: number | true;
 }
 
 export interface RunExtras extends Pick<HostOptions, "wrapTasks"> {
   onHost?(host: Host): void;
-  /** No later run uses its state folder, so none resumes. */
+  /** True if no later run will use this run's state folder. The summary then does not say that the next run resumes. */
   readonly isOneOff?: boolean;
 }
 
-/** One `run` command: its log, its terminal and its servers, which outlast each of the runs that `--watch` starts. */
+/**
+ * Holds the log, the terminal and the servers of one `run` command. With `--watch`, one session runs the topology many
+ * times, and these stay open between the runs.
+ */
 export class Session {
   readonly log: Log;
   private readonly file: string;
@@ -70,7 +73,7 @@ export class Session {
         servers.push(await (await import("../observe/prometheus.ts")).serveMetrics(flags.metrics, log));
       if (flags.ui !== undefined) {
         const { serveDashboard } = await import("../dashboard/server.ts");
-        // The link is the only way in, so it is shown at any log level.
+        // The dashboard can be opened only through its link, so the link is shown at every log level.
         servers.push(await serveDashboard(flags.ui === true ? 0 : flags.ui, this.logFrom("info")));
       }
       return await work();
@@ -79,12 +82,12 @@ export class Session {
     }
   }
 
-  /** Runs the topology to its end, and reports that. */
+  /** Runs the topology to its end, and then reports the summary. */
   async run(topology: Topology, extras: RunExtras = {}): Promise<Summary> {
     const { wrapTasks = (start) => start, onHost, isOneOff } = extras;
     const { flags, log, servers } = this;
     const { stateDir, strict, transcript, fresh, debug, profile } = flags;
-    const isLive = flags.logFormat !== "json" && debug === undefined && Screen.suits(topology);
+    const isLive = flags.logFormat !== "json" && debug === undefined && Screen.canShowTable(topology);
     const screen = isLive ? this.screen : undefined;
     const profiling = profile ? await import("../observe/profiler.ts") : undefined;
     const profiler = profiling && new profiling.Profiler();
@@ -100,7 +103,7 @@ export class Session {
       onStart: servers.length > 0 ? onStart : undefined,
     });
     onHost?.(host);
-    const [ending] = await Promise.all([attend(host, log), screen?.show(host)]);
+    const [ending] = await Promise.all([waitForRun(host, log), screen?.show(host)]);
     const times = profiler?.result(await (await host.monitor()).totals());
     const summary = { ...ending, resumes: ending.resumes && !isOneOff, ...(times && { profile: times }) };
     for (const server of servers) await server.finish?.(ending);
@@ -123,7 +126,7 @@ function levelOf({ exit_code }: Summary): LogLevel {
   return ({ 0: "info", 1: "error", 3: "warn" } as const)[exit_code];
 }
 
-/** A slip in the path should show before a long run, not after it. */
+/** Checks the summary's path at the start, so that the user does not learn of a mistake only after a long run. */
 function checkWritable(path: string): void {
   if (statOf(path)?.isDirectory()) throw new Error("it is a folder");
   accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);

@@ -1,23 +1,26 @@
 import { setImmediate } from "node:timers/promises";
 
-// A reader that has left, as `| head` does, is no fault. What a command prints after that is dropped, and the command
-// still finishes its work and gives its own exit code. Only a command that does nothing but print should end early.
+// It is no error when the reader of stdout closes the pipe early, as `| head` does. Later output is dropped, and the
+// command still finishes its work and returns its own exit code. Only a command that just prints should end early.
 
-const READER_LEFT = ["EPIPE", "ECONNRESET"];
+const CLOSED_PIPE_CODES = ["EPIPE", "ECONNRESET"];
 
-/** The first failure to write to stdout that was not a reader leaving, such as a full disk. */
+/** The first failure to write to stdout that was not a closed pipe, such as a full disk. */
 let stdoutFailure: Error | undefined;
 
 /** Keeps a failed write from ending the process with a stack trace. Call it before any command runs. */
 export function catchWriteErrors(): void {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (!READER_LEFT.includes(error.code ?? "")) stdoutFailure ??= error;
+    if (!CLOSED_PIPE_CODES.includes(error.code ?? "")) stdoutFailure ??= error;
   });
   // There is nowhere to report that stderr has failed, so a run goes on without its log.
   process.stderr.on("error", () => {});
 }
 
-/** Prints part of a long output at the reader's pace. Gives false when there is no point in printing more. */
+/**
+ * Prints part of a long output, and waits until it is written. Resolves to false if the write failed, for example
+ * because the reader has closed the pipe.
+ */
 export function printPart(text: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
@@ -25,7 +28,7 @@ export function printPart(text: string): Promise<boolean> {
 /** Exits once all output is written. A command that succeeded, but whose output was lost, exits 1. */
 export async function flushAndExit(exitCode: number): Promise<never> {
   await flush(process.stdout);
-  // A stream reports a failed write a moment later.
+  // A stream reports a failed write in a later turn of the event loop.
   await setImmediate();
   if (stdoutFailure) console.error(`error: cannot write to stdout: ${stdoutFailure.message}`);
   await flush(process.stderr);

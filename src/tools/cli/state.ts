@@ -32,7 +32,9 @@ interface TaskState {
   readonly entries: [string, string][];
 }
 
-/** Shows the last checkpoint and what was set aside, or restores or deletes some of that. */
+/**
+ * Shows the last checkpoint and those that were set aside. With `--restore` or `--drop`, it restores or deletes one.
+ */
 export async function state(file: string, component: string | undefined, flags: StateFlags): Promise<void> {
   const topology = await locateTopology(file);
   const stateDir = stateDirOf(topology, flags.stateDir);

@@ -12,24 +12,28 @@ export function addStormCommands(program: Command): void {
       .description(description)
       .option("--storm-version <version>", "take this Storm's jars from Maven (default: your own Storm's, or 2.8.3)");
 
-  packing(command("package", "write one jar that `storm jar` accepts, or say why the topology cannot travel"))
+  withPackageOptions(
+    command("package", "write one jar that `storm jar` accepts, or say why the topology cannot travel"),
+  )
     .argument("<file>", "the topology")
     .option("--output <jar>", "where to write it (default: NAME.jar)")
     .action(async (file, flags) => (await actions()).pack(file, flags));
 
-  driving(packing(command("submit", "package a topology and start it on the cluster")))
+  withClusterOptions(withPackageOptions(command("submit", "package a topology and start it on the cluster")))
     .argument("<file>", "the topology, or a jar from `storm package`")
     .action(async (file, flags) => (await actions()).submit(file, flags));
 
-  driving(command("list", "show the cluster's topologies")).action(async (flags) => (await actions()).list(flags));
+  withClusterOptions(command("list", "show the cluster's topologies")).action(async (flags) =>
+    (await actions()).list(flags),
+  );
 
-  driving(command("kill", "end a topology on the cluster"))
+  withClusterOptions(command("kill", "end a topology on the cluster"))
     .argument("<name>", "its name, or its file")
     .option("--wait <duration>", "how long it may drain (default: its timeout)", durationArgument)
     .action(async (name, flags) => (await actions()).kill(name, flags));
 }
 
-function packing(command: Command): Command {
+function withPackageOptions(command: Command): Command {
   return withImportOptions(command)
     .option("--workers <number>", "how many worker processes to ask for", workersArgument)
     .option("--exclude <pattern>", "leave these files out; may be repeated", (pattern, all: string[] = []) => [
@@ -38,7 +42,7 @@ function packing(command: Command): Command {
     ]);
 }
 
-function driving(command: Command): Command {
+function withClusterOptions(command: Command): Command {
   return command
     .option("--conf <file>", "the cluster's storm.yaml (default: in $STORM_CONF_DIR, ~/.storm or Storm's conf)")
     .option("--nimbus <host[:port]>", "the address of Nimbus");

@@ -27,7 +27,7 @@ export async function pack(file: string, flags: Flags): Promise<void> {
   say(`  storm jar ${jar} ${FLUX_CLASS} --resource /${FLUX_FILE}`);
 }
 
-/** `file` is a topology, or a jar that `pack` wrote. */
+/** Submits a topology to Storm. `file` is the topology's file, or a jar that `polybolt storm package` wrote. */
 export async function submit(file: string, flags: Flags): Promise<void> {
   const nimbus = nimbusOf(flags);
   if (file.endsWith(".jar")) {
@@ -52,7 +52,7 @@ export async function list(flags: Flags): Promise<void> {
 }
 
 export async function kill(nameOrFile: string, flags: Flags): Promise<void> {
-  // Storm allows no dot in a name.
+  // Storm allows no dot in a topology's name, so an argument with a dot is a file.
   const name = nameOrFile.includes(".") ? (await locateTopology(nameOrFile)).name : nameOrFile;
   await nimbusOf(flags).kill(name, flags.wait === undefined ? undefined : Math.ceil(flags.wait / 1000));
   say(`Killed ${name}`);

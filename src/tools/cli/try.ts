@@ -10,17 +10,18 @@ import type { Summary } from "../../model/summary.ts";
 import { DeadLetters } from "../../storage/dead-letters.ts";
 import { Store } from "../../storage/store.ts";
 import { loadTopology } from "../../topology/load.ts";
-import { attend } from "./attend.ts";
+import { waitForRun } from "./run-ending.ts";
 import type { RunFlags } from "./session.ts";
 
 type TryFlags = Pick<RunFlags, "for" | "untilIdle" | "codec" | "logLevel"> & { readonly from?: string };
 
-/** Runs one component on tuples from standard input, with a state folder that is thrown away. Gives the exit code. */
+/** Runs one component on tuples from standard input, with a temporary state folder. Returns the exit code. */
 export async function tryComponent(file: string, name: string, flags: TryFlags): Promise<number> {
   const trial = trialOf(await loadTopology(file, { codec: flags.codec }), name, flags.from);
   const { topology, input } = trial;
   const print = textLog(flags.logLevel);
-  // No dead letter outlives a trial, so fails are listed at its end instead.
+  // Dead letters are deleted with the temporary folder, so the log must not mention them. The failed tuples are listed
+  // at the end instead.
   const log: Log = (level, source, message) => {
     if (!message.includes("set aside as a dead letter")) print(level, source, message);
   };
@@ -40,7 +41,7 @@ export async function tryComponent(file: string, name: string, flags: TryFlags):
       untilIdleMs: flags.untilIdle,
       wrapTasks: (start) => trialTasks(start, trial, onBadLine),
     });
-    const summary = await attend(host, log);
+    const summary = await waitForRun(host, log);
     if (summary.dead_letters > 0) await reportFails(stateDir, log);
     reportEnding(summary, name, log);
     return sawBadLine && summary.exit_code !== 1 ? 2 : summary.exit_code;
@@ -49,7 +50,7 @@ export async function tryComponent(file: string, name: string, flags: TryFlags):
   }
 }
 
-/** The log has had each traceback once already. */
+/** Lists the tuples that failed. Their tracebacks are left out, because the log has shown them already. */
 async function reportFails(stateDir: string, log: Log): Promise<void> {
   const store = await Store.open(stateDir);
   for (const { component, values, reason } of new DeadLetters(store).select())

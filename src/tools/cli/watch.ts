@@ -4,13 +4,14 @@ import { stdinReader } from "../../host/debugging.ts";
 import type { Host } from "../../host/host.ts";
 import { type Saves, SaveWatcher } from "../../host/save-watcher.ts";
 import type { Topology } from "../../model/topology.ts";
-import { onStopSignal } from "./attend.ts";
+import { onStopSignal } from "./run-ending.ts";
 import { type RunFlags, Session } from "./session.ts";
 
-/** `run --watch`. Gives the exit code of the last run. */
+/** Implements `polybolt run --watch`. Returns the exit code of the last run. */
 export async function watch(file: string, flags: RunFlags): Promise<number> {
   const session = new Session(file, flags);
-  // A mistyped name is refused rather than waited for.
+  // If the file does not exist, loading it throws the usual error. Otherwise a mistyped name would wait forever for a
+  // save.
   if (!existsSync(file)) await session.load();
   return session.serving(() => new EditLoop(file, session).run());
 }
@@ -22,9 +23,12 @@ class EditLoop {
   private topology: Topology | undefined;
   private host: Host | undefined;
   private exitCode = 0;
-  private leaving = false;
+  private isExiting = false;
   private restarting = false;
-  /** Saves that the present run has not taken up: components, and the topology under the empty name. */
+  /**
+   * The components that were saved and that the current run has not reloaded. The empty name stands for the topology's
+   * file.
+   */
   private readonly unapplied = new Set<string>();
   private wake: (() => void) | undefined;
 
@@ -35,22 +39,22 @@ class EditLoop {
   }
 
   async run(): Promise<number> {
-    const forgetSignals = onStopSignal(() => {
-      this.leaving = true;
+    const removeSignalListener = onStopSignal(() => {
+      this.isExiting = true;
       this.wake?.();
     });
-    while (!this.leaving) {
+    while (!this.isExiting) {
       await this.runOnce().catch((error) => {
         this.exitCode = this.report(error);
       });
-      if (this.leaving || this.unapplied.size > 0) continue;
+      if (this.isExiting || this.unapplied.size > 0) continue;
       this.session.log("info", "polybolt", "waiting for a save; press Ctrl-C to leave");
       await new Promise<void>((resolve) => {
         this.wake = resolve;
       });
       this.wake = undefined;
     }
-    forgetSignals();
+    removeSignalListener();
     this.watcher.close();
     return this.exitCode;
   }
@@ -66,20 +70,21 @@ class EditLoop {
     const { exit_code, status } = await this.session.run(topology, {
       onHost: (started) => {
         this.host = host = started;
-        if (this.leaving || this.unapplied.size > 0) started.stop();
+        if (this.isExiting || this.unapplied.size > 0) started.stop();
       },
     });
     this.host = undefined;
     this.exitCode = exit_code;
     // Standard input cannot be read a second time.
-    const inputIsSpent = stdinReader(topology) !== undefined && status === "completed";
-    this.leaving ||= inputIsSpent || status === "output-closed" || (await host.monitor()).stopAsked;
+    const hasReadStdin = stdinReader(topology) !== undefined && status === "completed";
+    this.isExiting ||= hasReadStdin || status === "output-closed" || (await host.monitor()).stopAsked;
   }
 
   private saved({ topology, components }: Saves): void {
     const { host } = this;
     for (const name of topology ? ["", ...components] : components) this.unapplied.add(name);
-    // After a failure, the cure may be in a file that is not known to be anybody's.
+    // After a failure, any save starts a new run, because the fix may be in a file that is not known to belong to a
+    // component.
     if (this.unapplied.size > 0 || this.exitCode !== 0 || !this.topology) this.wake?.();
     if (!host || this.restarting) return;
     const report = (error: unknown) => this.report(error);
@@ -108,7 +113,7 @@ class EditLoop {
     }
   }
 
-  /** Gives the error's exit code. */
+  /** Logs a user's error, and returns its exit code. */
   private report(error: unknown): number {
     if (!(error instanceof UserError)) throw error;
     this.session.log("error", "polybolt", error.message);

@@ -2,19 +2,19 @@ import { quote, suggest } from "../../base/suggest.ts";
 import { UserError } from "../../base/user-error.ts";
 
 export interface Language {
-  /** Also its folder of templates. */
+  /** The name that `--lang` takes. It is also the name of the language's folder of templates. */
   readonly name: string;
   readonly title: string;
   readonly interpreter: string;
   readonly script: (bolt: string) => string;
   readonly test: (bolt: string) => string;
-  /** Files that its tests need. */
+  /** The other files that the language's tests need. */
   readonly support?: readonly string[];
-  /** Its bolt when two earlier languages already count and split. */
+  /** The bolt that this language gets when two earlier languages already have the `count` and `split` bolts. */
   readonly extraBolt?: string;
 }
 
-/** Bolts are dealt out in this order. */
+/** The starter's bolts are assigned to the chosen languages in this order. */
 const LANGUAGES: readonly Language[] = [
   {
     name: "python",

@@ -5,13 +5,13 @@ import type { Language } from "./languages.ts";
 export interface StarterFile {
   readonly name: string;
   readonly text: string;
-  /** The project works without it, so a file of that name can stay in its place. */
+  /** True if the project works without this file. An existing file of the same name is then kept, and is no error. */
   readonly optional?: boolean;
 }
 
 export interface Starter {
   readonly files: readonly StarterFile[];
-  /** What to type in its folder, to run it and then its tests. */
+  /** The commands that run the project and then its tests, from the project's folder. */
   readonly commands: readonly string[];
 }
 
@@ -20,7 +20,7 @@ interface StarterBolt {
   readonly language: Language;
 }
 
-/** A word count in which each of the languages has at least one bolt. */
+/** Returns the files of a word count in which each of the languages has at least one bolt. */
 export function starter(languages: readonly Language[]): Starter {
   const [first, second = first, ...others] = languages;
   const bolts: StarterBolt[] = [
@@ -42,7 +42,7 @@ export function starter(languages: readonly Language[]): Starter {
     ),
     ...languages.flatMap((language) => language.support?.map((file) => copy(language, file)) ?? []),
     { name: "README.md", text: readme(bolts, commands), optional: true },
-    // npm leaves a file with the real name out of the package.
+    // The template has no dot in its name, because npm leaves files named .gitignore out of a package.
     { name: ".gitignore", text: template("gitignore"), optional: true },
   ];
   return { files, commands };

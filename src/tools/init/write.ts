@@ -4,7 +4,10 @@ import { causeOf } from "../../base/cause-of.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { StarterFile } from "./starter.ts";
 
-/** Writes the files, or none of them if one that the project needs is in the way. Gives the names that it left alone. */
+/**
+ * Writes the starter's files. If a required file exists already, nothing is written. Returns the names of the optional
+ * files that existed and were kept.
+ */
 export function writeStarter(dir: string, files: readonly StarterFile[]): string[] {
   try {
     mkdirSync(dir, { recursive: true });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import sucrase from "sucrase/package.json" with { type: "json" };
-import { CodeSlot } from "../../../../src/base/user-cache.ts";
+import { CodeCacheFile } from "../../../../src/base/user-cache.ts";
 import type { Compiled } from "./compile.ts";
 import { isTypeScript } from "./specifiers.ts";
 
@@ -46,10 +46,10 @@ function lookUp(path: string): { cached: Compiled | undefined; compileWith: (com
   };
 }
 
-function slotFor(key: string): CodeSlot {
+function slotFor(key: string): CodeCacheFile {
   // A weak hash is enough, because the entry holds the whole key and `lookUp` compares it. This avoids loading
   // node:crypto.
   let hash = 0;
   for (let i = 0; i < key.length; i++) hash = (hash * 31 + key.charCodeAt(i)) % SLOTS;
-  return new CodeSlot("typescript", `${hash}.json`);
+  return new CodeCacheFile("typescript", `${hash}.json`);
 }

@@ -1,7 +1,10 @@
 import type { TaskEvents } from "../model/task.ts";
 
-/** A built-in's events, with its secrets taken out of all that goes on to logs, summaries and dead letters. */
-export function discreet(events: TaskEvents, hide: (text: string) => string): TaskEvents {
+/**
+ * Wraps a built-in's events so that `hide` removes secrets from every error text. These texts go on to logs, summaries
+ * and dead letters.
+ */
+export function withSecretsHidden(events: TaskEvents, hide: (text: string) => string): TaskEvents {
   return {
     ...events,
     emit: (emit) => events.emit(emit.refusal === undefined ? emit : { ...emit, refusal: hide(emit.refusal) }),

@@ -6,12 +6,15 @@ import type { Host } from "../../host/host.ts";
 import type { Summary } from "../../model/summary.ts";
 import { table } from "../observe/table.ts";
 
-/** Two interrupts this close are one Ctrl-C: `npm` and `npx` pass on the signal that the terminal already sent. */
+/**
+ * Two SIGINTs that are this close together count as one Ctrl-C. The terminal sends the signal to the host, and then
+ * `npm` or `npx` forwards it a second time.
+ */
 const SAME_INTERRUPT_MS = 100;
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Returns a function that stops listening. */
+/** Calls the listener for each signal that asks the process to stop. Returns a function that removes the listener. */
 export function onStopSignal(listener: (signal: NodeJS.Signals) => void): () => void {
   for (const signal of STOP_SIGNALS) process.on(signal, listener);
   return () => {
@@ -19,21 +22,25 @@ export function onStopSignal(listener: (signal: NodeJS.Signals) => void): () => 
   };
 }
 
-/** Waits for a run at the command line: the first signal drains it, and a second Ctrl-C ends it at once. */
-export function attend(host: Host, log: Log): Promise<Summary> {
+/** Waits for a run to end. The first stop signal drains the run, and a second Ctrl-C ends it at once. */
+export function waitForRun(host: Host, log: Log): Promise<Summary> {
   let stoppedAt: number | undefined;
-  const forgetSignals = onStopSignal((signal) => {
+  const removeSignalListener = onStopSignal((signal) => {
     if (stoppedAt === undefined) {
       stoppedAt = performance.now();
       log("info", "polybolt", "stopping the spouts and draining; press Ctrl-C again to stop at once");
       host.stop();
     } else if (signal === "SIGINT" && performance.now() - stoppedAt > SAME_INTERRUPT_MS) host.abort();
   });
-  // After a signal the listener stays, so that the echo of that signal cannot cut the report short.
-  return host.finished.finally(() => stoppedAt === undefined && forgetSignals());
+  // After a signal the listener stays in place. Otherwise the copy of the signal that `npm` forwards could end the
+  // process before it has printed its report.
+  return host.finished.finally(() => stoppedAt === undefined && removeSignalListener());
 }
 
-/** Prints the closing table and what went wrong. `where` is how to name the topology to another command. */
+/**
+ * Prints the closing table, the warnings and the error. `where` holds the arguments that name this topology in another
+ * command.
+ */
 export function printEnding(summary: Summary, where: string): void {
   const { status, seconds, error, losses, unfinished, dead_letters } = summary;
   if (status === "output-closed" && summary.exit_code === 0) return;
