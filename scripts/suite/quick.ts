@@ -15,7 +15,9 @@ const STARTS_PROCESSES = [
   "scripts/suite/",
   "src/host/host.ts",
   "src/host/index.ts",
-  "src/subprocess/process/",
+  "src/subprocess/process/child.ts",
+  "src/subprocess/process/program-task.ts",
+  "src/subprocess/process/reaper.ts",
   "src/tools/cli/conform.ts",
   "src/tools/conform/kit/run-case",
 ];

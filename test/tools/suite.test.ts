@@ -2,6 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import t from "tap";
 import { readCheck, readMinitest, readPhpunit, readPytest } from "../../scripts/suite/outcomes.ts";
+import { quickSteps } from "../../scripts/suite/quick.ts";
 import { runSuite } from "../../scripts/suite/run.ts";
 import { type Step, tapStep } from "../../scripts/suite/steps.ts";
 import { packagePath } from "../../src/base/package-root.ts";
@@ -63,4 +64,24 @@ t.test("words choose steps, and a word that matches none is refused", async (t) 
   t.hasStrict(chosen, { code: 0, closing: "1 passed, 0 failed" });
   t.notMatch(chosen.report, /noise/);
   t.has(await run(steps, ["ruby", "perl"]), { code: 2 });
+});
+
+t.test("the quick steps have the unit tests, the linters and one smoke test, but no test with a server", async (t) => {
+  const names = quickSteps().map(({ name }) => name.replace(/^tap /, ""));
+  const included = [
+    "test/values/hash.test.ts",
+    "test/wire/framing.test.ts",
+    "test/simulation/simulation.test.ts",
+    "test/run/first-steps.test.ts",
+    "pytest adapters/python",
+    "lint typescript: layers",
+  ];
+  t.strictSame(
+    included.filter((name) => !names.includes(name)),
+    [],
+  );
+  t.strictSame(
+    names.filter((name) => /\.slow\.|test\/package\/|test\/state\/killed|test\/conform\/adapters/.test(name)),
+    [],
+  );
 });
