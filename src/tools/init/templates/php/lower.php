@@ -13,7 +13,7 @@ final class Lower extends Polybolt\Bolt
     }
 }
 
-// A test includes this file for the class alone.
+// A test includes this file only for its class, so the bolt runs only when this file is the main script.
 if (realpath($_SERVER['SCRIPT_FILENAME']) === __FILE__) {
     (new Lower())->run();
 }

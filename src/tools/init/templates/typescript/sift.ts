@@ -4,7 +4,7 @@ type Input = { word: string };
 
 const COMMON = new Set(["a", "and", "of", "the"]);
 
-/** Passes on all but the commonest words. */
+/** Passes on every word except the most common ones. */
 export class Sift extends Bolt<Input> {
   override process(tuple: Tuple<Input>): void {
     const word = tuple.get("word");
