@@ -48,7 +48,7 @@ abstract class Bolt extends Component implements BoltHooks
     /**
      * Returns the time of a tuple. Defining this hook puts the bolt's timers and windows on event time.
      *
-     * @return int|float|\DateTimeInterface Seconds since the epoch.
+     * @return int|float|string|\DateTimeInterface Seconds since the epoch, ISO 8601 text or a date.
      */
     public function eventTime(Tuple $tup)
     {
@@ -128,10 +128,10 @@ abstract class Bolt extends Component implements BoltHooks
         $this->driver()->emitColumns($columns, $stream);
     }
 
-    /** Sets a timer. A key has one timer, so setting it again moves the timer. Times are in seconds. */
+    /** Sets a timer. A key has one timer, so setting it again moves the timer. `$at` is a time as in `eventTime`. */
     final public function setTimer(
         mixed $key,
-        int|float|\DateTimeInterface|null $at = null,
+        int|float|string|\DateTimeInterface|null $at = null,
         int|float|null $after = null,
     ): void {
         $this->driver()->timers->service()->setTimer($key, $at, $after);

@@ -58,7 +58,9 @@ final class Tuple implements \ArrayAccess
         $inputs = $this->inputs;
         return match ($name) {
             'values' => \array_slice($inputs->values, $this->index * $inputs->width, $inputs->width),
-            'id' => $this->index === 0 ? $inputs->firstId : $inputs->firstId + $this->index,
+            'id' => $this->index === 0
+                ? $inputs->firstId
+                : $inputs->ids[$this->index] ?? $inputs->firstId + $this->index,
             'fields', 'component', 'stream', 'task' => $inputs->$name,
             default => throw new \LogicException("A tuple has no property $name. Read a field as \$tup['$name']."),
         };

@@ -18,7 +18,7 @@ abstract class WindowBolt extends Bolt implements WindowHooks, WindowOpener
 {
     /** The kind and size of the windows. Set it in the constructor or in `prepare`. */
     protected Sliding|Session $window;
-    /** The stream on which late tuples are emitted. If it is null, late tuples fail. */
+    /** The stream on which late tuples are emitted. If it is null, late tuples become dead letters. */
     protected ?string $lateStream = null;
     /** If this is set, a window that has changed also gives an early result, at most once in this many seconds. */
     protected int|float|null $early = null;

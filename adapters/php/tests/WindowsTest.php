@@ -80,7 +80,8 @@ final class WindowsTest extends TestCase
     {
         $run = $this->listing(new Sliding(10, every: 5))->feed(['a', 7])->watermark(10)->feed(['a', 9], ['a', 10]);
         $this->assertSame([['a', 0, 10, [7]]], $run->emitted());
-        $this->assertStringMatchesFormat('%Stime is 9%Swatermark is 10%S$lateness%S$lateStream%A', $run->failed[2]);
+        $this->assertSame([2 => 'late'], $run->rejected);
+        $this->assertStringMatchesFormat('%Stime is 9%S$lateness%S$lateStream%S', $run->failed[2]);
 
         $run = $this->listing(new Sliding(10, every: 5), lateStream: 'late', resume: $run)->feed(['a', 9])->finish();
         $this->assertSame([['a', 9]], $run->emitted('late'));

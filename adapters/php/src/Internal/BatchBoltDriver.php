@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 use Polybolt\Batch;
+use Polybolt\Internal\Time\Rejections;
 use Polybolt\Tuple;
 
 /** Runs a bolt on the batch protocol. */
@@ -13,6 +14,7 @@ class BatchBoltDriver extends BoltDriver
     private const PROGRESS_NANOSECONDS = 100_000_000;
 
     private readonly Outbox $outbox;
+    private ?Rejections $rejections = null;
     /** The first id of the current request that automatic acking has neither acked nor skipped. */
     private int $firstUnacked = 0;
     /** The `hrtime` at which a long request must next report its progress to the host. */
@@ -22,6 +24,13 @@ class BatchBoltDriver extends BoltDriver
     {
         parent::__construct($host, $bolt, $readSettings, $timers);
         $this->outbox = new Outbox($host);
+        if ($timers->eventTimeService !== null) {
+            $this->rejections = new Rejections();
+            $timers->eventTimeService->onReject = function (int $id, string $reason, int|float $time): void {
+                $this->rejections->add($id, $reason, $time);
+                $this->skipAck($id);
+            };
+        }
     }
 
     protected function handle(array $request): void
@@ -35,12 +44,22 @@ class BatchBoltDriver extends BoltDriver
             'flush' => $this->call($this->bolt->flush(...)),
             'finish' => $this->callEach($this->timers->fireAtEnd()) ?? $this->call($this->bolt->finish(...)),
             'timers' => $this->callEach($this->timers->fireByWallClock()),
-            'watermark' => $this->callEach($this->timers->fireByWatermark($request['time'])),
+            'watermark' => $this->callEach(
+                $this->timers->fireByWatermark($request['time'], $request['reset'] ?? false)
+            ),
             'checkpoint' => self::problemOf(fn () => array_map($this->host->send(...), $store->checkpoint())),
             'restore' => self::problemOf(fn () => $this->timers->restored($store->restore($request['entries'] ?? []))),
             default => null,
         };
-        $this->send($this->host->sync($error) + $this->timers->endRequest());
+        $sync = $this->host->sync($error) + $this->timers->endRequest();
+        if ($this->host->handshake->eventTime && $error === null) {
+            $sync += match ($request['command'] ?? null) {
+                'prepare' => ['on_event_time' => $this->timers->describeEventTime()],
+                'watermark' => ['output_watermark' => $this->timers->outputWatermark() ?? $request['time']],
+                default => [],
+            };
+        }
+        $this->send(...[...$this->rejections?->takeMessages() ?? [], $sync]);
     }
 
     protected function putEmit(string $stream, array $values, int $count, ?array $anchors, ?int $task): void
@@ -140,6 +159,9 @@ class BatchBoltDriver extends BoltDriver
     {
         $this->begin();
         $inputs = $this->inputs($request, $request['values'], $request['count']);
+        if ($this->timers->eventTimeService !== null) {
+            $this->timers->eventTimeService->maxTime = $request['max_time'] ?? INF;
+        }
         $this->takesBatches ? $this->processTogether($inputs) : $this->processEach($inputs);
     }
 
@@ -148,18 +170,28 @@ class BatchBoltDriver extends BoltDriver
         $batch = new Batch($inputs);
         $this->results->inputId = HookResults::WHOLE_BATCH;
         $this->results->batch = $inputs;
+        $rejected = [];
         try {
             if ($inputs->refusals) {
                 throw reset($inputs->refusals);
             }
-            $this->timers->eventTimeService?->observeAll($batch);
-            $this->bolt->processMany($batch);
+            $future = $this->timers->eventTimeService?->observeAll($inputs);
+            if ($future) {
+                foreach ($future as $index => $time) {
+                    $this->rejections->add($inputs->firstId + $index, 'future', $time);
+                    $rejected[$inputs->firstId + $index] = true;
+                }
+                $batch = new Batch($this->results->batch = $inputs->without($future));
+            }
+            if (!$future || \count($batch) > 0) {
+                $this->bolt->processMany($batch);
+            }
         } catch (\Throwable $thrown) {
             $this->abandon($thrown, $batch);
             return;
         }
         $this->firstUnacked = $inputs->firstId;
-        $settled = $this->commit();
+        $settled = $this->commit() + $rejected;
         if ($this->settings->autoAck) {
             ksort($settled);
             array_map($this->skipAck(...), array_keys($settled));
@@ -191,7 +223,7 @@ class BatchBoltDriver extends BoltDriver
     {
         return match (true) {
             $ids === null => null,
-            $ids === [HookResults::WHOLE_BATCH] => [$this->results->batch->firstId, $this->results->batch->count],
+            $ids === [HookResults::WHOLE_BATCH] => $this->results->batch->idRanges(),
             default => \count($ids) === 1 ? $ids[0] : IdRanges::of($ids),
         };
     }

@@ -16,7 +16,7 @@ interface BoltHooks extends ComponentHooks
     /** @return void */
     public function processMany(Batch $batch);
 
-    /** @return int|float|\DateTimeInterface */
+    /** @return int|float|string|\DateTimeInterface */
     public function eventTime(Tuple $tup);
 
     /** @return void */

@@ -17,6 +17,10 @@ final class Handshake
     public readonly ?string $codec;
     /** Whether the host saves state. */
     public readonly bool $durable;
+    /** Whether the feature `event-time` is in force. */
+    public readonly bool $eventTime;
+    /** The IANA name of the zone in which a time with no zone is read. */
+    public readonly string $timezone;
     public readonly int $concurrency;
     public readonly bool $profiles;
 
@@ -36,6 +40,8 @@ final class Handshake
         $this->codec = \in_array(self::VERSION, $offer['versions'] ?? [], true) ? $shared[0] ?? null : null;
         $offer = $this->codec === null ? [] : $offer;
         $this->durable = \in_array('state', $offer['features'] ?? [], true);
+        $this->eventTime = $this->durable && \in_array('event-time', $offer['features'], true);
+        $this->timezone = $offer['timezone'] ?? 'UTC';
         $this->concurrency = $offer['concurrency'] ?? 1;
         $this->profiles = $offer['profile'] ?? false;
     }
@@ -74,6 +80,7 @@ final class Handshake
         ];
         $features = [
             'state' => $this->durable,
+            'event-time' => $this->eventTime,
             'concurrency' => $overlaps,
             'process_many' => $isBolt && self::defines($component, 'processMany'),
         ];

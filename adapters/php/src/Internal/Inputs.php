@@ -20,6 +20,8 @@ final class Inputs
     public array $refusals = [];
     /** @var array<int, true> The indexes of the tuples that were acked by hand, or failed. */
     public array $settled = [];
+    /** @var list<int>|null The id of each tuple. It is null if the ids count up from `$firstId` with no gap. */
+    public ?array $ids = null;
 
     public readonly int $width;
 
@@ -54,6 +56,32 @@ final class Inputs
                 );
             }
         }
+    }
+
+    /**
+     * Returns a batch of the other tuples, which keep their ids.
+     *
+     * @param array<int, mixed> $excluded Its keys are the indexes to leave out.
+     */
+    public function without(array $excluded): self
+    {
+        $values = $ids = [];
+        for ($index = 0; $index < $this->count; ++$index) {
+            if (!isset($excluded[$index])) {
+                $ids[] = $this->firstId + $index;
+                array_push($values, ...\array_slice($this->values, $index * $this->width, $this->width));
+            }
+        }
+        $origin = [$this->component, $this->stream, $this->task, $this->fields];
+        $rest = new self($values, \count($ids), $ids[0] ?? $this->firstId, ...$origin, autoAck: $this->autoAck);
+        $rest->ids = $ids;
+        return $rest;
+    }
+
+    /** @return list<int> */
+    public function idRanges(): array
+    {
+        return $this->ids === null ? [$this->firstId, $this->count] : IdRanges::of($this->ids);
     }
 
     public function position(int|string $field): ?int

@@ -5,8 +5,10 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 use Polybolt\Internal\Time\OpenWindows;
+use Polybolt\Internal\Time\Seconds;
 use Polybolt\Internal\Time\StoredWindows;
 use Polybolt\Internal\Time\TimerService;
+use Polybolt\Internal\Time\TimeWindows;
 
 /** Makes a bolt's TimerService at its first use, so that other bolts do not load the code for timers and windows. */
 final class LazyTimerService
@@ -82,9 +84,28 @@ final class LazyTimerService
     }
 
     /** @return iterable<\Closure> */
-    public function fireByWatermark(int|float $time): iterable
+    public function fireByWatermark(int|float $time, bool $reset): iterable
     {
-        return $this->eventTimeService?->fireByWatermark($time) ?? [];
+        return $this->eventTimeService?->fireByWatermark($time, $reset) ?? [];
+    }
+
+    /** @return array<string, bool|int|float>|null The key `on_event_time` for the `sync` of `prepare`. */
+    public function describeEventTime(): ?array
+    {
+        return $this->eventTimeService === null ? null : [
+            'windows' => $this->windows instanceof TimeWindows,
+            'late_stream' => $this->windows instanceof TimeWindows && $this->windows->lateStream !== null,
+            'lateness' => $this->eventTimeService->lateness(),
+        ];
+    }
+
+    /** No result from now on belongs to a window that starts before this time. It is null on the wall clock. */
+    public function outputWatermark(): int|float|null
+    {
+        $watermark = $this->eventTimeService?->watermark();
+        return $watermark !== null && $this->windows instanceof TimeWindows && abs($watermark) < Seconds::MAX
+            ? Seconds::fromMicros($this->windows->outputWatermark(Seconds::toMicros($watermark)))
+            : $watermark;
     }
 
     /**
@@ -101,7 +122,7 @@ final class LazyTimerService
         yield from $this->service?->fireAtEnd() ?? [];
     }
 
-    /** @return array<string, int|float|null> The keys `timer_in` and `event_time` for the `sync` of a request. */
+    /** @return array<string, int|float|null> The keys `timer_in`, `event_time` and `late` for the `sync` of a request. */
     public function endRequest(): array
     {
         return $this->service?->endRequest() ?? [];

@@ -11,6 +11,9 @@ final class Traceback
 
     public static function of(\Throwable $error): string
     {
+        if ($error instanceof ErrorWithNote) {
+            return self::of($error->getPrevious()) . "\n" . substr($error->getMessage(), 0, self::MAX_BYTES);
+        }
         $parts = [];
         for ($cause = $error; $cause !== null; $cause = $cause->getPrevious()) {
             $message = substr($cause->getMessage(), 0, self::MAX_BYTES);

@@ -19,17 +19,25 @@ final class BoltHarness extends Harness
      */
     public array $acked = [];
     /**
-     * For each failed input, the traceback, or null if the bolt called `fail`.
+     * For each failed input, the traceback, or null if the bolt called `fail`. A rejected input is here too, with a
+     * sentence that gives the reason.
      *
      * @var array<int, string|null>
      */
     public array $failed = [];
+    /**
+     * For each input that was rejected for its event time, the reason. A real run makes such an input a dead letter.
+     *
+     * @var array<int, 'late'|'future'>
+     */
+    public array $rejected = [];
 
     /** @var array<string, array<string, list<string>>> */
     private readonly array $sources;
     private readonly bool $takesBatches;
     private int $nextId = 1;
     private int|float|null $eventTime = null;
+    private int|float $lateness = 0;
 
     /**
      * @param list<string>|array<string, list<string>|array<string, list<string>>> $inputs The fields of the input; or,
@@ -38,6 +46,8 @@ final class BoltHarness extends Harness
      * @param array<string, mixed> $conf
      * @param int|float $now Where the wall clock stands until `advance` moves it.
      * @param self|null $resume A run whose saved state this one starts from.
+     * @param string $timezone The zone in which a time with no zone is read.
+     * @param int|float|null $maxTime Inputs with a higher event time are rejected, as `max_future` does in a real run.
      * @throws HookError
      */
     public function __construct(
@@ -47,10 +57,12 @@ final class BoltHarness extends Harness
         array $conf = [],
         int|float $now = 0,
         ?self $resume = null,
+        string $timezone = 'UTC',
+        private readonly int|float|null $maxTime = null,
     ) {
         $this->sources = array_map(self::byStream(...), \array_is_list($inputs) ? ['source' => $inputs] : $inputs);
         $this->takesBatches = Handshake::defines($bolt, 'processMany');
-        parent::__construct($bolt, $outputs, $conf, $this->sources, $resume);
+        parent::__construct($bolt, $outputs, $conf, $this->sources, $resume, $timezone);
         $this->host->fixedTime = $now;
         $this->step('prepare');
     }
@@ -94,9 +106,11 @@ final class BoltHarness extends Harness
         return $this->step('flush');
     }
 
+    /** Ends the input. As in a real run, the watermark first moves to the highest event time so far. */
     public function finish(): self
     {
-        return $this->flush()->step('finish');
+        $highest = $this->eventTime === null ? null : Seconds::add($this->eventTime, $this->lateness);
+        return $this->flush()->watermark($highest)->step('finish');
     }
 
     /** Moves the wall clock forward. The clock stops at the time of each timer, and the timer fires. */
@@ -115,21 +129,43 @@ final class BoltHarness extends Harness
      * Moves event time forward. The default is the time that a checkpoint would use: the highest event time so far,
      * minus the lateness.
      */
-    public function watermark(int|float|\DateTimeInterface|null $time = null): self
+    public function watermark(int|float|string|\DateTimeInterface|null $time = null): self
     {
         $time ??= $this->eventTime;
-        return $time === null ? $this : $this->step('watermark', ['time' => Seconds::of($time, 'The watermark')]);
+        $zone = $this->host->handshake->timezone;
+        return $time === null ? $this : $this->step('watermark', ['time' => Seconds::of($time, 'A watermark', $zone)]);
     }
 
     protected function record(array $message): void
     {
-        foreach (IdRanges::each($message['ids'] ?? []) as $id) {
-            $message['command'] === 'ack' ? $this->acked[] = $id : $this->failed[$id] = $message['error'] ?? null;
+        foreach (IdRanges::each($message['ids'] ?? []) as $index => $id) {
+            if ($message['command'] === 'ack') {
+                $this->acked[] = $id;
+            } elseif (isset($message['reason'])) {
+                $this->rejected[$id] = $message['reason'];
+                $this->failed[$id] = $this->explainRejection($message['reason'], $message['times'][$index]);
+            } else {
+                $this->failed[$id] = $message['error'] ?? null;
+            }
         }
+        $this->lateness = $message['on_event_time']['lateness'] ?? $this->lateness;
         if (isset($message['event_time'])) {
             $this->eventTime = max($this->eventTime ?? -INF, $message['event_time']);
         }
         parent::record($message);
+    }
+
+    private function explainRejection(string $reason, int|float $time): string
+    {
+        return $reason === 'late'
+            ? "The tuple is late: its event time is $time. Raise \$lateness, or set \$lateStream."
+            : "The tuple is too far in the future: its event time is $time, and maxTime is $this->maxTime.";
+    }
+
+    /** Counts the failed inputs that cause a rollback, which rejected ones do not. */
+    private function countFailures(): int
+    {
+        return \count($this->failed) - \count($this->rejected);
     }
 
     /**
@@ -138,11 +174,11 @@ final class BoltHarness extends Harness
      */
     private function deliver(array $origin, array $rows): void
     {
-        [$emits, $acks] = [\count($this->emits), \count($this->acked)];
+        [$emits, $acks, $fails] = [\count($this->emits), \count($this->acked), $this->countFailures()];
         $keys = ['id' => array_key_first($rows), 'count' => \count($rows), 'values' => array_merge(...$rows)];
-        $this->step('tuples', $origin + $keys);
+        $this->step('tuples', $origin + $keys + ['max_time' => $this->maxTime]);
         $others = array_diff_key($rows, $this->failed);
-        if ($this->host->store->usage->used && $others !== [] && \count($others) < \count($rows)) {
+        if ($this->host->store->usage->used && $others !== [] && $this->countFailures() > $fails) {
             // The rollback has undone the whole batch, so the rest of it is replayed.
             array_splice($this->emits, $emits);
             array_splice($this->acked, $acks);
@@ -155,9 +191,9 @@ final class BoltHarness extends Harness
     /** @param array<string, mixed> $keys */
     private function step(string $command, array $keys = []): self
     {
-        [$emits, $fails] = [\count($this->emits), \count($this->failed)];
+        [$emits, $fails] = [\count($this->emits), $this->countFailures()];
         $error = $this->ask($command, $keys);
-        $this->askOrThrow($error === null && \count($this->failed) === $fails ? 'checkpoint' : 'restore');
+        $this->askOrThrow($error === null && $this->countFailures() === $fails ? 'checkpoint' : 'restore');
         if ($error !== null) {
             if ($this->host->store->usage->used) {
                 array_splice($this->emits, $emits);

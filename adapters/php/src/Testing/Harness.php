@@ -49,8 +49,14 @@ abstract class Harness
      * @param array<string, mixed> $conf
      * @param array<string, array<string, list<string>>> $sources
      */
-    protected function __construct(Component $component, array $outputs, array $conf, array $sources, ?self $resume)
-    {
+    protected function __construct(
+        Component $component,
+        array $outputs,
+        array $conf,
+        array $sources,
+        ?self $resume,
+        string $timezone = 'UTC',
+    ) {
         $this->channel = new LoopbackChannel($this->record(...));
         $this->channel->offer([
             'conf' => self::encoded($conf),
@@ -60,7 +66,12 @@ abstract class Harness
                 'stream->outputfields' => self::byStream($outputs),
                 'source->stream->fields' => $sources,
             ],
-            'polybolt' => ['versions' => [1], 'codecs' => ['json'], 'features' => ['state']],
+            'polybolt' => [
+                'versions' => [1],
+                'codecs' => ['json'],
+                'features' => ['state', 'event-time'],
+                'timezone' => $timezone,
+            ],
         ], new ClassicCodec());
         $this->host = new HostConnection($this->channel, $component);
         $this->host->outputs->checksAtOnce = true;

@@ -45,6 +45,12 @@ final class Key
         return $text[0] === 's' ? $body : self::fromPlain(json_decode($body, flags: JSON_THROW_ON_ERROR));
     }
 
+    /** Returns the key in the form that an error message shows. */
+    public static function textToJson(string $text): string
+    {
+        return $text[0] === 's' ? json_encode(substr($text, 1), self::JSON) : substr($text, 1);
+    }
+
     public static function slotToText(int|string $slot): string
     {
         return str_starts_with("$slot", self::NOT_A_STRING) ? substr($slot, 1) : "s$slot";

@@ -10,25 +10,19 @@ use Polybolt\State;
 /**
  * Finds the entry of a saved table that is due first. Each entry is a list that begins with its time.
  *
- * Only the table is saved, and the heap is an index of it. When an entry is removed or its time changes, its old item
- * stays in the heap, and is skipped when it reaches the top.
+ * Only the table is saved. The index of its times is rebuilt from it.
  */
-final class Schedule
+final class Schedule extends TimeIndex
 {
-    /** The heap is rebuilt when it has this many items more than twice the size of the table. */
-    private const SPARE_HEAP_ITEMS = 1024;
-
     private readonly State $entries;
-    /** @var array<string, int|float> */
-    private array $times = [];
-    /** @var \SplMinHeap<array{int|float, string}> */
-    private \SplMinHeap $heap;
+    /** A second index, by the starts of windows. It is kept only once `earliestStart` has been called. */
+    private ?TimeIndex $starts = null;
 
     /** @param \Closure(string, list<mixed>): void $onDue It is called with an entry's name and the removed entry. */
     public function __construct(StateStore $store, private readonly string $letter, private readonly \Closure $onDue)
     {
+        parent::__construct();
         $this->entries = $store->table($letter);
-        $this->heap = new \SplMinHeap();
     }
 
     /**
@@ -38,39 +32,23 @@ final class Schedule
     public function set(string $name, array $entry): void
     {
         $this->entries[$name] = $entry;
-        $this->index($name, $entry[0]);
+        $this->remember($name, $entry[0]);
     }
 
     public function cancel(string $name): void
     {
-        unset($this->entries[$name], $this->times[$name]);
+        unset($this->entries[$name]);
+        $this->forget($name);
     }
 
-    public function timeOf(string $name): int|float|null
+    /** For a schedule of windows, returns the earliest start in microseconds. */
+    public function earliestStart(): ?int
     {
-        return $this->times[$name] ?? null;
-    }
-
-    public function earliest(): int|float|null
-    {
-        for (; !$this->heap->isEmpty(); $this->heap->extract()) {
-            [$time, $name] = $this->heap->top();
-            if ($this->timeOf($name) === $time) {
-                return $time;
-            }
+        if ($this->starts === null) {
+            $this->starts = new TimeIndex();
+            array_map($this->indexStart(...), array_keys($this->times));
         }
-        return null;
-    }
-
-    public function latest(): int|float
-    {
-        return $this->times === [] ? -INF : max($this->times);
-    }
-
-    /** @return array<string, int|float> The time of each entry, by its name. */
-    public function times(): array
-    {
-        return $this->times;
+        return $this->starts->earliest();
     }
 
     /** Call this directly after `earliest`, which takes outdated items off the top of the heap. */
@@ -98,25 +76,31 @@ final class Schedule
         foreach ($changed[$this->letter] ?? [] as $name) {
             $entry = $this->entries->savedValue($name);
             if ($entry === null) {
-                unset($this->times[$name]);
+                $this->forget($name);
             } else {
-                $this->index($name, $entry[0]);
+                $this->remember($name, $entry[0]);
             }
         }
     }
 
-    private function index(string $name, int|float $time): void
+    private function indexStart(string $name): void
     {
-        if ($this->timeOf($name) === $time) {
-            return;
+        $this->starts->index($name, StoredWindows::parseName($name)[0]);
+    }
+
+    private function remember(string $name, int|float $time): void
+    {
+        if ($this->starts !== null && !isset($this->times[$name])) {
+            $this->indexStart($name);
         }
-        $this->times[$name] = $time;
-        $this->heap->insert([$time, $name]);
-        if (\count($this->heap) > 2 * \count($this->times) + self::SPARE_HEAP_ITEMS) {
-            $this->heap = new \SplMinHeap();
-            foreach ($this->times as $name => $time) {
-                $this->heap->insert([$time, $name]);
-            }
+        $this->index($name, $time);
+    }
+
+    private function forget(string $name): void
+    {
+        unset($this->times[$name]);
+        if ($this->starts !== null) {
+            unset($this->starts->times[$name]);
         }
     }
 }

@@ -12,26 +12,38 @@ final class Seconds
 {
     private const MICROS = 1_000_000;
     /** Every adapter has this limit on event times. Up to it, a time plus a window's length fits an integer. */
-    private const MAX = 4e12;
+    public const MAX = 4e12;
 
-    /** Reads a number of seconds or a date. `$what` says in the error what the value is. */
-    public static function of(mixed $time, string $what): int|float
+    /** Reads a number of seconds, a date or text. `$what` says in the error what the value is. */
+    public static function of(mixed $time, string $what, string $timezone): int|float
     {
-        if ($time instanceof \DateTimeInterface) {
-            return self::fromMicros($time->getTimestamp() * self::MICROS + (int) $time->format('u'));
-        }
         if (\is_int($time) || (\is_float($time) && is_finite($time))) {
             return $time;
         }
-        $found = \is_scalar($time) ? var_export($time, true) : get_debug_type($time);
-        throw new \InvalidArgumentException("$what must be a number of seconds or a DateTimeInterface, not $found.");
+        if ($time instanceof \DateTimeInterface) {
+            return self::add($time->getTimestamp(), (int) $time->format('u') / self::MICROS);
+        }
+        if (\is_string($time) && ($number = TimeText::decimal($time)) !== null) {
+            return self::of($number, $what, $timezone);
+        }
+        if (\is_string($time) && ($micros = TimeText::iso8601($time, $timezone)) !== null) {
+            return self::fromMicros($micros);
+        }
+        $found = match (true) {
+            \is_string($time) => json_encode($time, JSON_UNESCAPED_SLASHES | JSON_INVALID_UTF8_SUBSTITUTE),
+            \is_scalar($time) => var_export($time, true),
+            default => get_debug_type($time),
+        };
+        throw new \InvalidArgumentException(
+            "$what must be a number of seconds, ISO 8601 text such as \"2024-05-17T09:30:00Z\" or a DateTimeInterface,"
+                . " not $found."
+        );
     }
 
-    /** Reads the result of the hook `eventTime`. */
-    public static function ofEvent(mixed $time): int|float
+    /** Returns the error for an event time that is beyond the limit. */
+    public static function beyondLimit(int|float $seconds): \InvalidArgumentException
     {
-        $seconds = \is_int($time) ? $time : self::of($time, 'The result of eventTime');
-        return abs($seconds) < self::MAX ? $seconds : throw new \InvalidArgumentException(
+        return new \InvalidArgumentException(
             "The result of eventTime is $seconds, which is too far from 1970 to be a number of seconds. If it is in"
                 . ' microseconds or nanoseconds, divide it by 1e6 or 1e9.'
         );
@@ -55,6 +67,13 @@ final class Seconds
         return abs($micros) <= 2 ** 53
             ? $micros / self::MICROS
             : intdiv($micros, self::MICROS) + $micros % self::MICROS / self::MICROS;
+    }
+
+    /** Writes microseconds as seconds. PHP's own conversion to text would keep only 14 digits. */
+    public static function format(int $micros): string
+    {
+        $text = sprintf('%d.%06d', intdiv(abs($micros), self::MICROS), abs($micros) % self::MICROS);
+        return ($micros < 0 ? '-' : '') . rtrim(rtrim($text, '0'), '.');
     }
 
     /** A time beyond the limit, such as infinity, is returned as it is. */

@@ -36,10 +36,20 @@ final class SessionWindows extends TimeWindows
     {
         $time = Seconds::toMicros($this->service->now());
         if (Seconds::fromMicros($time) < $this->service->watermark()) {
-            $this->rejectLate($tup);
+            $this->handleLate($tup);
             return;
         }
-        $this->fold($this->sessionFor(Key::text($this->bolt->key($tup)), $time), $tup);
+        $key = Key::text($this->bolt->key($tup));
+        try {
+            $this->fold($this->sessionFor($key, $time), $tup);
+        } catch (\Throwable $thrown) {
+            throw $this->noteMissingTuple($thrown, 'The session at ' . Seconds::format($time), $time, $key);
+        }
+    }
+
+    public function outputWatermark(int $watermark): int
+    {
+        return min($watermark, $this->ends->earliestStart() ?? $watermark);
     }
 
     protected function close(string $name, array $entry): void

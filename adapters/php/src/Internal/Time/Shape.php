@@ -29,6 +29,7 @@ final class Shape
     /** @return list<int> The starts of the windows that hold a time or a tuple number, earliest first. */
     public function startsAround(int $position): array
     {
+        // This repeats `firstStartEndingAfter`, to save a call for every tuple.
         $outside = $position - $this->length;
         $start = $outside - ($outside % $this->every + $this->every) % $this->every;
         $starts = [];
@@ -36,6 +37,13 @@ final class Shape
             $starts[] = $start;
         }
         return $starts;
+    }
+
+    /** Returns the start of the earliest window that ends after a time. */
+    public function firstStartEndingAfter(int $time): int
+    {
+        $outside = $time - $this->length;
+        return $outside - ($outside % $this->every + $this->every) % $this->every + $this->every;
     }
 
     public function __toString(): string

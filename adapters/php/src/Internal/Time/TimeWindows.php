@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\Time;
 
+use Polybolt\Internal\ErrorWithNote;
 use Polybolt\Internal\State\Key;
 use Polybolt\Internal\State\StateStore;
 use Polybolt\Internal\WindowHooks;
@@ -20,7 +21,7 @@ class TimeWindows extends OpenWindows
         WindowHooks $bolt,
         Shape $shape,
         int|float|null $early,
-        private readonly ?string $lateStream,
+        public readonly ?string $lateStream,
     ) {
         parent::__construct($store, $store->table(StoredWindows::BY_TIME), $service, $bolt, $shape, $early);
         $this->ends = new Schedule($store, StoredWindows::BY_TIME, $this->close(...));
@@ -33,17 +34,27 @@ class TimeWindows extends OpenWindows
         $length = $this->shape->length;
         $starts = $this->shape->startsAround(Seconds::toMicros($this->service->now()));
         if ($starts !== [] && Seconds::fromMicros($starts[0] + $length) <= $this->service->watermark()) {
-            $this->rejectLate($tup);
+            $this->handleLate($tup);
             return;
         }
         $key = Key::text($this->bolt->key($tup));
-        foreach ($starts as $start) {
-            $name = "w$start $key";
-            if ($this->ends->timeOf($name) === null) {
-                $this->put($name, $start + $length, $this->bolt->start());
+        try {
+            foreach ($starts as $start) {
+                $name = "w$start $key";
+                if ($this->ends->timeOf($name) === null) {
+                    $this->put($name, $start + $length, $this->bolt->start());
+                }
+                $this->fold($name, $tup);
             }
-            $this->fold($name, $tup);
+        } catch (\Throwable $thrown) {
+            throw $this->nameWindows($thrown, $starts, $key);
         }
+    }
+
+    /** Returns a time before which no window starts that can still give a result. All times are in microseconds. */
+    public function outputWatermark(int $watermark): int
+    {
+        return $this->shape->firstStartEndingAfter($watermark);
     }
 
     public function closeAll(): \Generator
@@ -65,11 +76,35 @@ class TimeWindows extends OpenWindows
         $this->ends->set($name, [Seconds::fromMicros($end), $end, $acc]);
     }
 
-    protected function rejectLate(Tuple $tup): void
+    protected function handleLate(Tuple $tup): void
     {
-        $this->bolt->emit($tup->values, $this->lateStream ?? throw new \RangeException(
-            "The tuple is late: its event time is {$this->service->now()}, and the watermark is"
-                . " {$this->service->watermark()}. Allow for more disorder with \$lateness, or set \$lateStream."
-        ));
+        if ($this->lateStream !== null) {
+            $this->bolt->emit($tup->values, $this->lateStream);
+            $this->service->countLate();
+        } elseif ($this->service->hasEventTimeFeature) {
+            $this->service->reject($tup, 'late');
+        } else {
+            throw new \RangeException(
+                "The tuple is late: its event time is {$this->service->now()}, and the watermark is"
+                    . " {$this->service->watermark()}. Allow for more disorder with \$lateness, or set \$lateStream."
+            );
+        }
+    }
+
+    /** @param non-empty-list<int> $starts The starts of the windows that the failed tuple belongs to. */
+    protected function nameWindows(\Throwable $thrown, array $starts, string $key): \Throwable
+    {
+        $range = Seconds::format($starts[0]) . ' to ' . Seconds::format(end($starts) + $this->shape->length);
+        $subject = \count($starts) === 1 ? "The window from $range" : "The windows from $range";
+        return $this->noteMissingTuple($thrown, $subject, $starts[0], $key);
+    }
+
+    /** Adds to a hook's error which results will be incomplete. `$time` is shown as a date, to help the reader. */
+    protected function noteMissingTuple(\Throwable $thrown, string $subject, int $time, string $key): \Throwable
+    {
+        $date = gmdate('Y-m-d\TH:i:s\Z', (int) floor(Seconds::fromMicros($time)));
+        $json = Key::textToJson($key);
+        $note = "$subject ($date) of key $json will lack this tuple if it becomes a dead letter.";
+        return $this->service->hasEventTimeFeature ? new ErrorWithNote($thrown, $note) : $thrown;
     }
 }

@@ -4,10 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\Time;
 
-use Polybolt\Batch;
 use Polybolt\Internal\BoltHooks;
 use Polybolt\Internal\Handshake;
 use Polybolt\Internal\HostConnection;
+use Polybolt\Internal\Inputs;
 use Polybolt\Internal\State\Key;
 use Polybolt\State;
 use Polybolt\Tuple;
@@ -30,8 +30,15 @@ final class TimerService
 
     public readonly State $metadata;
     public readonly Schedule $timers;
+    /** Whether the protocol feature `event-time` is in force. */
+    public readonly bool $hasEventTimeFeature;
+    /** Tuples of the current request with a higher event time are rejected. */
+    public int|float $maxTime = INF;
+    /** @var \Closure(int, string, int|float): void The driver sets this. It takes an id, a reason and an event time. */
+    public \Closure $onReject;
 
     private readonly bool $hasTimerHook;
+    private readonly string $timezone;
     /**
      * Of two entries that are due at the same time, the one whose schedule comes first in its list fires first.
      *
@@ -42,6 +49,8 @@ final class TimerService
     private int|float|null $current = null;
     /** The highest event time among the tuples of the current request. */
     private int|float|null $highest = null;
+    /** How many tuples of the current request were emitted to the late stream. */
+    private int $lateCount = 0;
     private int $latenessMicros = 0;
 
     public function __construct(
@@ -51,6 +60,8 @@ final class TimerService
     ) {
         $this->metadata = $host->store->table('m');
         $this->hasTimerHook = Handshake::defines($bolt, 'onTimer');
+        $this->hasEventTimeFeature = $host->handshake->eventTime;
+        $this->timezone = $host->handshake->timezone;
         $fire = static fn (string $name, array $timer) => $bolt->onTimer(Key::ofText($name), $timer[0]);
         $this->timers = $this->schedules[$this->clock()][] = new Schedule($host->store, 't', $fire);
     }
@@ -77,6 +88,11 @@ final class TimerService
         $this->latenessMicros = Seconds::duration($seconds, '$lateness', least: 0);
     }
 
+    public function lateness(): int|float
+    {
+        return Seconds::fromMicros($this->latenessMicros);
+    }
+
     public function wallTime(): int|float
     {
         return $this->host->fixedTime ?? microtime(true);
@@ -97,7 +113,7 @@ final class TimerService
         );
     }
 
-    public function setTimer(mixed $key, int|float|\DateTimeInterface|null $at, int|float|null $after): void
+    public function setTimer(mixed $key, int|float|string|\DateTimeInterface|null $at, int|float|null $after): void
     {
         if (($at === null) === ($after === null)) {
             throw new \InvalidArgumentException('setTimer takes either at: or after:.');
@@ -105,7 +121,7 @@ final class TimerService
         if (!$this->hasTimerHook) {
             throw new \LogicException(get_debug_type($this->bolt) . ' sets a timer, so it must define onTimer.');
         }
-        $time = Seconds::of($at ?? Seconds::add($this->now(), $after), "A timer's time");
+        $time = Seconds::of($at ?? Seconds::add($this->now(), $after), "A timer's time", $this->timezone);
         $this->timers->set(Key::text($key), [$time]);
     }
 
@@ -114,20 +130,46 @@ final class TimerService
         $this->timers->cancel(Key::text($key));
     }
 
-    /** Reads the event times of a batch. The batch as a whole has the highest of them. */
-    public function observeAll(Batch $batch): void
+    /**
+     * Reads the event times of a batch. The batch as a whole has the highest of them.
+     *
+     * @return array<int, int|float> By index, the times that are above `$maxTime`.
+     */
+    public function observeAll(Inputs $inputs): array
     {
-        foreach ($batch as $tup) {
-            $this->observe($tup);
+        $future = [];
+        for ($index = 0; $index < $inputs->count; ++$index) {
+            if (!$this->observe(new Tuple($inputs, $index))) {
+                $future[$index] = $this->current;
+            }
         }
         $this->current = $this->highest;
+        return $future;
     }
 
     /** On event time the driver calls this in place of the bolt's own `process`, to read the event time first. */
     public function process(Tuple $tup): void
     {
-        $this->observe($tup);
-        $this->bolt->process($tup);
+        if ($this->observe($tup)) {
+            $this->bolt->process($tup);
+        } else {
+            $this->reject($tup, 'future');
+        }
+    }
+
+    /**
+     * Settles the current tuple, which the host then makes a dead letter.
+     *
+     * @param 'late'|'future' $reason
+     */
+    public function reject(Tuple $tup, string $reason): void
+    {
+        ($this->onReject)($tup->inputs->firstId + $tup->index, $reason, $this->current);
+    }
+
+    public function countLate(): void
+    {
+        ++$this->lateCount;
     }
 
     /** @return \Generator<\Closure> */
@@ -137,9 +179,9 @@ final class TimerService
     }
 
     /** @return \Generator<\Closure> */
-    public function fireByWatermark(int|float $time): \Generator
+    public function fireByWatermark(int|float $time, bool $reset): \Generator
     {
-        $this->metadata[self::WATERMARK] = $time = max(Seconds::round($time), $this->watermark());
+        $this->metadata[self::WATERMARK] = $time = max(Seconds::round($time), $reset ? -INF : $this->watermark());
         return $this->fire('event', $time);
     }
 
@@ -161,25 +203,39 @@ final class TimerService
         }
     }
 
-    /** @return array<string, int|float|null> The keys `timer_in` and `event_time` for the `sync` of a request. */
+    /** @return array<string, int|float|null> The keys `timer_in`, `event_time` and `late` for the `sync` of a request. */
     public function endRequest(): array
     {
-        [$next, $highest] = [$this->earliest('wall'), $this->highest];
+        [$next, $highest, $late] = [$this->earliest('wall'), $this->highest, $this->lateCount];
         $this->highest = $this->current = null;
+        $this->lateCount = 0;
         return [
             'timer_in' => $next === null ? null : max(0, $next[0] - $this->wallTime()),
             'event_time' => $highest === null
                 ? null
                 : Seconds::fromMicros(Seconds::toMicros($highest) - $this->latenessMicros),
+            'late' => $late > 0 && $this->hasEventTimeFeature ? $late : null,
         ];
     }
 
-    private function observe(Tuple $tup): void
+    /** Reads a tuple's event time. Returns false if the tuple must be rejected, because that is above `$maxTime`. */
+    private function observe(Tuple $tup): bool
     {
-        $this->current = $time = Seconds::ofEvent($this->bolt->eventTime($tup));
+        $time = $this->bolt->eventTime($tup);
+        if (!\is_int($time)) {
+            $time = Seconds::of($time, 'The result of eventTime', $this->timezone);
+        }
+        $this->current = $time;
+        if ($time > $this->maxTime) {
+            return false;
+        }
+        if (abs($time) >= Seconds::MAX) {
+            throw Seconds::beyondLimit($time);
+        }
         if ($this->highest === null || $time > $this->highest) {
             $this->highest = $time;
         }
+        return true;
     }
 
     /**
