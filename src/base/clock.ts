@@ -14,6 +14,6 @@ export interface Clock {
  * Returns the next time that is a multiple of the period. Timers that use these times fire together and wake the
  * process only once. This matters because wake-ups are most of an idle host's CPU time.
  */
-export function nextBeat(now: number, periodMs: number): number {
+export function nextMultiple(now: number, periodMs: number): number {
   return (Math.floor(now / periodMs) + 1) * periodMs;
 }

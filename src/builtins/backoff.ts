@@ -76,7 +76,7 @@ export class Backoff {
     try {
       await action();
     } catch (error) {
-      if (!(error instanceof ServiceError) || error.isLasting) throw error;
+      if (!(error instanceof ServiceError) || error.isPermanent) throw error;
       this.failed(error);
       return false;
     }

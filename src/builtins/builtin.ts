@@ -1,4 +1,5 @@
 import type { Log } from "../base/log.ts";
+import type { InputKind } from "../model/capabilities.ts";
 import type { Task, TaskEvents } from "../model/task.ts";
 import type { Component } from "../model/topology.ts";
 
@@ -27,8 +28,10 @@ export interface Builtin {
    * paths.
    */
   check?(options: Options, use?: UseOfBuiltin): readonly OptionProblem[];
-  /** A spout's input: `finite` files that can be read again, or a `live` source that never repeats itself. */
-  input?(options: Options): "finite" | "live" | undefined;
+  /** The kind of a spout's input. Without it, the kind is `unknown`. */
+  input?(options: Options): InputKind | undefined;
+  /** Whether a sink writes to the host's standard output. */
+  prints?(options: Options): boolean;
   /** Whether a spout would read this file, although no option names it. */
   reads?(options: Options, file: string): boolean;
   start(context: BuiltinContext, events: TaskEvents): Task;
@@ -86,6 +89,8 @@ export interface BuiltinContext {
   isStopping(): boolean;
   /** Whether a bolt has used state, in this run or the one that it resumes. Acks then come only after a checkpoint. */
   usesState(): boolean;
+  /** See `TaskStart.rewindsFiles`. Acks then come only after a checkpoint, as they do with state. */
+  rewindsFiles(): boolean;
   /** A spout whose input has a known size calls this as it reads. */
   readonly onProgress?: (doneBytes: number, totalBytes: number) => void;
 }

@@ -7,14 +7,14 @@ const TLS_ADVICE = 'Check "url"; to trust a private authority, set NODE_EXTRA_CA
 /** Why a service did not do what it was asked. The message never holds a URL's path or query, which may be secret. */
 export class ServiceError extends Error {
   /** True if trying again cannot help, so the run must end. */
-  readonly isLasting: boolean;
+  readonly isPermanent: boolean;
   /** How long the service asked its client to wait before the next try. */
   readonly waitMs: number;
 
-  constructor(message: string, isLasting: boolean, waitMs = 0) {
+  constructor(message: string, isPermanent: boolean, waitMs = 0) {
     super(message);
     this.name = "ServiceError";
-    this.isLasting = isLasting;
+    this.isPermanent = isPermanent;
     this.waitMs = waitMs;
   }
 }
@@ -26,5 +26,5 @@ export function serviceError(error: unknown, tlsAdvice = TLS_ADVICE): ServiceErr
   const cause = error instanceof AggregateError ? error.errors[0] : error;
   const tls = tlsFailure(cause);
   if (!tls) return new ServiceError(causeOf(cause), false);
-  return new ServiceError(printable(tls.isLasting ? `${tls.message}. ${tlsAdvice}` : tls.message), tls.isLasting);
+  return new ServiceError(printable(tls.isPermanent ? `${tls.message}. ${tlsAdvice}` : tls.message), tls.isPermanent);
 }

@@ -2,7 +2,7 @@
  * The TLS failures that come from the settings of the client or the server, so that every new connection fails the same
  * way. Each pattern is matched against the error's code and OpenSSL's reason, in lower case and with spaces.
  */
-const LASTING_FAILURES: readonly RegExp[] = [
+const PERMANENT_FAILURES: readonly RegExp[] = [
   // The client does not trust the server's certificate, or the server does not accept the client's.
   /\bcert(ificate)?\b|\bcrl\b|\b(unknown|invalid) ca\b|unable to verify|invalid purpose|path length exceeded/,
   // The server does not let this client in, or does not serve the name that it asked for.
@@ -20,7 +20,7 @@ export interface TlsFailure {
   /** For example "TLS failed (tlsv1 alert internal error)". */
   readonly message: string;
   /** Whether a new connection would fail in the same way. */
-  readonly isLasting: boolean;
+  readonly isPermanent: boolean;
 }
 
 /**
@@ -34,7 +34,7 @@ export function tlsFailure(error: unknown): TlsFailure | undefined {
   // Node gives an alert its own code if it arrives during a read, but only EPROTO if a write was waiting.
   const reason = OPENSSL_REASON.exec(message)?.[1];
   const words = reason ?? code.toLowerCase().replaceAll("_", " ");
-  const isLasting = LASTING_FAILURES.some((pattern) => pattern.test(words));
-  if (reason === undefined && !isLasting) return undefined;
-  return { message: `TLS failed (${reason ?? message})`, isLasting };
+  const isPermanent = PERMANENT_FAILURES.some((pattern) => pattern.test(words));
+  if (reason === undefined && !isPermanent) return undefined;
+  return { message: `TLS failed (${reason ?? message})`, isPermanent };
 }

@@ -1,10 +1,10 @@
 import type { Log } from "../base/log.ts";
 import { Engine } from "../engine/run/engine.ts";
+import { neverRepeats } from "../model/capabilities.ts";
 import type { Summary } from "../model/summary.ts";
 import type { StartTask } from "../model/task-start.ts";
 import type { Topology } from "../model/topology.ts";
 import { DiskStore } from "../storage/disk-store.ts";
-import { neverRepeats } from "../storage/resume-plan.ts";
 import { createStateDir, stateDirOf } from "../storage/state-dir.ts";
 import { Store } from "../storage/store.ts";
 import { claimStateDir } from "./control/control-socket.ts";
@@ -109,13 +109,16 @@ async function assembleHost(topology: Topology, options: HostOptions, resources:
   resources.add(() => store.close());
   await store.start({ fresh: options.fresh ?? false, replayOnly: replayOnly !== undefined, log });
   const lettersToReplay = replayOnly && (await store.deadLetters());
-  const continuing = replayOnly !== undefined || store.resumed !== undefined || topology.spouts.some(neverRepeats);
+  const continuing =
+    replayOnly !== undefined ||
+    store.resumed !== undefined ||
+    topology.spouts.some(({ capabilities }) => neverRepeats(capabilities));
   const tasks = taskStarter({
     topology,
     stateDir,
     continuing,
     fresh: options.fresh ?? false,
-    isStopping: () => engine.impatient,
+    isStopping: () => engine.stopRequested,
     recorder,
     profile,
     debug,
@@ -150,7 +153,7 @@ async function assembleHost(topology: Topology, options: HostOptions, resources:
     recorder,
     startedAt,
     ended,
-    isDraining: () => engine.impatient || engine.crew.inputEnded,
+    isDraining: () => engine.isDraining,
     deadLetters: () => store.deadLetters(),
     hasStore: () => Store.exists(stateDir),
   };

@@ -1,9 +1,9 @@
-import { eventsTo } from "../engine/tasks/understudy.ts";
 import type { Request, Task, TaskEvents } from "../model/task.ts";
+import { callEvent, eventsTo } from "../model/task-events.ts";
 
 /** `events` with some replaced. The others are looked up at each call, because the engine swaps them in a reload. */
 export function overriding(events: TaskEvents, overrides: Partial<TaskEvents>): TaskEvents {
-  const passedOn = eventsTo((name, values) => (events[name] as (...values: unknown[]) => void)(...values));
+  const passedOn = eventsTo((name, values) => callEvent(events, name, values));
   return { ...passedOn, emit: (emit) => events.emit(emit), ...overrides };
 }
 

@@ -1,9 +1,9 @@
 import { UserError } from "../base/user-error.ts";
 import type { Engine } from "../engine/run/engine.ts";
-import type { Replay } from "../engine/run/letter-feed.ts";
+import type { Replay } from "../engine/run/letter-replay.ts";
 import type { Topology } from "../model/topology.ts";
 import type { DeadLetters, StoredLetter } from "../storage/dead-letters.ts";
-import { parcelOf, whyNoPlace } from "../storage/parcels.ts";
+import { storedRootsOf, whyNoPlace } from "../storage/root-records.ts";
 
 export interface ReplayResult {
   /** Letters that were sent again and reached an end. */
@@ -28,7 +28,7 @@ export function replayLetters(
     for (const letter of selected) {
       const misfit = whyNotReplayable(letter, hasState) ?? whyNoPlace(letter, topology);
       if (misfit) skipped[misfit] = (skipped[misfit] ?? 0) + 1;
-      else yield { ...parcelOf(letter), id: letter.id };
+      else yield { ...storedRootsOf(letter), id: letter.id };
     }
   }
   return new Promise((resolve, reject) => {

@@ -61,6 +61,7 @@ export function taskStarter(options: StarterOptions): { start: StartTask; stop()
         fresh: options.fresh,
         isStopping: options.isStopping,
         usesState: identity.usesState,
+        rewindsFiles: identity.rewindsFiles,
         log: (level, source, message) => log(level, source, hide(message)),
         onProgress: (done, total) => recorder.inputProgress(component.name, index, { done, total }),
       },

@@ -49,10 +49,10 @@ function tupleOf(line: string, fields: readonly string[]): Value[] | string {
   const bytes = Buffer.from(`[${line}]`);
   let value: Value;
   try {
-    const { offsets, length, end, rare, refused } = scanValues("json", bytes, 0, bytes.length, "classic");
+    const { offsets, length, end, flags, refused } = scanValues("json", bytes, 0, bytes.length, "classic");
     if (length !== 1 || end !== bytes.length) return `is not one JSON value; ${expected}`;
     if (refused) return `holds ${refused[0].reason}`;
-    value = decodeValue({ codec: "json", bytes, offsets, width: 1, count: 1, rare }, 0);
+    value = decodeValue({ codec: "json", bytes, offsets, width: 1, count: 1, flags }, 0);
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
     return `is not JSON; ${expected}`;

@@ -1,6 +1,5 @@
 import { suggest } from "../base/suggest.ts";
 import { UserError } from "../base/user-error.ts";
-import { findBuiltin } from "../builtins/index.ts";
 import type { Bolt, Component, Input, Spout, Topology } from "../model/topology.ts";
 import { componentNamed, splitStreamName } from "../topology/lookup.ts";
 
@@ -20,7 +19,7 @@ export function trialOf(topology: Topology, name: string, from: string | undefin
   const printers = printersFor(component, topology);
   if (component.role === "spout") {
     if (from !== undefined) throw new UserError(`${name} is a spout, which has no input for --from to choose`);
-    const subject = { ...component, ...single };
+    const subject = { ...component, ...single, after: [] };
     return { topology: { ...topology, spouts: [subject], bolts: printers }, subject, input: undefined };
   }
   const input = chooseInput(component, from);
@@ -30,7 +29,8 @@ export function trialOf(topology: Topology, name: string, from: string | undefin
     role: "spout",
     outputs: new Map([[input.stream, fields]]),
     maxPending: undefined,
-    resumes: false,
+    after: [],
+    capabilities: { hasProcesses: false, input: "unknown" },
   };
   const grouping = input.grouping.type === "direct" ? ({ type: "global" } as const) : input.grouping;
   const subject = { ...component, ...single, inputs: [{ ...input, from: feeder.name, grouping }] };
@@ -41,8 +41,9 @@ export function trialOf(topology: Topology, name: string, from: string | undefin
   };
 }
 
-function refuseConnector({ name, role, source }: Component): void {
-  if (source.kind !== "builtin" || findBuiltin(role, source.name)?.input?.(source.options) === "finite") return;
+function refuseConnector(component: Component): void {
+  const { name, source } = component;
+  if (source.kind !== "builtin" || (component.role === "spout" && component.capabilities.input === "finite")) return;
   throw new UserError(`${name} is the built-in ${source.name}, and trying it would touch its real data`);
 }
 
@@ -60,6 +61,7 @@ function printersFor(component: Component, { bolts }: Topology): Bolt[] {
   const printer = (name: string, inputs: readonly Input[], parallelism = 1): Bolt => ({
     ...standIn(name, "stdout", component),
     role: "bolt",
+    capabilities: { hasProcesses: false, isSink: true, prints: true },
     parallelism,
     inputs,
     tickMs: undefined,

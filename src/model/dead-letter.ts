@@ -10,27 +10,29 @@ export interface Failure {
   readonly error: string;
 }
 
-/** Names a task in a way that lasts, which its id does not: that shifts when any component is added or rescaled. */
+/** Names a task across runs. Its id cannot do that, because ids shift when any component is added or scaled. */
 export interface TaskPlace {
   readonly bolt: string;
   readonly index: number;
 }
 
-/** Roots as they are stored, so that a later run can send them. */
-export interface Parcel {
+/** A run of roots in the form in which a checkpoint or a dead letter keeps it, so that a later run can send it. */
+export interface StoredRoots {
   readonly source: string;
   readonly stream: string;
   readonly fields: readonly string[];
   /** The receiver of a direct emit. */
   readonly direct?: TaskPlace | undefined;
-  /** Set for tuples that were withheld until a commit: the only task that is to get them. */
+  /** The only task that is to get them, for tuples that a grouping had already assigned. */
   readonly target?: TaskPlace | undefined;
   readonly rows: Rows;
   readonly attempts: number;
+  /** Set for carried roots that keep their order: the index of their task, and the first one's serial in that run. */
+  readonly order?: { readonly task: number; readonly serial: number } | undefined;
 }
 
 /** A single root that ran out of attempts. */
-export interface DeadLetter extends Parcel {
+export interface DeadLetter extends StoredRoots {
   readonly failure: Failure;
   /** It was on its way to bolts with state, and can be counted only into that state. */
   readonly needsState: boolean;

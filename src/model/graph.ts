@@ -27,7 +27,7 @@ export class Graph {
   isAfterCommit(bolt: Bolt): boolean {
     return this.order.some(
       (other) =>
-        (other === bolt || this.feeds(other.name, bolt.name)) && (other.afterCommit || other.source.kind === "builtin"),
+        (other === bolt || this.feeds(other.name, bolt.name)) && (other.afterCommit || other.capabilities.isSink),
     );
   }
 

@@ -1,11 +1,11 @@
-import type { DeadLetter, Parcel } from "./dead-letter.ts";
+import type { DeadLetter, StoredRoots } from "./dead-letter.ts";
 
 /** State entries by key. Null deletes one. */
 export type Changes = Map<string, string | null>;
 
 /** What a checkpoint knows about the run, beside its tasks' entries. */
 export interface Progress {
-  /** A bolt has used state, so every checkpoint is taken with the topology settled. */
+  /** Some bolt has used state. */
   readonly transactional: boolean;
   /** The spouts and bolts that have used state. */
   readonly stateful: readonly string[];
@@ -14,7 +14,9 @@ export interface Progress {
   /** The bolts that define `finish`. */
   readonly finishing: readonly string[];
   readonly eventTime: readonly SavedEventTime[];
-  /** An incremental run reached the end of its input, and the sinks hold what its `finish` hooks emitted. */
+  /** The number of tasks of each component, where a change of scale may have made it differ from its `parallelism`. */
+  readonly tasks?: Readonly<Record<string, number>>;
+  /** The run has completed, and has stored all that its `finish` hooks emitted. Only an incremental run resumes from it. */
   readonly completed?: boolean;
 }
 
@@ -27,10 +29,10 @@ export interface SavedEventTime {
 
 export interface Checkpoint {
   readonly progress: Progress;
-  /** By slot, which names a task in a way that lasts: its component and its index there. */
+  /** By slot. A slot names a task across runs, by its component and its index there. */
   readonly changes: ReadonlyMap<string, Changes>;
-  /** Roots from before the spouts' positions that are still to be retried. */
-  readonly carried: readonly Parcel[];
+  /** The roots from before the spouts' positions that have not passed the gate. A resumed run sends them again. */
+  readonly carried: readonly StoredRoots[];
 }
 
 /** What is stored in one transaction. */
@@ -49,10 +51,9 @@ export interface RunStore {
   readonly resumed: Pick<Checkpoint, "progress" | "carried"> | undefined;
   /** Starting over would lose nothing and repeat nothing, so a run that is about to finish need not checkpoint. */
   readonly disposable: boolean;
+  /** False for a run that only replays dead letters and has no checkpoint to add them to. */
   readonly keepsCheckpoints: boolean;
-  /** The input is finite files, so a resumed run gets all that came after its checkpoint again. */
-  readonly rereadsInput: boolean;
-  /** It holds a checkpoint that the next run would carry on from. */
+  /** The store holds a checkpoint that the next run would resume from. */
   readonly resumable: boolean;
   /** How many dead letters of the runs that this one resumed are still stored. */
   countEarlierLetters(): number;
@@ -60,10 +61,15 @@ export interface RunStore {
   wouldResume(progress: Progress): boolean;
   entries(slot: string): Iterable<readonly [string, string]>;
   entry(slot: string, key: string): string | undefined;
-  /** Stores it durably, then calls back; with the cause, if it could not. */
+  /** Writes the commit to the disk, and then calls `done`. If that failed, `done` gets the cause. */
   commit(commit: Commit, done: (error?: string) => void): void;
 }
 
 export function slotOf(component: string, index: number): string {
   return `${component}/${index}`;
+}
+
+/** The bolts whose `finish` would report on tuples that only the memory of an earlier run knew of. */
+export function forgetfulBolts({ finishing, worked, stateful }: Progress): string[] {
+  return finishing.filter((name) => worked.includes(name) && !stateful.includes(name));
 }

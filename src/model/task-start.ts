@@ -15,6 +15,8 @@ export interface TaskStart extends TaskIdentity {
   readonly layout: ReadonlyMap<string, readonly number[]>;
   /** Whether any bolt has used state. */
   usesState(): boolean;
+  /** Whether a resumed run cuts the file sinks back to its checkpoint. A spout must then resume from its stored position. */
+  rewindsFiles(): boolean;
   /** The state that a durable task starts from. */
   stored(): Iterable<readonly [key: string, value: string]>;
 }

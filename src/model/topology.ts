@@ -1,3 +1,5 @@
+import type { BoltCapabilities, SpoutCapabilities } from "./capabilities.ts";
+
 /** A checked topology: defaults are applied, paths are absolute and every name refers to something. */
 export interface Topology {
   readonly name: string;
@@ -35,14 +37,16 @@ interface ComponentBase {
 
 export interface Spout extends ComponentBase {
   readonly role: "spout";
+  readonly capabilities: SpoutCapabilities;
+  /** The spouts that must have caught up, with their tuples processed, before this one starts. */
+  readonly after: readonly string[];
   readonly maxPending: number | undefined;
-  /** It never repeats itself, so a run can resume though it keeps no position. */
-  readonly resumes: boolean;
   readonly attempts: number;
 }
 
 export interface Bolt extends ComponentBase {
   readonly role: "bolt";
+  readonly capabilities: BoltCapabilities;
   readonly inputs: readonly Input[];
   readonly tickMs: number | undefined;
   readonly timeoutMs: number;

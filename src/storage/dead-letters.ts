@@ -4,7 +4,7 @@ import { UserError } from "../base/user-error.ts";
 import type { DeadLetter, Failure } from "../model/dead-letter.ts";
 
 import type { Codec } from "../values/rows.ts";
-import { type RootRecord, recordOf } from "./parcels.ts";
+import { type RootRecord, recordOf } from "./root-records.ts";
 import type { Store } from "./store.ts";
 
 const MOST_LETTERS = 10_000_000;

@@ -1,14 +1,14 @@
 import type { Log } from "../base/log.ts";
 import { UserError } from "../base/user-error.ts";
+import { readsFiniteFiles } from "../model/capabilities.ts";
 import type { Commit, Progress, RunStore } from "../model/run-store.ts";
 import type { Topology } from "../model/topology.ts";
-import { readsFiniteFiles } from "../topology/builtin-use.ts";
 import { describeShelf, type Shelf } from "./archive.ts";
-import { CARRIED_SLOT, CarriedRoots } from "./carried-roots.ts";
+import { CARRIED_SLOT, CarriedEntries } from "./carried-roots.ts";
 import type { CheckpointTables, Manifest } from "./checkpoint-tables.ts";
 import type { DeadLetters, StoredLetter } from "./dead-letters.ts";
-import { parcelOf } from "./parcels.ts";
 import { type Plan, planFor, repeatedSources, shapeOf, whyNoFit } from "./resume-plan.ts";
+import { storedRootsOf } from "./root-records.ts";
 import { Store } from "./store.ts";
 import { type Tables, tablesOf } from "./tables.ts";
 
@@ -32,7 +32,7 @@ export class DiskStore implements RunStore {
   firstLetterId: number | undefined;
   private readonly topology: Topology;
   private readonly stateDir: string;
-  private readonly carried = new CarriedRoots();
+  private readonly carried = new CarriedEntries();
   private opening: Promise<Tables> | undefined;
   private tables: Tables | undefined;
   /** The lowest id that a dead letter can have if it came from one of the earlier runs that this run continues. */
@@ -44,12 +44,8 @@ export class DiskStore implements RunStore {
     this.stateDir = stateDir;
   }
 
-  get rereadsInput(): boolean {
-    return readsFiniteFiles(this.topology.spouts);
-  }
-
   get disposable(): boolean {
-    return this.manifest === undefined && this.rereadsInput && !this.topology.incremental;
+    return this.manifest === undefined && readsFiniteFiles(this.topology.spouts) && !this.topology.incremental;
   }
 
   get resumable(): boolean {
@@ -124,8 +120,10 @@ export class DiskStore implements RunStore {
     const { manifest, tables } = this;
     if (!manifest || !tables || this.topology.incremental) return;
     this.manifest = undefined;
+    // Without the mark of completion, a run can resume from the checkpoint after it has been restored.
+    const restorable = { ...manifest, progress: { ...manifest.progress, completed: false } };
     if (!this.resumed) tables.checkpoints.remove(manifest);
-    else logShelf(log, tables.archive.keep(manifest, "the run that resumed it has completed"));
+    else logShelf(log, tables.archive.keep(restorable, "the run that resumed it has completed"));
   }
 
   async close(): Promise<void> {
@@ -149,7 +147,7 @@ export class DiskStore implements RunStore {
     this.manifest = last;
     this.keepsCheckpoints = true;
     this.firstEarlierLetterId = last.firstLetterId ?? 1;
-    this.resumed = { progress: last.progress, carried: carried.map(parcelOf) };
+    this.resumed = { progress: last.progress, carried: carried.map(storedRootsOf) };
     return when;
   }
 
@@ -159,12 +157,13 @@ export class DiskStore implements RunStore {
       const firstId = newLetters.length > 0 ? letters.add(newLetters) : undefined;
       this.firstLetterId ??= firstId;
       if (!checkpoint) return;
-      const { progress, changes, carried } = checkpoint;
+      const { changes, carried } = checkpoint;
+      const { tasks, ...progress } = checkpoint.progress;
       const retrying = carried.reduce((sum, { rows }) => sum + rows.count, 0);
       const jobBeganAt = progress.completed ? undefined : (this.firstEarlierLetterId ?? this.firstLetterId);
       this.manifest = checkpoints.put(
         this.manifest,
-        { progress, shape: shapeOf(this.topology), retrying, firstLetterId: jobBeganAt ?? letters.nextId() },
+        { progress, shape: shapeOf(this.topology, tasks), retrying, firstLetterId: jobBeganAt ?? letters.nextId() },
         new Map([...changes, [CARRIED_SLOT, this.carried.changesFor(carried)]]),
       );
     });

@@ -1,10 +1,8 @@
-import { findBuiltin } from "../builtins/index.ts";
-import { forgetfulBolts } from "../engine/commit/progress.ts";
+import { neverRepeats, readsFiniteFiles } from "../model/capabilities.ts";
 import { Graph } from "../model/graph.ts";
-import type { Progress } from "../model/run-store.ts";
+import { forgetfulBolts, type Progress } from "../model/run-store.ts";
 import type { Bolt, Component, Spout, Topology } from "../model/topology.ts";
-import { readsFiniteFiles } from "../topology/builtin-use.ts";
-import { type RootRecord, whyNoPlace } from "./parcels.ts";
+import { type RootRecord, whyNoPlace } from "./root-records.ts";
 
 /** The settings of each component that decide which of its tasks holds which part of its state. */
 export type Shape = readonly {
@@ -19,13 +17,12 @@ export type Plan =
   | { readonly action: "start-over"; readonly reason: string }
   | { readonly action: "refuse"; readonly reason: string };
 
-export function shapeOf({ spouts, bolts }: Topology): Shape {
-  return [...spouts, ...bolts].map((component) => ({
-    name: component.name,
-    role: component.role,
-    tasks: component.parallelism,
-    routing: component.role === "bolt" && component.parallelism > 1 ? routingOf(component) : "",
-  }));
+export function shapeOf({ spouts, bolts }: Topology, scaled: Progress["tasks"] = {}): Shape {
+  return [...spouts, ...bolts].map((component) => {
+    const { name, role, parallelism } = component;
+    const tasks = Object.hasOwn(scaled, name) ? scaled[name] : parallelism;
+    return { name, role, tasks, routing: component.role === "bolt" && tasks > 1 ? routingOf(component) : "" };
+  });
 }
 
 /**
@@ -37,7 +34,7 @@ export function planFor(topology: Topology, progress: Progress, shape = shapeOf(
   if (stuck.length === topology.spouts.length)
     return { action: "start-over", reason: "no spout keeps its position in state" };
   if (progress.completed && !topology.incremental)
-    return { action: "start-over", reason: "the last run completed, and the topology is no longer incremental" };
+    return { action: "start-over", reason: "the last run completed, and the topology is not incremental" };
   if (readsFiniteFiles(topology.spouts) && !topology.incremental) {
     const added = topology.bolts.find((bolt) => !shape.some(({ name }) => name === bolt.name));
     if (added) {
@@ -45,7 +42,7 @@ export function planFor(topology: Topology, progress: Progress, shape = shapeOf(
     }
     const [forgetful] = forgetfulBolts(progress);
     if (forgetful) return { action: "start-over", reason: `${forgetful} defines finish but keeps nothing in state` };
-    if (topology.bolts.some((bolt) => isStdout(bolt) && progress.worked.includes(bolt.name))) {
+    if (topology.bolts.some((bolt) => bolt.capabilities.prints && progress.worked.includes(bolt.name))) {
       return { action: "start-over", reason: "the earlier run had already printed part of its answer" };
     }
   }
@@ -81,7 +78,7 @@ export function whyNoFit(
     const after = now.find((component) => component.name === name && component.role === before.role);
     if (!after) return `it holds state of the ${before.role} ${name}, which the topology no longer has`;
     if (after.tasks !== before.tasks)
-      return `the state of ${name} is divided for parallelism ${before.tasks}, not ${after.tasks}. Set that back`;
+      return `the state of ${name} is divided for parallelism ${before.tasks}, not ${after.tasks}. Set "parallelism: ${before.tasks}"`;
     if (after.routing !== before.routing) {
       return `the state of ${name} is divided by ${before.routing}, not by ${after.routing}. Set that back`;
     }
@@ -98,15 +95,5 @@ function routingOf({ inputs }: Bolt): string {
 }
 
 function startsOver(spout: Spout, resumed: Progress | undefined): boolean {
-  return !neverRepeats(spout) && !resumed?.stateful.includes(spout.name);
-}
-
-export function neverRepeats({ resumes, source }: Spout): boolean {
-  return (
-    resumes || (source.kind === "builtin" && findBuiltin("spout", source.name)?.input?.(source.options) === "live")
-  );
-}
-
-function isStdout({ source }: Bolt): boolean {
-  return source.kind === "builtin" && (source.name === "stdout" || source.options.path === "/dev/stdout");
+  return !neverRepeats(spout.capabilities) && !resumed?.stateful.includes(spout.name);
 }

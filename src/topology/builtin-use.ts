@@ -93,13 +93,6 @@ function readOptions(builtin: Builtin, { spec, path }: Declaration, context: Con
   return options;
 }
 
-export function readsFiniteFiles(spouts: readonly Component[]): boolean {
-  return spouts.every(
-    ({ source }) =>
-      source.kind === "builtin" && findBuiltin("spout", source.name)?.input?.(source.options) === "finite",
-  );
-}
-
 /**
  * Reports a built-in sink whose file is also read or written by another built-in, because the sink would destroy that
  * built-in's input or output.

@@ -1,12 +1,15 @@
+import { readsFiniteFiles } from "../model/capabilities.ts";
 import { MAX_PARALLELISM } from "../model/limits.ts";
 import type { Bolt, Spout, Topology } from "../model/topology.ts";
-import { checkSharedFiles, checkSharedStdin, readsFiniteFiles } from "./builtin-use.ts";
+import { checkSharedFiles, checkSharedStdin } from "./builtin-use.ts";
+import { boltCapabilities, spoutCapabilities } from "./capabilities.ts";
 import type { Context, Declaration } from "./context.ts";
 import { Wiring } from "./inputs.ts";
 import { resolveOutputs } from "./outputs.ts";
 import { findSecrets } from "./secrets.ts";
 import { readBatch, readSettings } from "./settings.ts";
 import { resolveSource } from "./sources.ts";
+import { checkStartOrder } from "./start-order.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_STARTUP_MS = 300_000;
@@ -49,12 +52,19 @@ export async function resolveTopology(context: Context): Promise<Topology> {
       attempts: spec.attempts ?? attempts,
     };
     if (role === "spout")
-      spouts.push({ ...common, role, maxPending: settings.max_pending ?? undefined, resumes: spec.resumes ?? false });
+      spouts.push({
+        ...common,
+        role,
+        capabilities: spoutCapabilities(source, spec.resumes ?? false),
+        after: spec.after ?? [],
+        maxPending: settings.max_pending ?? undefined,
+      });
     else
       bolts.push({
         ...common,
         source: source.kind === "builtin" && readsFiniteFiles(spouts) ? { ...source, hasFiniteInput: true } : source,
         role,
+        capabilities: boltCapabilities(source),
         inputs,
         tickMs: settings.tick ?? undefined,
         timeoutMs,
@@ -67,6 +77,7 @@ export async function resolveTopology(context: Context): Promise<Topology> {
 
   checkSharedFiles([...spouts, ...bolts], problems);
   checkSharedStdin(spouts, problems);
+  checkStartOrder(declarations, problems);
   return {
     name: top.name ?? "",
     dir,

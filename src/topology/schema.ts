@@ -143,6 +143,10 @@ export const spoutSchema = record("a spout, with `run` or `use`", {
   ...componentKeys,
   ...spoutSettings,
   resumes: about("The spout never repeats itself, so a run can resume without its position.", flag),
+  after: about(
+    "Start only when these spouts have been read to their end, or have caught up, and their tuples are processed.",
+    list("a list of spouts, such as [customers]", { type: "string", title: "a spout's name" }),
+  ),
 });
 
 export const boltSchema = record("a bolt, with `inputs` and `run` or `use`", {

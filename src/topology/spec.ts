@@ -43,6 +43,7 @@ interface TopKeys {
 
 interface SpoutKeys {
   resumes?: boolean;
+  after?: readonly string[];
 }
 
 interface BoltKeys {

@@ -1,7 +1,7 @@
 import { Output } from "./bytes.ts";
-import { HUGE } from "./rare.ts";
+import { HUGE } from "./flags.ts";
 import type { Codec, Rows } from "./rows.ts";
-import { rareBits } from "./scan.ts";
+import { flagsOf } from "./scan.ts";
 import { LACKS, writeValue } from "./tree-writer.ts";
 import type { Value } from "./value.ts";
 
@@ -14,15 +14,15 @@ export function encodeRows(tuples: readonly (readonly Value[])[], codec: Codec):
   const width = tuples[0]?.length ?? 0;
   const offsets = new Int32Array(count * width + 1);
   const out = new Output(count * width * 16);
-  let rare = 0;
+  let flags = 0;
   let written = 0;
   for (const tuple of tuples) {
     if (tuple.length !== width) throw new RangeError(`a tuple has ${tuple.length} values, but the first has ${width}`);
     for (const value of tuple) {
       writeValue(out, value, codec, LACKS[codec] | HUGE);
-      rare |= rareBits(codec, out.bytes, offsets[written], out.at);
+      flags |= flagsOf(codec, out.bytes, offsets[written], out.at);
       offsets[++written] = out.at;
     }
   }
-  return { codec, bytes: out.finish(), offsets, width, count, rare };
+  return { codec, bytes: out.finish(), offsets, width, count, flags };
 }

@@ -18,7 +18,7 @@ export function partitionRows(
   bucketCount: number,
   tags: Int32Array,
 ): (Part | undefined)[] {
-  const { codec, width, count, rare } = rows;
+  const { codec, width, count, flags } = rows;
   const parts = new Array<Part | undefined>(bucketCount).fill(undefined);
   if (count === 0) return parts;
   if (allEqual(buckets, count)) {
@@ -46,7 +46,7 @@ export function partitionRows(
     outOffsets[firstOffset] = firstByte;
     const partOffsets = outOffsets.subarray(firstOffset, firstOffset + share * width + 1);
     parts[bucket] = {
-      rows: { codec, bytes: out, offsets: partOffsets, width, count: share, rare },
+      rows: { codec, bytes: out, offsets: partOffsets, width, count: share, flags },
       tags: outTags.subarray(firstRow, firstRow + share),
     };
     firstRow += share;
@@ -109,13 +109,13 @@ function scatter(rows: Rows, source: DataView, buckets: Int32Array, tags: Int32A
  * outside Node's pool of buffers, so it keeps no other memory in use.
  */
 export function copyRows(rows: Rows, start: number, end: number): Rows {
-  const { codec, width, rare } = rows;
+  const { codec, width, flags } = rows;
   const offsets = rows.offsets.slice(start * width, end * width + 1);
   const base = offsets[0];
   const bytes = Buffer.allocUnsafeSlow(offsets[offsets.length - 1] - base);
   copyBytes(rows.bytes, base, base + bytes.length, bytes, 0);
   for (let i = 0; i < offsets.length; i++) offsets[i] -= base;
-  return { codec, bytes, offsets, width, count: end - start, rare };
+  return { codec, bytes, offsets, width, count: end - start, flags };
 }
 
 function allEqual(buckets: Int32Array, count: number): boolean {

@@ -12,21 +12,21 @@ export interface Rows {
   readonly offsets: Int32Array;
   readonly width: number;
   readonly count: number;
-  /** A flag for each kind of value among the rows that may need special handling. The flags are defined in rare.ts. */
-  readonly rare: number;
+  /** A flag for each kind of value among the rows that may need special handling. The flags are defined in flags.ts. */
+  readonly flags: number;
 }
 
 /** Returns the rows from `start` up to `end`. The result shares its bytes with `rows`, so nothing is copied. */
 export function sliceRows(rows: Rows, start: number, end: number): Rows {
   if (start === 0 && end === rows.count) return rows;
-  const { codec, bytes, width, rare } = rows;
+  const { codec, bytes, width, flags } = rows;
   return {
     codec,
     bytes,
     offsets: rows.offsets.subarray(start * width, end * width + 1),
     width,
     count: end - start,
-    rare,
+    flags,
   };
 }
 

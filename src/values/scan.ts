@@ -1,11 +1,11 @@
 import { BLOCK_BYTES, viewOf } from "./block.ts";
 import { treeReader } from "./decode.ts";
+import { ESCAPE, HUGE, IRREGULAR, MAYBE_INVALID, NON_FINITE } from "./flags.ts";
 import { CLOSE_LIST, COMMA, OPEN_LIST, SPACE } from "./json/tokens.ts";
 import { JsonWalker } from "./json/walk.ts";
 import { MalformedError } from "./malformed-error.ts";
 import { FIXSTR, HEAD_SIZE, KIND, LIST, lengthAt } from "./msgpack/tokens.ts";
 import { MsgpackWalker, skipMsgpack } from "./msgpack/walk.ts";
-import { ESCAPE, HUGE, IRREGULAR, MAYBE_INVALID, NON_FINITE } from "./rare.ts";
 import type { Codec } from "./rows.ts";
 import { TOO_DEEP } from "./tree-reader.ts";
 import { isShortAscii } from "./utf8.ts";
@@ -21,7 +21,7 @@ export interface Scan {
   readonly length: number;
   /** The position in `bytes` at which each value starts, and then the position after the last value, as in `Rows`. */
   readonly offsets: Int32Array;
-  readonly rare: number;
+  readonly flags: number;
   /** The values that the protocol does not allow, in order. It is undefined if there are none. */
   readonly refused: Refusal[] | undefined;
 }
@@ -58,10 +58,10 @@ export function skipValue(codec: Codec, bytes: Buffer, start: number, limit: num
 }
 
 /** Returns the flags of the one value that lies between `start` and `end`. */
-export function rareBits(codec: Codec, bytes: Buffer, start: number, end: number): number {
+export function flagsOf(codec: Codec, bytes: Buffer, start: number, end: number): number {
   const walker = codec === "json" ? new JsonWalker(bytes, end) : new MsgpackWalker(bytes, end);
   walker.value(start);
-  return walker.rare;
+  return walker.flags;
 }
 
 /** JSON does not state a list's length, so offsets are collected in this reused array and copied out at the end. */
@@ -83,7 +83,7 @@ function scanJson(bytes: Buffer, start: number, limit: number, checker: ValueChe
     if (after < 0) throw truncatedListError(limit);
     const separator = bytes[after];
     if (separator !== COMMA && separator !== CLOSE_LIST) throw walker.unexpected(after, "a comma or the list's end");
-    if (walker.rare !== 0) checker.check(walker, length, at);
+    if (walker.flags !== 0) checker.check(walker, length, at);
     at = after + 1;
     if (++length === offsets.length) offsets = doubled(offsets);
     offsets[length] = at;
@@ -114,7 +114,7 @@ function scanMsgpack(bytes: Buffer, start: number, limit: number, checker: Value
     if (index === length) break;
     const end = walker.value(offsets[index]);
     if (end < 0) throw truncatedListError(limit);
-    if (walker.rare !== 0) checker.check(walker, index, offsets[index]);
+    if (walker.flags !== 0) checker.check(walker, index, offsets[index]);
     offsets[index + 1] = end;
   }
   return checker.result(offsets[length], offsets);
@@ -137,7 +137,7 @@ function skipShortAscii(bytes: Buffer, view: DataView, limit: number, offsets: I
 
 /** Collects the flags of a list's values, and decodes the few values that the protocol may not allow, to check them. */
 class ValueChecker {
-  private rare = 0;
+  private flags = 0;
   private refused: Refusal[] | undefined;
   private readonly codec: Codec;
   private readonly bytes: Buffer;
@@ -153,9 +153,9 @@ class ValueChecker {
    * Takes the flags of the value that the walker has just passed, and records a refusal if the value is not allowed.
    */
   check(walker: JsonWalker | MsgpackWalker, index: number, start: number): void {
-    const bits = walker.rare;
+    const bits = walker.flags;
     walker.clearFlags();
-    this.rare |= bits;
+    this.flags |= bits;
     if ((bits & (ESCAPE | MAYBE_INVALID | HUGE | NON_FINITE)) === 0) return;
 
     const reader = treeReader(this.codec, this.bytes, start);
@@ -164,15 +164,15 @@ class ValueChecker {
       : (reader.refusal ??
         (this.protocol === "classic" ? undefined : reader.hugeInteger) ??
         (this.protocol === "batch" ? reader.unescapedNonFinite : undefined));
-    if (reader.sawIntegerKey) this.rare |= IRREGULAR;
+    if (reader.sawIntegerKey) this.flags |= IRREGULAR;
     if (reason === undefined) return;
-    this.rare |= MAYBE_INVALID;
+    this.flags |= MAYBE_INVALID;
     this.refused ??= [];
     this.refused.push({ index, reason });
   }
 
   result(end: number, offsets: Int32Array): Scan {
-    return { bytes: this.bytes, end, length: offsets.length - 1, offsets, rare: this.rare, refused: this.refused };
+    return { bytes: this.bytes, end, length: offsets.length - 1, offsets, flags: this.flags, refused: this.refused };
   }
 }
 

@@ -1,11 +1,11 @@
 import { Output } from "./bytes.ts";
 import { decodeValue } from "./decode.ts";
+import { BYTES, ESCAPE, HUGE, IRREGULAR, MAP, MAYBE_INVALID, NON_FINITE, NUMBER } from "./flags.ts";
 import { jsonToMsgpack } from "./json/to-msgpack.ts";
 import { COMMA } from "./json/tokens.ts";
 import { msgpackToJson } from "./msgpack/to-json.ts";
-import { BYTES, ESCAPE, HUGE, IRREGULAR, MAP, MAYBE_INVALID, NON_FINITE, NUMBER } from "./rare.ts";
 import { byteSize, type Codec, type Rows } from "./rows.ts";
-import { rareBits } from "./scan.ts";
+import { flagsOf } from "./scan.ts";
 import { LACKS, writeValue } from "./tree-writer.ts";
 
 export interface Reader {
@@ -19,7 +19,7 @@ const ESCAPE_FLAGS = { bytes: BYTES, map: MAP, number: NUMBER };
 /** Converts rows to the codec and the escapes that `reader` needs. Returns `rows` itself if nothing has to change. */
 export function rowsFor(rows: Rows, reader: Reader): Rows {
   const { codec } = reader;
-  if (rows.rare === 0 && rows.codec === codec) return rows;
+  if (rows.flags === 0 && rows.codec === codec) return rows;
 
   const isClassic = reader.protocol === "classic";
   let escaped = LACKS[codec] | (isClassic ? 0 : HUGE);
@@ -29,7 +29,7 @@ export function rowsFor(rows: Rows, reader: Reader): Rows {
   // A classic child may not understand escapes, so they are replaced by plain values wherever the codec allows it.
   let flagsToDecode = (escaped & ~asWritten) | IRREGULAR | MAYBE_INVALID | (isClassic ? ESCAPE : 0);
   if (rows.codec !== codec) flagsToDecode |= HUGE;
-  else if ((rows.rare & flagsToDecode) === 0) return rows;
+  else if ((rows.flags & flagsToDecode) === 0) return rows;
   return rewrite(rows, codec, flagsToDecode, escaped, asWritten);
 }
 
@@ -42,16 +42,16 @@ function rewrite(rows: Rows, codec: Codec, flagsToDecode: number, escaped: numbe
   const total = count * width;
   const out = new Output(byteSize(rows) + (codec === "json" ? total * 4 : 0) + 16);
   const newOffsets = new Int32Array(total + 1);
-  const mayNeedDecoding = (rows.rare & flagsToDecode) !== 0;
-  let rare = mayNeedDecoding ? 0 : rows.rare;
+  const mayNeedDecoding = (rows.flags & flagsToDecode) !== 0;
+  let flags = mayNeedDecoding ? 0 : rows.flags;
   for (let index = 0; index < total; index++) {
     const start = offsets[index];
     const end = offsets[index + 1];
-    let bits = mayNeedDecoding ? rareBits(rows.codec, bytes, start, end) : 0;
+    let bits = mayNeedDecoding ? flagsOf(rows.codec, bytes, start, end) : 0;
     // An escape is always decoded, because the value inside it may have flags that the walker cannot see.
     if (bits & (flagsToDecode | ESCAPE)) {
       writeValue(out, decodeValue(rows, index), codec, escaped & ~(bits & asWritten));
-      bits = rareBits(codec, out.bytes, newOffsets[index], out.at);
+      bits = flagsOf(codec, out.bytes, newOffsets[index], out.at);
     } else if (rows.codec === codec) {
       out.copy(bytes, start, end);
     } else if (codec === "msgpack") {
@@ -60,8 +60,8 @@ function rewrite(rows: Rows, codec: Codec, flagsToDecode: number, escaped: numbe
       msgpackToJson(bytes, start, out);
       out.byte(COMMA);
     }
-    rare |= bits;
+    flags |= bits;
     newOffsets[index + 1] = out.at;
   }
-  return { codec, bytes: out.finish(), offsets: newOffsets, width, count, rare };
+  return { codec, bytes: out.finish(), offsets: newOffsets, width, count, flags };
 }

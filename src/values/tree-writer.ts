@@ -1,4 +1,5 @@
 import type { Output } from "./bytes.ts";
+import { BYTES, floatFlags, integerFlags, keyFlags, MAP, NON_FINITE } from "./flags.ts";
 import { CLOSE_LIST, CLOSE_MAP, COLON, COMMA, OPEN_LIST, OPEN_MAP } from "./json/tokens.ts";
 import { writeJsonText } from "./json/write.ts";
 import {
@@ -12,7 +13,6 @@ import {
   writeHead,
   writeLiteral,
 } from "./msgpack/write.ts";
-import { BYTES, floatBits, integerBits, keyBits, MAP, NON_FINITE } from "./rare.ts";
 import type { Codec } from "./rows.ts";
 import { floatText, MARKER, type Value } from "./value.ts";
 
@@ -89,8 +89,8 @@ function writeMsgpack(out: Output, value: Value, escaped: number): void {
  * examined here, because the caller passes each of them in later.
  */
 function wireForm(value: Value, escaped: number): Value {
-  if (typeof value === "number" && floatBits(value) & escaped) return escapeOf("float", floatText(value));
-  if (typeof value === "bigint" && integerBits(value) & escaped) return escapeOf("int", String(value));
+  if (typeof value === "number" && floatFlags(value) & escaped) return escapeOf("float", floatText(value));
+  if (typeof value === "bigint" && integerFlags(value) & escaped) return escapeOf("int", String(value));
   if (value instanceof Uint8Array && escaped & BYTES) return escapeOf("bytes", asBuffer(value).toString("base64"));
   if (value instanceof Map && (value.has(MARKER) || (escaped & MAP && needsMapEscape(value)))) {
     return escapeOf("map", [...value].flat());
@@ -105,7 +105,7 @@ function escapeOf(kind: string, content: Value): Value {
 function needsMapEscape(map: Map<string, Value>): boolean {
   for (const key of map.keys()) {
     const bytes = Buffer.from(key);
-    if (keyBits(bytes, 0, bytes.length) === MAP) return true;
+    if (keyFlags(bytes, 0, bytes.length) === MAP) return true;
   }
   return map.size === 0;
 }

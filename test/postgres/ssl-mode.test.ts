@@ -33,8 +33,8 @@ async function byPolybolt(url) {
     await connection.open();
     return (await connection.query(USES_TLS))[0].ssl ? "tls" : "plain";
   } catch (error) {
-    const { isLasting, message } = database.explain(error);
-    return isLasting ? "refused" : `retried after: ${message}`;
+    const { isPermanent, message } = database.explain(error);
+    return isPermanent ? "refused" : `retried after: ${message}`;
   } finally {
     connection.destroy();
   }

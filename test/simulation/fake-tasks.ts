@@ -19,7 +19,7 @@ class FakeTask {
         protocol: "batch",
         codec: "msgpack",
         durable: true,
-        hasFlush: kind === "flushes",
+        hasFlush: kind === "flushes" || kind === "threes",
         hasFinish: counts,
         hasProcessMany,
       });
@@ -32,7 +32,6 @@ class FakeTask {
   }
 
   send(request) {
-    if (request.command === "tuples" && this.component.kind === "sink") this.run.sentToSink();
     if (request.command === "tuples") this.noteBatch(request);
     this.queue.push(request);
     if (this.idle) this.takeNext();
@@ -40,6 +39,7 @@ class FakeTask {
 
   noteBatch({ parts }) {
     const { batches, clock, emittedAt } = this.run;
+    this.run.sent(this.component, () => tuplesOf(parts).map(([root]) => root));
     const [firstRoot] = plainRow(parts[0], 0);
     batches.push({ bolt: this.component.name, waitedMs: clock.time - emittedAt.get(firstRoot) });
   }
@@ -54,6 +54,7 @@ class FakeTask {
       const messages = this.outbox.splice(0);
       for (const message of this.fate ? messages.slice(0, this.run.random.int(0, messages.length)) : messages)
         message();
+      if (this.fate) this.run.stops.push({ component: this.component.name, fate: this.fate });
       if (this.fate === "crash") this.end("crashed");
       if (this.fate) return;
       this.events.alive();
@@ -120,13 +121,13 @@ export class FakeSpout extends FakeTask {
   handle(request) {
     if (request.command === "ack" || request.command === "fail") return this.hear(request);
     if (request.command !== "next") return undefined;
-    const { kind, pause } = this.component;
+    const { kind, pause, everyMs = 0 } = this.component;
     const roots = this.run.rootsOf(this.component, this.index);
     if (this.run.random.chance(pause)) return undefined;
     if (kind === "position") this.useState();
     for (let left = this.run.random.int(1, request.count); left > 0; left--) {
       const root = this.again.shift() ?? roots[this.position];
-      if (!root) break;
+      if (!root || this.run.clock.time < this.position * everyMs) break;
       if (root === roots[this.position]) this.position++;
       const tracking = kind === "position" ? {} : { id: this.nextId++, replay: kind === "replays" ? "spout" : "host" };
       if (tracking.id) this.unsettled.set(tracking.id, root);
@@ -167,30 +168,35 @@ export class FakeBolt extends FakeTask {
     else if (command === "restore") this.restore(request.entries);
     else if (command === "finish")
       this.run.finished(this.component, this.index, new Map([...this.saved, ...this.changes]));
-    if (command !== "tuples" && command !== "heartbeat" && this.component.kind !== "sink" && this.run.strikes(0.02))
+    if (command !== "tuples" && command !== "heartbeat" && !this.component.isReliable && this.run.strikes(0.02))
       this.fate = "crash";
   }
 
   takeTuples({ id, parts }) {
-    const tuples = parts.flatMap((rows) => Array.from({ length: rows.count }, (_, row) => plainRow(rows, row)));
-    for (const [offset, [root, laps]] of tuples.entries()) {
+    for (const [offset, [root, laps]] of tuplesOf(parts).entries()) {
       if (!this.fate) this.process({ id: id + offset, root, laps });
     }
   }
 
   process(tuple) {
     const { run, component } = this;
-    if (component.counts) {
-      this.useState();
-      const key = String(tuple.root);
-      this.changes.set(key, String(Number(this.changes.get(key) ?? this.saved.get(key) ?? 0) + 1));
-    }
-    const fault = component.kind === "sink" ? undefined : run.faultFor(component, tuple.root);
+    if (component.counts && tuple.root >= component.countsFrom) this.count(tuple.root);
+    run.called(component, tuple.root);
+    const fault = component.isReliable ? undefined : run.faultFor(component, tuple.root);
     if (fault === "crash" || fault === "hang") this.fate = fault;
     else if (fault === "raise" || fault === "fail")
       this.say("fail", [tuple.id, 1], fault === "raise" ? "raised" : undefined);
     else if (fault !== "forget") this.held.push(tuple);
-    if (component.kind === "plain" || component.kind === "sink") this.settleHeld();
+    const isFull = component.kind === "threes" ? this.held.length === 3 : ["plain", "sink"].includes(component.kind);
+    if (isFull) this.settleHeld();
+  }
+
+  /** Its state has each root's count, and the list of the roots in the order in which they came. */
+  count(root) {
+    const read = (key) => this.changes.get(key) ?? this.saved.get(key);
+    this.useState();
+    this.changes.set(String(root), String(Number(read(String(root)) ?? 0) + 1));
+    if (this.run.roots.length <= 1000) this.changes.set("order", `${read("order") ?? ""} ${root}`);
   }
 
   settleHeld() {
@@ -215,4 +221,8 @@ export class FakeBolt extends FakeTask {
       else this.saved.set(entries[at], entries[at + 1]);
     }
   }
+}
+
+function tuplesOf(parts) {
+  return parts.flatMap((rows) => Array.from({ length: rows.count }, (_, row) => plainRow(rows, row)));
 }

@@ -1,23 +1,15 @@
 import t from "tap";
-import { Simulation } from "./simulation.ts";
-import { worldFrom } from "./world.ts";
+import { scenario } from "./scenario.ts";
 
 const ROOTS = 4000;
 
 /** The batches of a fast bolt with four tasks, behind a slow one. */
 function batchesOf({ maxPending, hasProcessMany, senders = 1, alsoFromSpout }) {
-  const simulation = new Simulation(1, (random) => {
-    const { topology } = worldFrom(random);
-    const spout = { ...topology.spouts[0], kind: "listens", parallelism: 1, roots: ROOTS, pause: 0, maxPending };
-    const plain = { ...topology.bolts[0], kind: "plain", tickMs: undefined, counts: false, fanOut: 1, joins: false };
-    const input = (from, type) => ({ from, stream: "default", grouping: { type, fields: ["root"] } });
-    const inputs = ["slow", ...(alsoFromSpout ? [spout.name] : [])].map((from) => input(from, "fields"));
-    const bolts = [
-      { ...plain, name: "slow", inputs: [input(spout.name, "shuffle")], parallelism: senders, msPerTuple: senders / 2 },
-      { ...plain, name: "fast", inputs, parallelism: 4, msPerTuple: 0.01, hasProcessMany },
-    ];
-    return { topology: { ...topology, spouts: [spout], bolts }, changes: 0, faults: 0, hostKills: 0, poison: false };
-  });
+  const from = ["slow", ...(alsoFromSpout ? ["spout"] : [])];
+  const simulation = scenario({ roots: ROOTS, maxPending }, [
+    { name: "slow", parallelism: senders, msPerTuple: senders / 2 },
+    { name: "fast", from, grouping: "fields", parallelism: 4, hasProcessMany },
+  ]);
   simulation.run();
   return simulation.batches.filter(({ bolt }) => bolt === "fast");
 }

@@ -1,6 +1,6 @@
-import assert from "node:assert/strict";
 import { Engine } from "../../src/engine/run/engine.ts";
 import { plainRow } from "../../src/values/decode.ts";
+import { checkEnding } from "./checks.ts";
 import { FakeClock } from "./fake-clock.ts";
 import { FakeBolt, FakeSpout } from "./fake-tasks.ts";
 import { randomFrom, tuplesPerRoot, worldFrom } from "./world.ts";
@@ -12,6 +12,11 @@ const LONGEST_QUEUE = 450;
 
 /** The real engine in one random world. It throws if a promise is broken. */
 export class Simulation {
+  hostLives = 0;
+  rootsByTask = {};
+  /** Each time that a process has crashed or hung. */
+  stops = [];
+  alertedBeforeState = new Set();
   roots = [];
   letters = [];
   sink = [];
@@ -38,6 +43,8 @@ export class Simulation {
           index,
           expected,
           seen: new Map(),
+          calls: new Map(),
+          faultsIn: [],
           outcomes: 0,
           handedBack: 0,
         });
@@ -50,14 +57,15 @@ export class Simulation {
       this.runHost(kills > 0 ? this.random.int(30, 1500) : DEADLINE_MS);
       this.check(this.summary || kills > 0, "the run never ended");
     }
-    this.checkEnding();
+    if (!this.world.isScenario) this.checked = checkEnding(this);
     return this.summary;
   }
 
   runHost(lifeMs) {
     this.clock = new FakeClock();
     this.totals.clear();
-    if (!this.disk.checkpoint) this.sink.length = 0;
+    if (!this.disk.checkpoint) this.sink.length = this.letters.length = 0;
+    this.hostLives++;
     const engine = new Engine({
       topology: this.world.topology,
       clock: this.clock,
@@ -73,7 +81,9 @@ export class Simulation {
       this.clock.after(this.random.int(0, 150), () => this.change());
     while (!this.summary && this.clock.time < lifeMs && this.clock.advance()) {
       if (!this.world.large) continue;
-      for (const { label, inbox } of engine.crew.bolts.filter(({ bolt, isSink }) => !isSink && bolt.msPerTuple >= 2))
+      for (const { label, inbox } of engine.tasks.bolts.filter(
+        ({ bolt }) => bolt.kind !== "sink" && bolt.msPerTuple >= 2,
+      ))
         this.check(inbox.count <= LONGEST_QUEUE, `${label} has ${inbox.count} queued`);
     }
   }
@@ -86,7 +96,9 @@ export class Simulation {
     const done = (error) => {
       this.changed ||= !error;
     };
-    const scalable = target.role === "bolt" && target.inputs.every(({ grouping }) => grouping.type !== "all");
+    // A bolt that is scaled before its first use of state cannot be resumed with its old parallelism.
+    const scalable =
+      target.role === "bolt" && !target.counts && target.inputs.every(({ grouping }) => grouping.type !== "all");
     if (scalable && this.random.chance(0.5)) controls.scale(target.name, this.random.int(1, 4), done);
     else controls.reload(target.name, done);
     controls.trace({ onChange: (trace) => this.traces.push(trace) });
@@ -98,6 +110,9 @@ export class Simulation {
       resumed: disk.checkpoint,
       keepsCheckpoints: true,
       disposable: false,
+      get resumable() {
+        return disk.checkpoint !== undefined;
+      },
       wouldResume: () => true,
       countEarlierLetters: () => 0,
       entries: (slot) => [...(disk.slots.get(slot) ?? [])].filter(([, value]) => value !== null),
@@ -114,7 +129,9 @@ export class Simulation {
   }
 
   rootsOf(spout, index) {
-    return this.roots.filter((root) => root.spout === spout && root.index === index);
+    const key = `${spout.name}/${index}`;
+    this.rootsByTask[key] ??= this.roots.filter((root) => root.spout === spout && root.index === index);
+    return this.rootsByTask[key];
   }
 
   strikes(odds) {
@@ -129,9 +146,21 @@ export class Simulation {
   faultFor(bolt, number) {
     const { poison, large } = this.world;
     if (poison.bolt === bolt.name && poison.root === number) return poison.how;
-    return this.strikes(large ? 0.002 : 0.05)
-      ? this.random.pick(["raise", "fail", "crash", "hang", "forget"])
-      : undefined;
+    if (bolt.failsIf?.(number, this.clock.time)) return "raise";
+    if (!this.strikes(large ? 0.002 : 0.05)) return undefined;
+    const fault = this.random.pick(["raise", "fail", "crash", "hang", "forget"]);
+    this.roots[number].faultsIn.push({ bolt: bolt.name, fault });
+    return fault;
+  }
+
+  sent(bolt, numbers) {
+    if (!bolt.afterCommit || this.engine.tasks.bolts.some(({ state }) => state.isUsed)) return;
+    for (const number of numbers()) this.alertedBeforeState.add(this.roots[number]);
+  }
+
+  called(bolt, number) {
+    const { calls } = this.roots[number];
+    calls.set(bolt.name, (calls.get(bolt.name) ?? 0) + 1);
   }
 
   processed(bolt, number) {
@@ -140,65 +169,19 @@ export class Simulation {
     if (bolt.kind === "sink") this.sink.push(number);
   }
 
-  sentToSink() {
-    this.wroteBeforeState ||=
-      !this.engine.crew.bolts.some(({ state }) => state.used) && !this.disk.checkpoint?.progress.transactional;
-  }
-
   finished(bolt, index, counts) {
     this.totals.set(`${bolt.name}/${index}`, counts);
   }
 
   acked(root) {
     root.outcomes++;
+    root.endedAt = this.clock.time;
     if (!this.letters.includes(root.number)) this.checkProcessed(root);
   }
 
   checkProcessed({ number, expected, seen }) {
     for (const [bolt, count] of expected)
       this.check(seen.get(bolt) >= count, `root ${number} ended before ${bolt} had all of it`);
-  }
-
-  checkEnding() {
-    const { summary, world } = this;
-    const poison = this.roots.find(({ number }) => this.isPoison(number));
-    // A bolt that has never worked and keeps crashing ends the run, as it should.
-    if (poison && summary.error?.startsWith("gave up") && summary.components[world.poison.bolt].acked === 0) return;
-    assert.deepEqual([summary.status, summary.error, summary.unfinished], ["completed", undefined, 0]);
-    const letters = world.hostKills > 0 ? [...new Set(this.letters)] : this.letters;
-    assert.deepEqual(
-      letters,
-      poison && poison.spout.kind !== "replays" ? [poison.number] : [],
-      "only poison is set aside",
-    );
-    for (const root of this.roots) {
-      if (root.spout.kind !== "position")
-        this.check(root.outcomes === 1, `root ${root.number} had ${root.outcomes} outcomes`);
-      if (root !== poison) this.checkProcessed(root);
-    }
-    if (world.hostKills === 0)
-      for (const { open } of this.traces) this.check(open === 0, "a trace has hops that never ended");
-    const stateful = world.topology.bolts.filter(({ counts }) => counts);
-    for (const { name } of stateful) this.checkExactlyOnce(name, poison, (number) => this.totalOf(name, number));
-    const reachedState = this.roots.some(({ expected }) => stateful.some(({ name }) => expected.has(name)));
-    // The sink is exact from the first use of state, which in most worlds comes before its first tuple.
-    if (reachedState && !this.wroteBeforeState)
-      this.checkExactlyOnce("sink", poison, (number) => this.sink.filter((root) => root === number).length);
-  }
-
-  totalOf(bolt, number) {
-    const tasks = [...this.totals].filter(([slot]) => slot.startsWith(`${bolt}/`));
-    return tasks.reduce((sum, [, counts]) => sum + Number(counts.get(String(number)) ?? 0), 0);
-  }
-
-  checkExactlyOnce(bolt, poison, countOf) {
-    for (const root of this.roots) {
-      const expected = root === poison ? 0 : (root.expected.get(bolt) ?? 0);
-      this.check(
-        countOf(root.number) === expected,
-        `${bolt} has root ${root.number} ${countOf(root.number)} times, not ${expected}`,
-      );
-    }
   }
 
   check(holds, message) {

@@ -19,10 +19,10 @@ const GROUPINGS = ["shuffle", "fields", "all", "global", "none", "direct", "loca
 /** A random topology, with how its components behave and what will go wrong. Tuples are a root's number and a lap count. */
 export function worldFrom(random) {
   const stateful = random.chance(0.5);
+  const hasJoins = random.chance(0.5);
   const large = random.chance(0.03);
   const common = (name) => ({
     name,
-    source: { kind: "program" },
     parallelism: random.int(1, 3),
     outputs: new Map([
       ["default", FIELDS],
@@ -50,6 +50,7 @@ export function worldFrom(random) {
   const bolt = (name, inputs) => ({
     ...common(name),
     role: "bolt",
+    capabilities: { hasProcesses: true },
     inputs,
     timeoutMs: 4000,
     idleInputMs: 60_000,
@@ -59,6 +60,8 @@ export function worldFrom(random) {
   const spouts = Array.from({ length: random.int(1, 2) }, (_, index) => ({
     ...common(`spout${index}`),
     role: "spout",
+    capabilities: { hasProcesses: true, input: "unknown" },
+    after: [],
     parallelism: random.int(1, 2),
     maxPending: random.pick([undefined, undefined, 5, 30]),
     kind: random.pick(stateful ? ["position", "position", "listens"] : ["position", "listens", "replays"]),
@@ -79,18 +82,26 @@ export function worldFrom(random) {
       ),
       kind,
       tickMs: kind === "ticks" || random.chance(0.1) ? random.pick([50, 300]) : undefined,
-      joins: random.chance(0.5),
+      joins: hasJoins && random.chance(0.7),
       fanOut: large ? 1 : random.pick([0, 1, 1, 2]),
       msPerTuple: large ? (index === 1 ? random.pick([2, 5]) : 0.01) : random.pick([0.01, 1, 10]),
       counts: stateful && (index === 1 || random.chance(0.4)),
+      // It touches its state only for roots with this number or a higher one.
+      countsFrom: random.pick([0, 0, random.int(1, large ? 1000 : 20)]),
     });
   }
   const cyclic = !large && random.chance(0.2);
   if (cyclic) bolts[0].inputs.push({ ...input(random.pick(bolts), "shuffle"), stream: "loop" });
   const sink = { ...bolt("sink", [input(random.pick([...spouts, ...bolts]), "shuffle")]), parallelism: 1 };
+  const victims = [...bolts];
+  if (!large && random.chance(0.3)) {
+    const alert = bolt("alert", [input(random.pick([...spouts, ...bolts]), "fields")]);
+    bolts.push({ ...alert, afterCommit: true, kind: "plain", isReliable: true, fanOut: 0, msPerTuple: 1 });
+  }
   bolts.push({
     ...sink,
-    source: { kind: "builtin" },
+    capabilities: { hasProcesses: false, isSink: true },
+    isReliable: true,
     outputs: new Map(),
     kind: "sink",
     fanOut: 0,
@@ -105,7 +116,7 @@ export function worldFrom(random) {
     faults: random.int(0, ATTEMPTS - 2),
     hostKills: resumable ? random.pick([0, 0, 1, 3]) : 0,
     poison: random.chance(0.4) && {
-      bolt: random.pick(bolts.slice(0, -1)).name,
+      bolt: random.pick(victims).name,
       root: random.int(0, 5),
       how: random.pick(["raise", "crash", "hang"]),
     },

@@ -115,7 +115,9 @@ t.test("with state, a stop does not wait for a bolt that only ever settles full 
   const run = project(t, {
     "input.txt": lines(range(1090)),
     "count.py": pythonBolt(`
-  def process(self, tup): self.state[tup["line"]] = 1`),
+  def process(self, tup):
+      self.state[tup["line"]] = 1
+      self.emit(tup.values)`),
     "group.py": pythonBolt(`
   auto_ack = False
   held = []
@@ -126,8 +128,8 @@ t.test("with state, a stop does not wait for a bolt that only ever settles full 
     "topology.yaml": {
       spouts: { lines: { use: "file", with: { path: "input.txt" } } },
       bolts: {
-        count: { run: "count.py", inputs: [{ from: "lines" }] },
-        group: { run: "group.py", inputs: [{ from: "lines" }], timeout: "500ms", liveness: "30s" },
+        count: { run: "count.py", inputs: [{ from: "lines" }], outputs: ["line"] },
+        group: { run: "group.py", inputs: [{ from: "count" }], timeout: "500ms", liveness: "30s" },
       },
     },
   }).start();

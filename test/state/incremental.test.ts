@@ -38,7 +38,7 @@ t.test("a daily job reads only what is new, keeps its state from before finish, 
   t.strictSame(written().slice(3).sort(), [4, "c", "d"]);
 
   writeFileSync(folder.path("topology.yaml"), JSON.stringify({ ...topology, incremental: false }));
-  t.match(await folder.run(), { stderr: /starting over, because .*no longer incremental/ });
+  t.match(await folder.run(), { stderr: /starting over, because .*not incremental/ });
   t.strictSame(written(), ["b", "c", "a", "d", 4]);
 });
 

@@ -45,6 +45,7 @@ t.test("a topology gets its defaults and absolute paths", async (t) => {
   t.strictSame(bolts[0], {
     name: "split",
     role: "bolt",
+    capabilities: { hasProcesses: true, isSink: false, prints: false },
     source: {
       kind: "program",
       run: join(dir, "split.rb"),

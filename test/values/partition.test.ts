@@ -15,10 +15,10 @@ t.test("each row reaches its bucket in order, with its tag", async (t) => {
     const rows = sliceRows(encodeRows([tuples[0], ...tuples], codec), 1, tuples.length + 1);
     const tags = Int32Array.from(tuples.keys());
     const parts = partitionRows(rows, Int32Array.from(buckets), 3, tags);
-    const found = parts.map((part) => part && [[...part.tags], eachRow(part.rows, decodeRow), part.rows.rare]);
+    const found = parts.map((part) => part && [[...part.tags], eachRow(part.rows, decodeRow), part.rows.flags]);
     const expected = [0, 1, 2].map((bucket) => {
       const own = [...tags].filter((row) => buckets[row] === bucket);
-      return own.length > 0 ? [own, own.map((row) => tuples[row]), rows.rare] : undefined;
+      return own.length > 0 ? [own, own.map((row) => tuples[row]), rows.flags] : undefined;
     });
     assert.deepEqual(found, expected);
   });

@@ -49,8 +49,8 @@ export function scan(codec, list, protocol = "batch") {
 
 /** A list on the wire, as rows of one value each. */
 export function scanned(codec, list, protocol = "batch") {
-  const { bytes, offsets, length, rare } = scan(codec, list, protocol);
-  return { codec, bytes, offsets, width: 1, count: length, rare };
+  const { bytes, offsets, length, flags } = scan(codec, list, protocol);
+  return { codec, bytes, offsets, width: 1, count: length, flags };
 }
 
 /** The values of some rows as the list that a frame would hold. */

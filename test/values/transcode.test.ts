@@ -28,7 +28,7 @@ t.test("values stay exact through any chain of readers", async (t) => {
     assert.deepEqual(ordered(eachRow(rows, decodeRow)), ordered(tuples));
     const again = scan(rows.codec, asList(rows));
     assert.equal(again.refused, undefined);
-    assert.equal(again.rare & ~rows.rare, 0);
+    assert.equal(again.flags & ~rows.flags, 0);
   });
   check(t, property, 600);
 });

@@ -90,9 +90,9 @@ export class ReconnectingClient<Session extends Connection> {
   /** Returns a ServiceError for a failure that may pass, and an EndingError for one that must end the run. */
   private classify(error: unknown): Error {
     if (error instanceof EndingError) return error;
-    const { message, isLasting } = this.database.explain(error);
+    const { message, isPermanent } = this.database.explain(error);
     const cause = printable(message);
-    if (isLasting) return new EndingError("fatal", `could not use ${this.title}: ${cause}`);
+    if (isPermanent) return new EndingError("fatal", `could not use ${this.title}: ${cause}`);
     if (this.hasWorked) return new ServiceError(cause, false);
     return new EndingError("fatal", `could not reach ${this.title}: ${cause}. Check "url", and that the server is up`);
   }

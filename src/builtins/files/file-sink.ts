@@ -31,6 +31,7 @@ export const fileSink: Builtin = {
   },
   fields: [],
   maxParallelism: 1,
+  prints: ({ path }) => path === "/dev/stdout",
   check: (options) => [...checkOutput(options.path as string), ...checkDelimiter(options)],
   start(context, events) {
     const path = context.options.path as string;

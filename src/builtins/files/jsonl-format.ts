@@ -1,7 +1,7 @@
 import { Output } from "../../values/bytes.ts";
+import { NON_FINITE } from "../../values/flags.ts";
 import { BACKSLASH, CLOSE_MAP, COLON, COMMA, OPEN_LIST, OPEN_MAP, QUOTE } from "../../values/json/tokens.ts";
 import { JsonWalker } from "../../values/json/walk.ts";
-import { NON_FINITE } from "../../values/rare.ts";
 import { type Rows, sliceRows } from "../../values/rows.ts";
 import { MalformedError, scanValues } from "../../values/scan.ts";
 import { rowsFor } from "../../values/transcode.ts";
@@ -119,9 +119,9 @@ export class JsonlFormat implements Format {
     if (indexes.length === 0) return;
     list.ascii("]");
     const bytes = list.finish();
-    const { offsets, rare, refused = [] } = scanValues("json", bytes, 0, bytes.length, "record");
+    const { offsets, flags, refused = [] } = scanValues("json", bytes, 0, bytes.length, "record");
     const width = this.fields.length;
-    const rows = { codec: "json", bytes, offsets, width, count: indexes.length, rare } as const;
+    const rows = { codec: "json", bytes, offsets, width, count: indexes.length, flags } as const;
     let next = 0;
     for (const { index, reason } of refused) {
       const row = Math.floor(index / width);
@@ -136,5 +136,5 @@ export class JsonlFormat implements Format {
 
 /** Python writes `NaN` and `Infinity` as bare words. They become escapes, because most JSON parsers reject those words. */
 function escapeNonFinite(rows: Rows): Rows {
-  return rows.rare & NON_FINITE ? rowsFor(rows, { codec: "json", protocol: "batch", escape: [] }) : rows;
+  return rows.flags & NON_FINITE ? rowsFor(rows, { codec: "json", protocol: "batch", escape: [] }) : rows;
 }

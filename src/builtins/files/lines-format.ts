@@ -15,7 +15,7 @@ export const linesFormat: Format = {
     const out = new Output(bounds[bounds.length - 1] - bounds[0] + count * LONGEST_HEAD + WORD);
     const offsets = new Int32Array(count + 1);
     writeLines(text, bounds, out, offsets);
-    results.good({ codec: "msgpack", bytes: out.finish(), offsets, width: 1, count, rare: 0 });
+    results.good({ codec: "msgpack", bytes: out.finish(), offsets, width: 1, count, flags: 0 });
   },
 };
 

@@ -24,7 +24,7 @@ export class SourceFields {
 
   /** `rows` has the other fields of `outputs`, in order. `lineNumbers` has an entry for each row, if they are wanted. */
   addTo(rows: Rows, path: string, lineNumbers: readonly number[] = []): Rows {
-    const { codec, bytes, count, rare } = rows;
+    const { codec, bytes, count, flags } = rows;
     const { width, pathColumn, lineColumn } = this;
     const pathBytes = encodeRows([[pathColumn < 0 ? "" : path]], codec).bytes;
     const out = new Output(byteSize(rows) + count * (pathBytes.length + LINE_NUMBER_BYTES));
@@ -42,6 +42,6 @@ export class SourceFields {
         offsets[row * width + column + 1] = out.at;
       }
     }
-    return { codec, bytes: out.finish(), offsets, width, count, rare };
+    return { codec, bytes: out.finish(), offsets, width, count, flags };
   }
 }

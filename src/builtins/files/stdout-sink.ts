@@ -14,6 +14,7 @@ export const stdoutSink: Builtin = {
   options: { format: { ...formatOption("The format of the output."), default: "jsonl" }, ...WRITE_OPTIONS },
   fields: [],
   maxParallelism: 1,
+  prints: () => true,
   check: checkDelimiter,
   start: ({ options }, events) => new WritingSink(events, options, "standard output", async () => standardOutput()),
 };

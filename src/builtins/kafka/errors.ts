@@ -52,7 +52,7 @@ export function describe(error: unknown): string {
 
 export function throwIfFatal(error: unknown): void {
   if (error instanceof EndingError) throw error;
-  if (tlsFailure(rootOf(error))?.isLasting) {
+  if (tlsFailure(rootOf(error))?.isPermanent) {
     throw fatal(`could not reach Kafka: ${describe(error)}. Check "brokers", "tls", "tls_ca" and "tls_cert"`);
   }
   const remedy = REMEDIES[idOf(error) ?? ""];

@@ -51,7 +51,7 @@ export const kafkaSpout: Builtin = {
   fields: (written, named) => named ?? (written.format === "json" ? undefined : ["value"]),
   maxParallelism: 1,
   // The input counts as live, because records that the group has committed are not read again.
-  input: () => "live",
+  input: () => "log",
   check,
   start: (context, events) => new ConsumingSpout(context, events),
 };

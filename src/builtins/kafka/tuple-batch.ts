@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { BATCH_BYTES } from "../../model/limits.ts";
 import { Output } from "../../values/bytes.ts";
 import { encodeRows } from "../../values/encode.ts";
+import { BYTES } from "../../values/flags.ts";
 import {
   BINARY_HEADS,
   MAP_HEADS,
@@ -10,7 +11,6 @@ import {
   writeInteger,
   writeLiteral,
 } from "../../values/msgpack/write.ts";
-import { BYTES } from "../../values/rare.ts";
 import { byteSize, type Rows, sliceRows } from "../../values/rows.ts";
 import { rowsFor } from "../../values/transcode.ts";
 import { isText } from "../../values/utf8.ts";
@@ -132,7 +132,7 @@ export class TupleBatch {
     if (segment.count === 0) return;
     this.segment = new Segment(0, 0);
     const { json, parts, sources } = this.layout;
-    const { count, rare, bounds } = segment;
+    const { count, flags, bounds } = segment;
     const offsets = Int32Array.from(segment.partOffsets);
     const partRows: Rows = {
       codec: "msgpack",
@@ -140,7 +140,7 @@ export class TupleBatch {
       offsets,
       width: parts.length,
       count,
-      rare,
+      flags,
     };
     if (!json) {
       this.done.push({ rows: partRows });
@@ -179,7 +179,7 @@ export class TupleBatch {
  */
 class Segment {
   count = 0;
-  rare = 0;
+  flags = 0;
   readonly parts: Output;
   readonly partOffsets = [0];
   readonly texts: Output;
@@ -209,7 +209,7 @@ class Segment {
       writeLiteral(this.parts, null);
       return;
     }
-    if (!asText) this.rare |= BYTES;
+    if (!asText) this.flags |= BYTES;
     writeHead(this.parts, asText ? TEXT_HEADS : BINARY_HEADS, length);
     this.parts.copy(bytes, start, start + length);
   }
@@ -220,9 +220,9 @@ class Segment {
       return;
     }
     const headers = new Map(record.headers().map(([name, value]) => [name, mayBeText ? textIfValid(value) : value]));
-    const { bytes, rare } = encodeRows([[headers]], "msgpack");
+    const { bytes, flags } = encodeRows([[headers]], "msgpack");
     this.parts.copy(bytes, 0, bytes.length);
-    this.rare |= rare;
+    this.flags |= flags;
   }
 }
 
@@ -249,5 +249,5 @@ function interleave(sources: Layout["sources"], keyRows: Rows, packedParts: Rows
     out.copy(rows.bytes, rows.offsets[at], rows.offsets[at + 1]);
     offsets[index + 1] = out.at;
   }
-  return { codec: "json", bytes: out.finish(), offsets, width, count, rare: keyRows.rare | partRows.rare };
+  return { codec: "json", bytes: out.finish(), offsets, width, count, flags: keyRows.flags | partRows.flags };
 }

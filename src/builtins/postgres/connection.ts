@@ -130,7 +130,7 @@ function explainAll(failures: readonly Error[]): ServiceError {
   // A server without TLS is no fault when a connection without TLS was allowed too.
   const errors = failures.filter(({ message }) => failures.length === 1 || message !== NO_TLS).map(explain);
   const messages = new Set(errors.map(({ message }) => message));
-  return errors.find(({ isLasting }) => !isLasting) ?? new ServiceError([...messages].join(". Then: "), true);
+  return errors.find(({ isPermanent }) => !isPermanent) ?? new ServiceError([...messages].join(". Then: "), true);
 }
 
 function explain(error: unknown): ServiceError {

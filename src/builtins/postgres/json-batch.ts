@@ -51,7 +51,7 @@ export class JsonBatch {
     const first = bytes[offsets[index]];
     // Nulls never conflict with each other, so each replay would add a row.
     if (first === NULL_START && isKey) return "is part of the key, so it cannot be null";
-    const mayHoldEscape = rows.rare !== 0 && (first === OPEN_MAP || first === OPEN_LIST);
+    const mayHoldEscape = rows.flags !== 0 && (first === OPEN_MAP || first === OPEN_LIST);
     if (!mayHoldEscape && readsPlainJson(type)) {
       this.out.copy(bytes, offsets[index], offsets[index + 1]);
       return undefined;

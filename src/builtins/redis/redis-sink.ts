@@ -84,7 +84,7 @@ function jsonAt({ bytes, offsets }: Rows, index: number): string {
 
 function textAt(rows: Rows, index: number): string | Buffer {
   const first = rows.bytes[rows.offsets[index]];
-  const value = first === QUOTE || (first === OPEN_MAP && rows.rare !== 0) ? decodeValue(rows, index) : undefined;
+  const value = first === QUOTE || (first === OPEN_MAP && rows.flags !== 0) ? decodeValue(rows, index) : undefined;
   if (typeof value === "string") return value;
   return value instanceof Uint8Array ? Buffer.from(value) : jsonAt(rows, index);
 }

@@ -47,7 +47,7 @@ export const redisSpout: Builtin = {
   fields: (_written, named) => named ?? WHOLE_ENTRY,
   maxParallelism: 1,
   check: (options) => [...checkRedis(options), ...checkClaim(options)],
-  input: () => "live",
+  input: () => "log",
   start: (context, events) => new ConsumingSpout(context, events),
 };
 

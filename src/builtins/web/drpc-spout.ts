@@ -32,7 +32,7 @@ export const drpcSpout: Builtin = {
       ? []
       : [{ option: "function", message: "expected a name of letters, digits, _, . and -" }]),
   ],
-  input: () => "live",
+  input: () => "requests",
   start: (context, events) => new ServerSpout(context, events, drpcService(context.component.name, context.options)),
 };
 

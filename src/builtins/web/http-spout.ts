@@ -30,7 +30,7 @@ export const httpSpout: Builtin = {
       ? []
       : [{ option: "path", message: "expected a path such as /events" }]),
   ],
-  input: () => "live",
+  input: () => "requests",
   start: (context, events) => new ServerSpout(context, events, ingestion(context)),
 };
 

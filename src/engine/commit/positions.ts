@@ -1,53 +1,80 @@
 import { Deque } from "../../base/deque.ts";
 import type { Changes } from "../../model/run-store.ts";
+import type { RootSource } from "../tracking/root-source.ts";
 import { overlay, type SavedState } from "./saved-state.ts";
 
-/** Turns this close together share a mark, which keeps the list short. */
-const MARK_MS = 100;
+/** Changes that come within this time share a mark, which keeps the list of marks short. */
+const MARK_MS = 20;
 
-/** Some turns of a spout: its state after them, and how many of their roots have no outcome yet. */
-export interface Mark {
-  open: number;
+/** The changes of a spout's state that go with the roots from `firstSerial` up to `endSerial`. */
+interface Mark {
   readonly changes: Changes;
+  readonly firstSerial: number;
+  endSerial: number;
   readonly madeAt: number;
+  /** A checkpoint has begun since it was made, so it takes no further changes. */
+  isSealed: boolean;
 }
 
-/** A spout task's changes of state, which may be saved only once the roots before them are safe. */
+/**
+ * The positions that a spout task has reported and that are not saved yet. A position says that all roots before it are
+ * emitted, so a checkpoint that saves it must carry those of them that are still pending.
+ */
 export class Positions {
+  /** The saved position covers the roots with lower serials than this. */
+  savedEnd = 0;
   private readonly saved: SavedState;
   private readonly slot: string;
+  private readonly source: RootSource;
   private readonly marks = new Deque<Mark>();
 
-  constructor(saved: SavedState, slot: string) {
+  constructor(saved: SavedState, slot: string, source: RootSource) {
     this.saved = saved;
     this.slot = slot;
+    this.source = source;
   }
 
-  canSave(all: boolean): boolean {
-    return this.marks.length > 0 && (all || this.marks.at(0)?.open === 0);
-  }
-
-  mark(changes: Changes, now: number): Mark {
+  add(changes: Changes, firstSerial: number, endSerial: number, now: number): void {
     const last = this.marks.at(this.marks.length - 1);
-    if (last && now - last.madeAt < MARK_MS) {
+    if (last && !last.isSealed && now - last.madeAt < MARK_MS) {
       overlay(last.changes, changes);
-      return last;
-    }
-    const mark = { open: 0, changes, madeAt: now };
-    this.marks.push(mark);
-    return mark;
+      last.endSerial = endSerial;
+    } else this.marks.push({ changes, firstSerial, endSerial, madeAt: now, isSealed: false });
   }
 
-  /** Saves the latest state below which every root has ended; or all of it, when a checkpoint carries the others. */
-  save(all: boolean): void {
-    while (this.canSave(all)) {
-      this.saved.save(this.slot, (this.marks.shift() as Mark).changes);
+  /** A checkpoint is beginning. It saves no later mark than the present ones, unless it has to cover that mark's roots. */
+  seal(): void {
+    for (let at = this.marks.length - 1; at >= 0 && !this.marks.at(at)?.isSealed; at--) {
+      (this.marks.at(at) as Mark).isSealed = true;
     }
   }
 
-  /** The host keeps every root that it has taken, so a new process carries on from the very latest state. */
+  /** The serial at which the earliest position lies that covers all roots below `coveredEnd`. */
+  positionAfter(coveredEnd: number): number {
+    let end = this.savedEnd;
+    for (let at = 0, mark = this.marks.at(0); mark && mark.firstSerial < coveredEnd; mark = this.marks.at(++at)) {
+      end = mark.endSerial;
+    }
+    return end;
+  }
+
+  canSave(coveredEnd: number): boolean {
+    const first = this.marks.at(0);
+    return first !== undefined && (first.firstSerial < coveredEnd || !this.source.pending.hasAnyBelow(first.endSerial));
+  }
+
+  /** Saves the position that covers the roots below `coveredEnd`, or a later one if no further root has to be carried for it. */
+  save(coveredEnd: number): void {
+    for (let mark = this.marks.at(0); mark && this.canSave(coveredEnd); mark = this.marks.at(0)) {
+      if (!mark.isSealed && mark.firstSerial >= coveredEnd) return;
+      this.marks.shift();
+      this.saved.save(this.slot, mark.changes);
+      this.savedEnd = mark.endSerial;
+    }
+  }
+
+  /** The state for a new process of the spout. It is the very latest, because the host keeps every root that it has taken. */
   latest(later: readonly Changes[]): Iterable<readonly [string, string]> {
-    const unsaved = Array.from({ length: this.marks.length }, (_, index) => (this.marks.at(index) as Mark).changes);
-    return this.saved.entries(this.slot, [...unsaved, ...later]);
+    return this.saved.entries(this.slot, [...this.marks.toArray().map(({ changes }) => changes), ...later]);
   }
 }

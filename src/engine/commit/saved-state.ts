@@ -1,22 +1,22 @@
 import type { Changes, RunStore } from "../../model/run-store.ts";
 import type { Entries } from "../../model/task.ts";
 
-/** The state that tasks return to: the last checkpoint, overlaid with what has been saved in memory since. */
+/** The state that a rollback or a restart returns to. It is the last checkpoint, with the epochs saved since on top of it. */
 export class SavedState {
   private readonly store: RunStore;
   private recent = new Map<string, Changes>();
-  /** On its way to the disk. */
+  /** The changes that are being written to the store. */
   private committing = new Map<string, Changes>();
 
   constructor(store: RunStore) {
     this.store = store;
   }
 
-  get changed(): boolean {
+  get hasChanges(): boolean {
     return this.recent.size > 0;
   }
 
-  /** Takes the map over. */
+  /** The caller must not use `changes` afterwards, because it may be kept and changed here. */
   save(slot: string, changes: Changes): void {
     const earlier = this.recent.get(slot);
     if (earlier) overlay(earlier, changes);

@@ -1,33 +1,106 @@
-import type { Crew } from "../run/crew.ts";
-import type { BoltWorker } from "../tasks/bolt-worker.ts";
+// All answers to "has it settled?": for a checkpoint, for a change of scale, and for the end of the run.
+import type { Steps } from "../../base/steps.ts";
+import type { CommitParts } from "./commit-parts.ts";
+import type { BoltParticipant } from "./participants.ts";
 
-/** While the spouts give nothing, asks each bolt that will get nothing more to settle what it holds, upstream first. */
-export function flushHolders(crew: Crew): void {
-  for (const worker of crew.bolts) {
-    if (worker.holding && worker.traits?.hasFlush && !crew.atOrAbove(worker.bolt.name, (other) => other.busy))
-      worker.flush();
+/** How long a checkpoint waits for a bolt that holds tuples, before it is put off. */
+const HOLDER_WAIT_MS = 100;
+
+/** Which bolts are meant. */
+export type Scope = "protected" | "outside" | "all";
+
+/** Bolts have settled when none has a tuple queued, is working on one, or holds one that it can be expected to settle. */
+export class Settling {
+  /** A checkpoint is emptying the bolts outside as well, so the spouts' emits wait. */
+  drainsOutside = false;
+  private readonly parts: CommitParts;
+
+  constructor(parts: CommitParts) {
+    this.parts = parts;
   }
-}
 
-/** The tasks of the next bolt whose `finish` is still to run. */
-export function nextToFinish(crew: Crew, onlyIfItGotInput: boolean): BoltWorker[] {
-  const gotInput = ({ bolt }: BoltWorker) => crew.bolts.some((other) => other.bolt === bolt && other.tried);
-  const first = crew.bolts.find((worker) => awaitsFinish(worker) && (!onlyIfItGotInput || gotInput(worker)));
-  return crew.bolts.filter((worker) => worker.bolt === first?.bolt && awaitsFinish(worker));
-}
+  setDrainsOutside(drains: boolean): void {
+    this.drainsOutside = drains;
+  }
 
-/** Whether no tuple is queued, being worked on, or held by a bolt that can be expected to settle it. */
-export function isSettled(crew: Crew): boolean {
-  if (crew.all.some((worker) => worker.busy)) return false;
-  return crew.bolts.every((worker) => {
-    if (!worker.holding) return true;
-    // It may be keeping them for a `finish`, its own or one upstream.
-    const mayKeep = !worker.expectedToAck || crew.atOrAbove(worker.bolt.name, awaitsFinish);
-    return mayKeep && worker.hadItsGrace;
-  });
-}
+  /** Whether a checkpoint is waiting for this bolt to settle, so that it should start no work of its own. */
+  isPaused(bolt: string): boolean {
+    return this.drainsOutside || (this.parts.gate.isClosed && !this.parts.part.isOutside(bolt));
+  }
 
-/** `finish` also fires the wall-clock timers, in a bolt that has no such hook of its own. */
-function awaitsFinish({ traits, schedule, finishing }: BoltWorker): boolean {
-  return (traits?.hasFinish === true || schedule.hasTimers) && finishing === "not yet";
+  /** Whether tuples are on their way to this bolt: in a bolt that feeds it, or ready at the open gate. */
+  isFedFromAbove(bolt: string): boolean {
+    return this.anyAbove(bolt, ({ isFed }) => isFed);
+  }
+
+  /** The same, or whether a task of the bolt itself has tuples queued or is working on some. */
+  isFed(bolt: string): boolean {
+    return this.anyAtOrAbove(bolt, ({ isFed }) => isFed);
+  }
+
+  isBusy(scope: Scope): boolean {
+    return this.boltsIn(scope).some(({ isBusy }) => isBusy) || (scope === "all" && this.parts.gate.hasReadyRoots);
+  }
+
+  /** The tasks that hold tuples and can be expected to settle them. */
+  holders(scope: Scope): BoltParticipant[] {
+    return this.boltsIn(scope).filter((task) => task.isHolding && task.isExpectedToAck);
+  }
+
+  /** Asks each bolt that will get no more tuples for now to settle what it holds. So the bolts upstream are asked first. */
+  flushHolders(scope: Scope): void {
+    for (const task of this.boltsIn(scope)) {
+      if (task.isHolding && !this.anyAtOrAbove(task.bolt.name, ({ isBusy }) => isBusy)) task.flush();
+    }
+  }
+
+  /** Waits for as long as it takes. A bolt that keeps holding tuples fails them at its timeout. */
+  *settle(scope: Scope): Steps {
+    for (this.flushHolders(scope); this.isBusy(scope) || this.holders(scope).length > 0; this.flushHolders(scope))
+      yield;
+  }
+
+  /** Gives up and returns false if a bolt keeps holding tuples, which may be because it waits for more of them. */
+  *settleBriefly(scope: Scope): Steps<boolean> {
+    const { clock, scheduler } = this.parts.services;
+    for (;;) {
+      this.flushHolders(scope);
+      const holders = this.holders(scope);
+      if (!this.isBusy(scope) && !holders.some(({ nextTickAt }) => nextTickAt <= clock.now())) {
+        if (holders.length === 0) return true;
+        if (holders.every(({ workedAt }) => scheduler.reachedOrWake(workedAt + HOLDER_WAIT_MS))) return false;
+      }
+      yield;
+    }
+  }
+
+  /** For the end of the input. A bolt may keep tuples for a `finish` that is still to run, its own or one upstream. */
+  hasSettledForFinish(): boolean {
+    if (this.isBusy("all")) return false;
+    return this.boltsIn("all").every((task) => {
+      if (!task.isHolding) return true;
+      const mayKeep = !task.isExpectedToAck || this.anyAtOrAbove(task.bolt.name, ({ awaitsFinish }) => awaitsFinish);
+      return mayKeep && task.hasHadTimeToSettle();
+    });
+  }
+
+  private anyAtOrAbove(name: string, test: (task: BoltParticipant) => boolean): boolean {
+    return this.boltsIn("all").some((task) => task.bolt.name === name && test(task)) || this.anyAbove(name, test);
+  }
+
+  /** Nothing from outside reaches a protected bolt while the gate is closed. */
+  private anyAbove(name: string, test: (task: BoltParticipant) => boolean): boolean {
+    const { graph, gate, part } = this.parts;
+    const isProtected = !part.isOutside(name);
+    if (isProtected && !gate.isClosed && gate.isFlowing) return true;
+    return this.boltsIn(isProtected && gate.isClosed ? "protected" : "all").some(
+      (task) => test(task) && task.bolt.name !== name && graph.feeds(task.bolt.name, name),
+    );
+  }
+
+  private boltsIn(scope: Scope): readonly BoltParticipant[] {
+    const { participants, part } = this.parts;
+    if (scope === "all") return participants.bolts;
+    return participants.bolts.filter(({ bolt }) => part.isOutside(bolt.name) === (scope === "outside"));
+  }
 }

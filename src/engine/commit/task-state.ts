@@ -2,30 +2,39 @@ import type { Changes } from "../../model/run-store.ts";
 import type { Entries, Request } from "../../model/task.ts";
 import { addEntries, type SavedState } from "./saved-state.ts";
 
-/** How the state in one bolt task stands to what is saved. */
+/** Tracks how the state in one bolt task differs from its saved state. */
 export class TaskState {
-  used = false;
+  /** The task has sent the notice that it uses state. */
+  isUsed = false;
   /** The task has run a hook since it was last asked for its changes. */
-  dirty = false;
+  isDirty = false;
   private readonly saved: SavedState;
   private readonly slot: string;
-  /** Changes that the task takes to be saved, though they are not until every task has reported its own. */
+  /** The task takes these changes to be saved. They are saved only when every task has reported its own. */
   private reported: Changes = new Map();
-  private asked = false;
+  private wasAsked = false;
 
   constructor(saved: SavedState, slot: string) {
     this.saved = saved;
     this.slot = slot;
   }
 
-  get unsaved(): boolean {
-    return this.used && (this.dirty || this.asked);
+  get isUnsaved(): boolean {
+    return this.isUsed && (this.isDirty || this.wasAsked);
   }
 
-  /** The request for the task's changes. */
+  markUsed(): void {
+    this.isUsed = true;
+  }
+
+  markDirty(): void {
+    this.isDirty = true;
+  }
+
+  /** Returns the request for the task's changes. */
   ask(): Request {
-    this.dirty = false;
-    this.asked = true;
+    this.isDirty = false;
+    this.wasAsked = true;
     return { command: "checkpoint" };
   }
 
@@ -37,22 +46,29 @@ export class TaskState {
     this.saved.save(...this.takeReported());
   }
 
+  /** Deletes the saved entries, instead of saving the reported ones. */
+  erase(): void {
+    this.forget();
+    this.saved.save(this.slot, new Map([...this.saved.entries(this.slot)].map(([key]) => [key, null])));
+  }
+
   takeReported(): [slot: string, changes: Changes] {
     const { reported } = this;
-    this.asked = false;
+    this.wasAsked = false;
     this.reported = new Map();
     return [this.slot, reported];
   }
 
-  /** The request that returns the task to what is saved. */
+  /** Returns the request that takes the task back to its saved state. */
   rollBack(): Request {
     const entries = [...this.reported.keys()].flatMap((key) => [key, this.saved.entry(this.slot, key)]);
     this.forget();
     return { command: "restore", entries };
   }
 
+  /** The task's process has no changes any more, because it was rolled back or has died. */
   forget(): void {
-    this.dirty = this.asked = false;
+    this.isDirty = this.wasAsked = false;
     this.reported = new Map();
   }
 }

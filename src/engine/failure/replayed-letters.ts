@@ -1,22 +1,25 @@
 import { eachId } from "../../model/id-ranges.ts";
-import { Outcomes } from "../tracking/roots.ts";
+import { Outcomes } from "../tracking/outcomes.ts";
 
 /**
- * The dead letters of one replay. Each leaves the store in the very transaction that keeps what came of it, so that a kill
- * can neither repeat nor lose it.
+ * The progress of one replay of dead letters. Each letter leaves the store in the same transaction that stores its effects,
+ * so a killed host can neither repeat nor lose it.
  */
 export class ReplayedLetters {
+  /** Their ids are those of the letters. */
   readonly outcomes = new Outcomes();
-  /** How many have left the store, and how many of those are dead letters again. */
+  /** How many have left the store. */
   removed = 0;
+  /** How many of those have become dead letters again. */
   failedAgain = 0;
 
-  get awaitCommit(): boolean {
-    return this.outcomes.waiting;
+  /** The ids of the letters that have been fully processed since the last call. */
+  takeProcessed(): number[] {
+    return [...eachId(this.outcomes.takeAcks().ids)];
   }
 
-  /** The ids of those that have been fully processed since the last call. */
-  takeProcessed(): number[] {
-    return [...eachId(this.outcomes.acked.splice(0))];
+  recordRemoval(removed: number, failedAgain: number): void {
+    this.removed += removed;
+    this.failedAgain += failedAgain;
   }
 }

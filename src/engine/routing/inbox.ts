@@ -1,17 +1,14 @@
 import { Deque } from "../../base/deque.ts";
-import { BATCH_BYTES } from "../../model/limits.ts";
+import { getOrCreate } from "../../base/maps.ts";
 import type { Origin } from "../../model/task.ts";
 import type { Bolt } from "../../model/topology.ts";
 import { byteSize, type Rows, sliceRows } from "../../values/rows.ts";
-import { QUEUE_BYTES, weight } from "../limits.ts";
-import { sliceNodes } from "../tracking/trees.ts";
-import { Pace } from "./pace.ts";
+import { BatchSizer, QUEUE_BYTES } from "./batch-sizer.ts";
+import { type Delivery, sliceNodes, weightOf } from "./tuples.ts";
 
-interface Delivery {
+interface Queued extends Delivery {
   readonly arrival: number;
-  readonly origin: Origin;
-  readonly rows: Rows;
-  readonly nodes: Int32Array;
+  /** How many of its first rows have left the queue. */
   taken: number;
 }
 
@@ -19,77 +16,84 @@ export interface Batch {
   readonly origin: Origin;
   readonly parts: Rows[];
   readonly nodes: Int32Array;
+  /** It ended because the next tuple in its order has another sender or stream. */
+  readonly isCutShort: boolean;
 }
 
-/** The tuples that wait for one bolt task. Each sender has a lane, so that its tuples keep their order and batch well. */
+/**
+ * The queue of one bolt task. It has several lanes, and only the tuples within one lane keep their order. By default each
+ * sending task has its own lane, so that batches stay large when senders take turns.
+ */
 export class Inbox {
   readonly task: number;
-  /** Its bolt gets only what no rollback can undo: it is a sink or `after_commit`, or is fed by such a bolt. */
-  readonly committed: boolean;
-  readonly pace: Pace;
-  /** Its task uses state. */
-  stateful = false;
-  /** Its task was removed, and this one takes what was meant for it. */
-  successor: Inbox | undefined;
+  readonly sizer: BatchSizer;
   count = 0;
-  /** The weight of what is kept, bookkeeping included. */
+  /** The weight of the queued tuples. */
   bytes = 0;
-  /** False while the task restarts, when shuffle prefers the others. */
-  attended = true;
-  private readonly lanes = new Map<number | string, Deque<Delivery>>();
+  /** False while the task restarts. The shuffle grouping then prefers the other tasks. */
+  hasProcess = true;
+  private readonly lanes = new Map<unknown, Deque<Queued>>();
   private arrivals = 0;
 
-  constructor(task: number, committed: boolean, bolt: Bolt) {
+  constructor(task: number, bolt: Bolt) {
     this.task = task;
-    this.committed = committed;
-    this.pace = new Pace(bolt);
+    this.sizer = new BatchSizer(bolt);
   }
 
+  /** How many more tuples it takes before it is full. */
   get room(): number {
-    return this.bytes >= QUEUE_BYTES ? 0 : Math.max(0, this.pace.queueSize - this.count);
+    return this.bytes >= QUEUE_BYTES ? 0 : Math.max(0, this.sizer.queueSize - this.count);
   }
 
   get backlogMs(): number {
-    return this.count * this.pace.msPerTuple;
+    return this.count * this.sizer.msPerTuple;
   }
 
-  put(origin: Origin, rows: Rows, nodes: Int32Array): void {
-    // Batches of a set size are filled from all of a component's tasks.
-    const key = this.pace.fixed ? origin.component : origin.task;
-    let lane = this.lanes.get(key);
-    if (!lane) {
-      lane = new Deque();
-      this.lanes.set(key, lane);
-    }
-    lane.push({ arrival: this.arrivals++, origin, rows, nodes, taken: 0 });
+  setHasProcess(hasProcess: boolean): void {
+    this.hasProcess = hasProcess;
+  }
+
+  /** Tuples with the same `lane` keep their order, whichever task sent them. */
+  put(origin: Origin, rows: Rows, nodes: Int32Array, lane: unknown = origin.task): void {
+    // A batch whose size the user has set is filled from all tasks of one component.
+    const key = this.sizer.isFixed ? origin.component : lane;
+    getOrCreate(this.lanes, key, newLane).push({ arrival: this.arrivals++, origin, rows, nodes, taken: 0 });
     this.count += rows.count;
-    this.bytes += weight(byteSize(rows), rows.count);
+    this.bytes += weightOf(rows);
   }
 
-  /** Removes everything, in order of arrival. None of it may have been taken. */
+  /** Removes all tuples, in order of arrival. */
   drain(): Delivery[] {
     this.count = this.bytes = 0;
-    return [...this.lanes.values()].flatMap((lane) => lane.drain()).sort((a, b) => a.arrival - b.arrival);
+    return [...this.lanes.values()]
+      .flatMap((lane) => lane.drain())
+      .sort((a, b) => a.arrival - b.arrival)
+      .map(({ origin, rows, nodes, taken }) => ({
+        origin,
+        rows: sliceRows(rows, taken, rows.count),
+        nodes: sliceNodes(nodes, taken, rows.count),
+      }));
   }
 
   /** The node of the tuple that `take` would give first. The inbox must not be empty. */
   nextNode(): number {
-    const { nodes, taken } = this.oldestLane().at(0) as Delivery;
+    const { nodes, taken } = this.oldestLane().at(0) as Queued;
     return nodes[taken];
   }
 
-  /** The next batch, which ends before the first node that `admits` turns down. The inbox must not be empty. */
+  /** Removes the next batch. It ends before the first node that `admits` refuses. The inbox must not be empty. */
   take(admits?: (node: number) => boolean): Batch {
+    const { batchSize, batchBytes } = this.sizer;
     const lane = this.oldestLane();
-    const { origin } = lane.at(0) as Delivery;
+    const { origin } = lane.at(0) as Queued;
     const parts: Rows[] = [];
     const nodeParts: Int32Array[] = [];
     let count = 0;
     let bytes = 0;
-    const budget = this.pace.fixed ? QUEUE_BYTES : BATCH_BYTES;
-    for (let next = lane.at(0); next?.origin.stream === origin.stream && bytes < budget; next = lane.at(0)) {
+    let next = lane.at(0);
+    for (; next && this.mayShareBatch(origin, next.origin) && bytes < batchBytes; next = lane.at(0)) {
       const { rows, nodes, taken } = next;
-      let end = endWithin(rows, taken, Math.min(rows.count, taken + this.pace.batchSize - count), budget - bytes);
+      let end = endWithin(rows, taken, Math.min(rows.count, taken + batchSize - count), batchBytes - bytes);
       if (admits) end = firstRefused(nodes, taken, end, admits);
       if (end === taken) break;
       const part = sliceRows(rows, taken, end);
@@ -100,14 +104,19 @@ export class Inbox {
       next.taken = end;
       if (end < rows.count) break;
       lane.shift();
-      this.bytes -= weight(byteSize(rows), rows.count);
+      this.bytes -= weightOf(rows);
     }
     this.count -= count;
-    return { origin, parts, nodes: joined(nodeParts, count) };
+    const isCutShort = next !== undefined && !this.mayShareBatch(origin, next.origin);
+    return { origin, parts, nodes: concatenated(nodeParts, count), isCutShort };
   }
 
-  private oldestLane(): Deque<Delivery> {
-    let oldest: Deque<Delivery> | undefined;
+  private mayShareBatch(first: Origin, next: Origin): boolean {
+    return next.stream === first.stream && (this.sizer.isFixed || next.task === first.task);
+  }
+
+  private oldestLane(): Deque<Queued> {
+    let oldest: Deque<Queued> | undefined;
     let earliest = Infinity;
     for (const lane of this.lanes.values()) {
       const arrival = lane.at(0)?.arrival ?? Infinity;
@@ -116,11 +125,15 @@ export class Inbox {
         oldest = lane;
       }
     }
-    return oldest as Deque<Delivery>;
+    return oldest as Deque<Queued>;
   }
 }
 
-/** Shortens a range of rows until it fits the budget or is a single row. */
+function newLane(): Deque<Queued> {
+  return new Deque();
+}
+
+/** Shortens a range of rows until it fits the budget of bytes or is a single row. */
 function endWithin({ offsets, width }: Rows, start: number, end: number, budget: number): number {
   let fitting = end;
   while (fitting - start > 1 && offsets[fitting * width] - offsets[start * width] > budget) {
@@ -135,8 +148,8 @@ function firstRefused(nodes: Int32Array, start: number, end: number, admits: (no
   return index;
 }
 
-/** Always a copy: the ledger writes to it, and other inboxes may share the parts. */
-function joined(parts: readonly Int32Array[], length: number): Int32Array {
+/** The result is always a copy, because `SentBatches` writes to it and other inboxes may share the parts. */
+function concatenated(parts: readonly Int32Array[], length: number): Int32Array {
   const whole = new Int32Array(length);
   let offset = 0;
   for (const part of parts) {

@@ -1,34 +1,29 @@
-import { Alarm } from "../../base/alarm.ts";
-import { type Clock, nextBeat } from "../../base/clock.ts";
+import { type Clock, nextMultiple } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
-import { MIB } from "../../base/sizes.ts";
+import { StepScheduler } from "../../base/step-scheduler.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { RunStore } from "../../model/run-store.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { StartTask } from "../../model/task-start.ts";
 import type { Topology } from "../../model/topology.ts";
-import { Checkpoints } from "../commit/checkpoints.ts";
-import { Round } from "../commit/round.ts";
-import { SavedState } from "../commit/saved-state.ts";
-import { flushHolders, isSettled, nextToFinish } from "../commit/settling.ts";
-import { WarmUp } from "../commit/warm-up.ts";
-import type { Health, Supply } from "../failure/health.ts";
-import { Recovery } from "../failure/recovery.ts";
-import { Report } from "../failure/report.ts";
-import { CYCLE_BYTES, WATCH_MS } from "../limits.ts";
-import type { Demand } from "../tasks/spout-worker.ts";
-import { Roots, Serials } from "../tracking/roots.ts";
-import { Tracer } from "../tracking/tracer.ts";
-import { Trees } from "../tracking/trees.ts";
+import { CommitParts } from "../commit/commit-parts.ts";
+import { createCommitPath } from "../commit/commit-path.ts";
+import { FaultLog } from "../failure/fault-log.ts";
+import type { Services } from "../failure/services.ts";
+import type { BoltWorker } from "../tasks/bolt-worker.ts";
+import type { RunContext } from "../tasks/run-context.ts";
+import type { Roots } from "../tracking/roots.ts";
 import { Controls } from "./controls.ts";
-import { Crew } from "./crew.ts";
-import { reportDoubts } from "./doubts.ts";
-import { LetterFeed, type Replay } from "./letter-feed.ts";
-import type { RunContext } from "./run-context.ts";
+import { LetterReplay, type Replay } from "./letter-replay.ts";
+import { reportResultWarnings } from "./result-warnings.ts";
+import { resumeRoots } from "./resumed-roots.ts";
+import { SpoutDemand } from "./spout-demand.ts";
+import { TaskGraph } from "./task-graph.ts";
 
+/** How often the tasks' deadlines are checked, unless one of them is short. */
+const WATCH_MS = 250;
 /** How long the other tasks get to close once the run has failed. */
 const CLOSE_AFTER_FAILURE_MS = 1000;
-const CONFIRM_IDLE_MS = 10;
 
 export interface EngineOptions {
   readonly topology: Topology;
@@ -49,74 +44,71 @@ export interface EngineOptions {
 
 /** Runs a topology from start to end. It does no I/O: tasks, storage and time are given to it. */
 export class Engine {
-  readonly crew: Crew;
+  readonly tasks: TaskGraph;
   readonly controls: Controls;
+  phase: "starting" | "flowing" | "closing" | "ended" = "starting";
+  /** The run was told to stop, so retries no longer wait for a bolt to recover. */
+  stopRequested = false;
   private readonly options: EngineOptions;
   private readonly run: RunContext;
-  private readonly recovery: Recovery;
-  private readonly checkpoints: Checkpoints;
-  private readonly warmUp: WarmUp;
+  private readonly demand: SpoutDemand;
   private readonly startedAt: number;
   private readonly watchEveryMs: number;
-  phase: "starting" | "flowing" | "closing" | "ended" = "starting";
   private status: Summary["status"] = "completed";
   private error: string | undefined;
-  private feed: LetterFeed | undefined;
-  private spoutsStopped = false;
-  /** Told to stop, so retries no longer wait for a bolt to recover. */
-  impatient = false;
-  private fellIdle = false;
-  private finishBegun = false;
+  private letterReplay: LetterReplay | undefined;
+  private areSpoutsStopped = false;
+  private hasFallenIdle = false;
+  private finishesDespiteStop = false;
   private flowingSince = 0;
   private watchAt = 0;
-  private watchSkipped = false;
-  private confirmIdleAt = Infinity;
+  private wasWatchSkipped = false;
   private killAt = Infinity;
 
   constructor(options: EngineOptions) {
     const { topology, clock, log, startTask, store } = options;
-    const trees = new Trees();
-    this.options = options;
-    this.run = {
+    const services: Services = {
       clock,
       log,
-      startTask,
-      alarm: new Alarm(clock, () => this.step()),
-      report: new Report(log, () => clock.now()),
-      trees,
-      serials: new Serials(),
-      round: new Round(trees, topology.checkpointMs),
-      saved: new SavedState(store),
-      tracer: new Tracer(clock),
-      taps: new Set(),
-      isStopping: () => this.impatient,
+      scheduler: new StepScheduler(clock, () => this.step()),
+      faults: new FaultLog(log, () => clock.now()),
       fail: (message) => this.fail(message),
+    };
+    const parts = new CommitParts(topology, services, store, () => this.tasks);
+    this.options = options;
+    this.run = {
+      ...services,
+      ...createCommitPath(parts),
+      parts,
+      startTask,
+      isStopping: () => this.stopRequested,
       outputClosed: () => this.cutShort("output-closed"),
     };
-    this.recovery = new Recovery(this.run, store);
-    this.crew = new Crew(topology, this.run, this.recovery, store.resumed?.progress);
-    this.takeUpCarried();
-    this.warmUp = new WarmUp(this.run, this.crew);
-    const { run, crew, recovery } = this;
-    const { checkpointMs: intervalMs, incremental } = topology;
-    this.checkpoints = new Checkpoints({ run, crew, recovery, store, intervalMs, incremental });
-    this.controls = new Controls(run, crew, this.checkpoints);
+    this.tasks = new TaskGraph(this.run, () => this.letterReplay?.hasMore ?? false);
+    this.controls = new Controls(this.run, this.tasks);
+    this.demand = new SpoutDemand(this.tasks, this.run, this.controls, options.untilIdleMs);
+    resumeRoots(this.tasks, this.run);
     const deadlines = [...topology.spouts, ...topology.bolts].flatMap((component) =>
       component.role === "bolt" ? [component.livenessMs, component.timeoutMs] : [component.livenessMs],
     );
     this.watchEveryMs = Math.max(1, Math.min(WATCH_MS, Math.floor(Math.min(...deadlines) / 8)));
     this.startedAt = clock.now();
-    if (options.withoutSpouts) for (const spout of this.crew.spouts) spout.stop();
-    this.run.alarm.poke();
+    if (options.withoutSpouts) for (const spout of this.tasks.spouts) spout.stop();
+    services.scheduler.requestStep();
+  }
+
+  /** Whether the spouts will give no more, and the bolts are working off what is left. */
+  get isDraining(): boolean {
+    return this.stopRequested || this.tasks.hasInputEnded;
   }
 
   /** Stops the spouts, and drains. */
   stop(): void {
     if (this.phase === "starting") this.cutShort("stopped");
     if (this.phase !== "flowing") return;
-    // Once the input has ended by itself, a drain is all that was left to do anyway.
-    if (!this.crew.inputEnded) this.status = "stopped";
-    this.impatient = true;
+    // If the input has ended by itself, draining was all that was left to do, so the run still completes.
+    if (!this.tasks.hasInputEnded) this.status = "stopped";
+    this.stopRequested = true;
     this.stopSpouts();
   }
 
@@ -125,174 +117,146 @@ export class Engine {
     this.cutShort("failed", message);
   }
 
-  /** Ends at once, leaving the tasks to whoever started them. */
+  /** Ends at once. Whoever started the tasks has to end their processes. */
   abort(): void {
     if (this.phase === "ended") return;
     if (this.status !== "failed") this.status = "aborted";
     this.end();
   }
 
-  /** Returns false if the run is too far into its ending to take them, or is replaying others. */
+  /** Returns false if the run is too near its end to take the letters, or is replaying others. */
   replay(replay: Replay): boolean {
-    if (this.feed || this.spoutsStopped || this.phase === "closing" || this.phase === "ended") return false;
-    this.feed = new LetterFeed(replay, this.crew, this.recovery, this.run.serials);
-    this.run.alarm.poke();
+    if (this.letterReplay || this.areSpoutsStopped || this.phase === "closing" || this.phase === "ended") return false;
+    this.letterReplay = new LetterReplay(replay, this.tasks, this.run);
+    this.run.scheduler.requestStep();
     return true;
   }
 
-  private takeUpCarried(): void {
-    const { resumed } = this.options.store;
-    if (resumed?.progress.transactional) this.run.round.activate(true);
-    for (const parcel of resumed?.carried ?? []) {
-      const { rows } = parcel;
-      const { refusal, ...path } = this.crew.pathFor(parcel);
-      const roots = new Roots({ ...path, rows, serial: this.run.serials.take(rows.count) });
-      roots.failures = parcel.attempts;
-      if (refusal === undefined) this.recovery.resume(roots);
-      else
-        this.recovery.refuse(roots, {
-          reason: "refused",
-          component: parcel.source,
-          task: path.outlet.origin.task,
-          error: refusal,
-        });
-    }
-  }
-
   private step(): void {
-    const now = this.run.clock.now();
-    const { all } = this.crew;
+    const { clock, scheduler, writer } = this.run;
+    const now = clock.now();
+    const { all } = this.tasks;
     for (const worker of all) worker.supervise(now);
-    if (this.run.alarm.reached(this.watchAt)) this.watch(now);
+    if (scheduler.reachedOrWake(this.watchAt)) this.watch(now);
     if (this.phase === "starting" && all.every(({ traits, phase }) => traits || phase === "closed")) {
       this.phase = "flowing";
       this.flowingSince = now;
     }
     if (this.phase === "flowing") this.flow(now);
     if (this.phase !== "closing") return;
-    if (this.run.alarm.reached(this.killAt)) for (const worker of all) worker.kill("did not close in time");
-    if (all.every((worker) => worker.gone) && !this.recovery.storing) this.end();
+    if (scheduler.reachedOrWake(this.killAt)) for (const worker of all) worker.kill("did not close in time");
+    writer.storeLastLetters();
+    if (all.every((worker) => worker.isGone) && !writer.isWriting) this.end();
   }
 
   private watch(now: number): void {
-    // After the host itself stood still, the tasks' answers are unread rather than late.
-    this.watchSkipped = !this.watchSkipped && now - this.watchAt > this.watchEveryMs;
-    if (!this.watchSkipped && !this.options.debugging) for (const worker of this.crew.all) worker.watch(now);
-    this.watchAt = nextBeat(now, this.watchEveryMs);
-    // That may have come already, in which case no timer is set.
-    if (this.run.alarm.reached(this.watchAt)) this.run.alarm.poke();
+    const { scheduler } = this.run;
+    // If the host itself stood still, the tasks' answers are unread and not late. So one check is skipped.
+    this.wasWatchSkipped = !this.wasWatchSkipped && now - this.watchAt > this.watchEveryMs;
+    if (!this.wasWatchSkipped && !this.options.debugging) for (const worker of this.tasks.all) worker.watch(now);
+    this.watchAt = nextMultiple(now, this.watchEveryMs);
+    // That time may have come already, and then no timer is set.
+    if (scheduler.reachedOrWake(this.watchAt)) scheduler.requestStep();
   }
 
   private flow(now: number): void {
-    const { crew, recovery, checkpoints } = this;
-    recovery.step((health) => this.supplyOf(health));
-    checkpoints.completing = this.completing && crew.inputEnded;
-    if (this.warmUp.over || !this.run.round.active) checkpoints.step(now);
+    const { tasks, demand } = this;
+    const { parts, checkpoints, settling, tieCutter, writer } = this.run;
+    parts.retries.step(
+      (bolt) => demand.supplyFor(bolt),
+      (roots) => this.tryRetry(roots),
+    );
+    writer.setCompleting(this.isCompleting && tasks.hasInputEnded);
+    checkpoints.step(now);
     if (this.phase !== "flowing") return;
+    tieCutter.step(now);
     this.controls.step();
-    if (!this.run.round.paused) this.feedLetters();
-    // Readers first, so that the room that they make is used at once.
-    for (let index = crew.bolts.length - 1; index >= 0; index--) {
-      if (this.warmUp.over || !crew.bolts[index].inbox.committed) crew.bolts[index].step();
-    }
-    this.warmUp.step(now);
-    const demand = this.demand();
-    for (const spout of crew.spouts) spout.step(now, demand);
+    if (!parts.gate.isClosed && !settling.drainsOutside) this.replayLetters();
+    // The readers go first, so that the room that they make is used in the same step.
+    for (let index = tasks.bolts.length - 1; index >= 0; index--) tasks.bolts[index].step();
+    checkpoints.passGate();
+    demand.stepSpouts(now);
     this.stopWhenDue();
     if (this.phase !== "flowing") return;
-    if (crew.inputEnded) this.windDown();
-    else if (crew.spouts.some((spout) => spout.capped)) flushHolders(crew);
+    if (tasks.hasInputEnded) this.windDown();
+    else if (demand.isWaitingForBolts) settling.flushHolders("all");
   }
 
-  private feedLetters(): void {
+  /** A retry waits for room only in the bolts outside. The gate may be waiting for this very root. */
+  private tryRetry(roots: Roots): boolean {
+    const { parts, settling, dispatcher } = this.run;
+    const { route } = roots.init;
+    const isOutput = parts.part.isOutput(route);
+    const edges = isOutput ? route.edges : parts.part.divide(route).open;
+    if (settling.drainsOutside || (isOutput && parts.gate.isClosed) || edges.some(({ room }) => room === 0))
+      return false;
+    dispatcher.launch(roots);
+    return true;
+  }
+
+  private replayLetters(): void {
     try {
-      if (this.feed?.step() === false) this.feed = undefined;
+      if (this.letterReplay?.step() === false) this.letterReplay = undefined;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.fail(error.message);
     }
   }
 
-  private demand(): Demand {
-    const { cycleEntries } = this.crew;
-    const { round } = this.run;
-    const swamped = cycleEntries.find(({ inbox }) => inbox.bytes > CYCLE_BYTES);
-    if (swamped) {
-      this.run.fail(
-        `the cycle through ${swamped.bolt.name} makes tuples faster than it finishes them: ${CYCLE_BYTES / MIB} MiB are queued for ${swamped.label}. Make sure that each tuple leaves the cycle.`,
-      );
-    }
-    if (this.controls.paused) return "paused";
-    if (
-      this.controls.holdingSpouts ||
-      round.paused ||
-      round.full ||
-      round.stateLost ||
-      cycleEntries.some(({ inbox }) => inbox.room === 0)
-    )
-      return "none";
-    return this.recovery.healths.some((health) => health.downSince !== undefined) ? "trickle" : "full";
-  }
-
-  private supplyOf(health: Health): Supply {
-    const { crew } = this;
-    if (this.impatient) return "stopped";
-    if (crew.atOrAbove(health.bolt, (worker) => worker.fed)) return "live";
-    const spouts = crew.spoutsFeeding(health.bolt);
-    if (spouts.every((spout) => spout.exhausted)) return "exhausted";
-    return spouts.every((spout) => spout.exhausted || spout.capped) ? "capped" : "live";
-  }
-
   private stopWhenDue(): void {
-    const { forMs, untilIdleMs } = this.options;
-    const { alarm } = this.run;
-    if (this.impatient) return;
-    if (forMs !== undefined && alarm.reached(this.flowingSince + forMs)) this.stop();
-    if (untilIdleMs === undefined) return;
-    const idleUntil = untilIdleMs + Math.max(this.flowingSince, ...this.crew.spouts.map((spout) => spout.idleSince));
-    const seemsIdle =
-      alarm.reached(idleUntil) &&
-      this.crew.spouts.every((spout) => spout.hadNothingAt(idleUntil) && spout.sourceWasQuietFor(untilIdleMs));
-    // If the host itself stood still, a spout's emits may be waiting in its pipe. A second look comes after they are read.
-    this.confirmIdleAt = seemsIdle ? Math.min(this.confirmIdleAt, this.run.clock.now() + CONFIRM_IDLE_MS) : Infinity;
-    this.fellIdle = alarm.reached(this.confirmIdleAt);
-    if (this.fellIdle) this.stop();
+    const { forMs } = this.options;
+    if (this.stopRequested) return;
+    this.hasFallenIdle = this.demand.hasFallenIdle(this.flowingSince);
+    if (this.hasFallenIdle || (forMs !== undefined && this.run.scheduler.reachedOrWake(this.flowingSince + forMs)))
+      this.stop();
   }
 
   private stopSpouts(): void {
-    this.spoutsStopped = true;
-    for (const spout of this.crew.spouts) spout.stop();
-    this.feed?.stop();
-    this.run.alarm.poke();
+    this.areSpoutsStopped = true;
+    for (const spout of this.tasks.spouts) spout.stop();
+    this.letterReplay?.stop();
+    this.run.scheduler.requestStep();
   }
 
-  /** The input has ended: settle, then take the next step towards the end. */
+  /** The input has ended. Each time that all has settled, this takes the next step towards the end. */
   private windDown(): void {
-    flushHolders(this.crew);
-    if (this.controls.busy || this.recovery.busy || !isSettled(this.crew) || !this.checkpoints.catchUp() || this.feed)
-      return;
-    // A replay has only a part of the input, so a bolt that got none of it has nothing to report.
-    const finishing = nextToFinish(this.crew, this.options.withoutSpouts === true);
-    if (!this.spoutsStopped) this.stopSpouts();
+    const { parts, settling, checkpoints } = this.run;
+    settling.flushHolders("all");
+    if (this.controls.isBusy || !parts.retries.isEmpty || !settling.hasSettledForFinish()) return;
+    if (!checkpoints.catchUp() || this.tasks.spouts.some(({ isBusy }) => isBusy) || this.letterReplay) return;
+    const finishing = this.nextToFinish();
+    if (!this.areSpoutsStopped) this.stopSpouts();
     else if (finishing.length > 0 && this.runsFinish()) for (const worker of finishing) worker.finish();
-    else if (!this.completing || this.checkpoints.recordCompletion()) this.close();
+    else if (!this.isCompleting || checkpoints.recordCompletion()) this.close();
   }
 
-  private get completing(): boolean {
+  /** The tasks of the next bolt whose `finish` is to run. Those outside go first, since they may hold roots at the gate. */
+  private nextToFinish(): BoltWorker[] {
+    const { part } = this.run.parts;
+    // A replay has only a part of the input, so a bolt that got none of it has nothing to report.
+    const isDue = ({ awaitsFinish, bolt }: BoltWorker) =>
+      awaitsFinish &&
+      (!this.options.withoutSpouts || this.tasks.tasksOf(bolt.name).some(({ hasHadInput }) => hasHadInput));
+    const due = this.tasks.bolts.filter(isDue);
+    const first = due.find(({ bolt }) => part.isOutside(bolt.name)) ?? due[0];
+    return due.filter(({ bolt }) => bolt === first.bolt);
+  }
+
+  private get isCompleting(): boolean {
     return this.status === "completed" && !this.options.withoutSpouts;
   }
 
-  /** A run that will resume leaves `finish` to the next, unless a bolt holds tuples for it, which no checkpoint can keep. */
+  /** A run that will be resumed leaves `finish` to the next run, unless a bolt holds tuples for it. */
   private runsFinish(): boolean {
-    const { store } = this.options;
-    if (this.completing || this.finishBegun || !store.wouldResume(this.checkpoints.progress)) return true;
-    this.finishBegun = this.crew.bolts.some((worker) => worker.holding && worker.expectedToAck);
-    if (this.finishBegun && this.run.round.active) {
-      this.run.report.lost(
+    const { parts, settling, faults } = this.run;
+    if (this.isCompleting || this.finishesDespiteStop || !parts.store.wouldResume(this.tasks.progress())) return true;
+    this.finishesDespiteStop = settling.holders("all").length > 0;
+    if (this.finishesDespiteStop && parts.part.hasState) {
+      faults.lost(
         "a bolt held tuples for its finish, so state since the last checkpoint could not be saved; define flush",
       );
     }
-    return this.finishBegun;
+    return this.finishesDespiteStop;
   }
 
   private cutShort(status: Summary["status"], error?: string): void {
@@ -301,7 +265,7 @@ export class Engine {
     this.error = error;
     this.killAt = this.run.clock.now() + CLOSE_AFTER_FAILURE_MS;
     this.phase = "closing";
-    // The caller may be in the middle of a task's event.
+    // The caller may be in the middle of a task's event, during which the task must not be called.
     this.run.clock.soon(() => this.close());
   }
 
@@ -309,38 +273,36 @@ export class Engine {
     if (this.phase === "ended") return;
     this.phase = "closing";
     this.controls.close();
-    for (const worker of this.crew.all) worker.close();
-    this.run.alarm.poke();
+    for (const worker of this.tasks.all) worker.close();
+    this.run.scheduler.requestStep();
   }
 
   private end(): void {
-    const { alarm, report, clock } = this.run;
-    const { status, crew, error } = this;
+    const { scheduler, faults, clock, parts } = this.run;
+    const { status, tasks, error } = this;
+    const { withoutSpouts: isReplayOnly = false, store } = this.options;
     this.phase = "ended";
-    alarm.stop();
+    scheduler.stop();
     this.controls.close();
-    const { withoutSpouts: replayOnly = false, store } = this.options;
-    reportDoubts(this.run, crew, {
-      completed: status === "completed",
-      fellIdle: this.fellIdle,
-      replayOnly,
-      resumedFrom: store.resumed?.progress,
+    reportResultWarnings(this.run, tasks, {
+      hasReachedEnd: status === "completed" || this.hasFallenIdle,
+      isReplayOnly,
     });
-    const losses = report.close();
-    const reachedEnd = this.completing || this.fellIdle;
-    const deadLetters = this.recovery.deadLetters + (reachedEnd ? store.countEarlierLetters() : 0);
-    const incomplete = deadLetters > 0 || losses.length > 0 || status === "aborted";
+    const losses = faults.close();
+    const earlierLetters = this.isCompleting || this.hasFallenIdle ? store.countEarlierLetters() : 0;
+    const deadLetters = parts.letters.stored + earlierLetters;
+    const isIncomplete = deadLetters > 0 || losses.length > 0 || status === "aborted";
     this.options.onEnd({
       status,
-      exit_code: status === "failed" ? 1 : incomplete ? 3 : 0,
+      exit_code: status === "failed" ? 1 : isIncomplete ? 3 : 0,
       seconds: Math.round(clock.now() - this.startedAt) / 1000,
       startup_seconds: Math.round((this.flowingSince || clock.now()) - this.startedAt) / 1000,
       dead_letters: deadLetters,
-      unfinished: crew.all.reduce((sum, worker) => sum + worker.source.open, 0),
+      unfinished: tasks.all.reduce((sum, worker) => sum + worker.source.open, 0),
       losses,
-      resumes: !this.completing && this.options.store.resumable,
+      resumes: !this.isCompleting && store.resumable,
       ...(error !== undefined && { error }),
-      components: Object.fromEntries(crew.counts),
+      components: Object.fromEntries([...parts.counts].map(([name, counts]) => [name, counts.summary()])),
     });
   }
 }

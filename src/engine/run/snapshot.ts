@@ -1,11 +1,11 @@
 import type { Histogram } from "../../base/histogram.ts";
 import type { ComponentSummary } from "../../model/summary.ts";
 import type { Answer, Origin } from "../../model/task.ts";
-import { BoltWorker } from "../tasks/bolt-worker.ts";
+import type { BoltWorker } from "../tasks/bolt-worker.ts";
+import type { RunContext } from "../tasks/run-context.ts";
 import type { Worker } from "../tasks/worker.ts";
 import { shown } from "../tracking/tracer.ts";
-import type { Trees } from "../tracking/trees.ts";
-import type { Crew } from "./crew.ts";
+import type { TaskGraph } from "./task-graph.ts";
 
 /** A task's figures. Totals count from the start of the run, so rates are differences between two snapshots. */
 export interface TaskSnapshot {
@@ -17,7 +17,7 @@ export interface TaskSnapshot {
   readonly pending: number;
   /** Its readers' queues are full, so it gets no input. */
   readonly blocked: boolean;
-  /** The time for which it has owed an answer to a batch or a `next`. Its share of the time is Storm's capacity. */
+  /** The time that it has spent on requests. As a share of all time, this is what Storm calls capacity. */
   readonly busyMs: number;
   /** A bolt's time from sending a tuple to its ack or fail; a spout's from emitting a root to its outcome. */
   readonly latency: Pick<Histogram, "buckets" | "sumMs">;
@@ -27,7 +27,7 @@ export interface TaskSnapshot {
 
 export interface ComponentSnapshot extends ComponentSummary {
   readonly name: string;
-  /** It fails everything, and the flow is slowed for it. */
+  /** Its circuit breaker has found an outage, so the spouts are slowed. */
   readonly down: boolean;
   readonly stateful: boolean;
   readonly taskList: readonly TaskSnapshot[];
@@ -41,38 +41,46 @@ export interface HeldTuple {
   readonly root: { readonly origin: Origin; readonly values: string } | undefined;
 }
 
-export function componentSnapshots(crew: Crew, now: number): ComponentSnapshot[] {
-  return [...crew.counts].map(([name, counts]) => {
-    const workers = crew.all.filter(({ component }) => component.name === name);
-    const taskList = workers.map((worker): TaskSnapshot => {
-      const isBolt = worker instanceof BoltWorker;
-      return {
-        id: worker.taskId,
-        label: worker.label,
-        phase: worker.phase,
-        queued: isBolt ? worker.inbox.count : 0,
-        pending: isBolt ? worker.ledger.unsettled : worker.source.open,
-        blocked: worker.outlets.room === 0,
-        busyMs: worker.busyMs(now),
-        latency: { buckets: worker.latency.buckets.slice(), sumMs: worker.latency.sumMs },
-        profile: worker.profile,
-        streams: worker.outlets.all.map(({ origin, sent }) => ({ stream: origin.stream, sent })),
-      };
-    });
-    const down = workers.some((worker) => worker instanceof BoltWorker && worker.health.downSince !== undefined);
-    const stateful = workers.some((worker) => (worker instanceof BoltWorker ? worker.usesState : worker.stateful));
-    return { ...counts, name, down, stateful, taskList };
+export function componentSnapshots(tasks: TaskGraph, { parts, clock }: RunContext): ComponentSnapshot[] {
+  const now = clock.now();
+  return [...parts.counts].map(([name, counts]) => {
+    const spouts = tasks.spouts.filter(({ spout }) => spout.name === name);
+    const bolts = tasks.tasksOf(name);
+    return {
+      ...counts.summary(),
+      name,
+      down: parts.breakers.get(name)?.isOutage ?? false,
+      stateful: spouts.some(({ hasPosition }) => hasPosition) || bolts.some(({ usesState }) => usesState),
+      taskList: [
+        ...spouts.map((worker) => taskSnapshot(worker, 0, worker.source.open, now)),
+        ...bolts.map((worker) => taskSnapshot(worker, worker.inbox.count, worker.sent.unsettled, now)),
+      ],
+    };
   });
 }
 
-export function heldTuples(crew: Crew, trees: Trees, now: number): HeldTuple[] {
-  return crew.bolts
-    .flatMap(({ label, ledger }) => {
-      const entry = ledger.oldest;
-      if (!entry) return [];
-      const [span] = trees.spansOf(trees.openRoots([entry.nodes.find((node) => node >= 0) as number]));
-      const root = span && { origin: span.roots.init.outlet.origin, values: shown(span.roots.init.rows, span.start) };
-      return { label, heldMs: now - entry.sentAt, root };
-    })
-    .sort((a, b) => b.heldMs - a.heldMs);
+export function heldTuples(tasks: TaskGraph, { parts: { trees }, clock }: RunContext): HeldTuple[] {
+  const heldBy = ({ label, sent: { oldest } }: BoltWorker) => {
+    if (!oldest) return [];
+    const [node] = trees.openRootNodes([oldest.nodes.find((node) => node >= 0) as number]);
+    const found = node === undefined ? undefined : trees.ownerOf(node)?.rootAt(trees.indexOf(node));
+    const root = found && { origin: found.origin, values: shown(found.rows, found.row) };
+    return { label, heldMs: clock.now() - oldest.sentAt, root };
+  };
+  return tasks.bolts.flatMap(heldBy).sort((a, b) => b.heldMs - a.heldMs);
+}
+
+function taskSnapshot(worker: Worker, queued: number, pending: number, now: number): TaskSnapshot {
+  return {
+    id: worker.taskId,
+    label: worker.label,
+    phase: worker.phase,
+    queued,
+    pending,
+    blocked: worker.room === 0,
+    busyMs: worker.busyMs(now),
+    latency: { buckets: worker.latency.buckets.slice(), sumMs: worker.latency.sumMs },
+    profile: worker.profile,
+    streams: worker.streams.all.map(({ origin, sent }) => ({ stream: origin.stream, sent })),
+  };
 }

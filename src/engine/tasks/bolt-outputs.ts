@@ -1,147 +1,136 @@
 import type { Anchor, Emit } from "../../model/task.ts";
 import { type Rows, sliceRows } from "../../values/rows.ts";
-import type { Health } from "../failure/health.ts";
-import { FEW_GROUPS } from "../failure/recovery.ts";
-import type { Outlet } from "../routing/outlet.ts";
-import { type Ledger, UNKNOWN } from "../tracking/ledger.ts";
-import { RootSource, Roots } from "../tracking/roots.ts";
-import { ORPHANED, sliceNodes, UNTRACKED } from "../tracking/trees.ts";
+import { BLAME_FOR_EXCEPTION } from "../failure/blame.ts";
+import type { Route } from "../routing/output-stream.ts";
+import { sliceNodes } from "../routing/tuples.ts";
+import { RootSource } from "../tracking/root-source.ts";
+import { Roots } from "../tracking/roots.ts";
+import { type SentBatches, UNKNOWN } from "../tracking/sent-batches.ts";
+import { ORPHANED, UNTRACKED } from "../tracking/trees.ts";
 import type { WorkerParts } from "./worker.ts";
 
-/** In place of a node: the tuple starts a tree of its own. */
+/** Stands in place of a node for a tuple that starts a tree of its own. */
 const NEW_ROOT = UNKNOWN;
 
-/** Returns true if it has kept the roots for later, so that they are not to be sent now. */
-type PlaceRoots = (roots: Roots) => boolean;
-
-/** Ties a bolt task's emits to the trees of their anchors, and sends them on. */
+/** Puts a bolt task's emits into the trees of their anchors, and hands them to the dispatcher. */
 export class BoltOutputs {
-  /** The roots that this task starts, from a tick or `finish`. */
+  /** The roots that this task starts, for example from a tick or `finish`. */
   readonly source: RootSource;
   private readonly parts: WorkerParts;
-  private readonly health: Health;
-  private readonly placeRoots: PlaceRoots;
+  private readonly mustStageRoots: () => boolean;
 
-  constructor(parts: WorkerParts, health: Health, placeRoots: PlaceRoots) {
-    this.placeRoots = placeRoots;
+  /** `mustStageRoots` is called for each run of new roots. It says whether they must wait until state is saved. */
+  constructor(parts: WorkerParts, mustStageRoots: () => boolean) {
     this.parts = parts;
-    this.health = health;
+    this.mustStageRoots = mustStageRoots;
     this.source = new RootSource(parts.component.attempts);
   }
 
-  emit(emit: Emit, ledger: Ledger): readonly number[] | undefined {
-    const {
-      run: { tracer },
-      taskId,
-    } = this.parts;
-    if (!emit.anchors || !tracer.isFollowing(taskId)) return this.route(emit, ledger);
+  emit(emit: Emit, sent: SentBatches): readonly number[] | undefined {
+    const { run, taskId } = this.parts;
+    const { tracer } = run.parts;
+    if (!emit.anchors || !tracer.isFollowing(taskId)) return this.route(emit, sent);
     let start = 0;
-    const tasks = emit.anchors.map((anchor, run) => {
-      const count = emit.counts?.[run] ?? 1;
+    const tasks = emit.anchors.map((anchor, index) => {
+      const count = emit.counts?.[index] ?? 1;
       start += count;
       const part = { ...emit, rows: sliceRows(emit.rows, start - count, start), anchors: [anchor], counts: [count] };
-      return tracer.emit(taskId, anchor, () => this.route(part, ledger));
+      return tracer.emit(taskId, anchor, () => this.route(part, sent));
     });
     return tasks[0];
   }
 
-  private route(emit: Emit, ledger: Ledger): readonly number[] | undefined {
+  private route(emit: Emit, sent: SentBatches): readonly number[] | undefined {
     const { rows, anchors, counts } = emit;
     const nodes = new Int32Array(rows.count);
     const joins: number[] = [];
-    let mixed = false;
-
+    let isMixed = false;
     if (!anchors) nodes.fill(NEW_ROOT);
     else {
-      for (let run = 0, row = 0; run < anchors.length; run++) {
-        const node = this.nodeFor(anchors[run], ledger, joins);
-        if (node === NEW_ROOT || node === ORPHANED) mixed = true;
-        for (const end = row + (counts ? counts[run] : 1); row < end; row++) nodes[row] = node;
+      for (let index = 0, row = 0; index < anchors.length; index++) {
+        const node = this.nodeFor(anchors[index], sent, joins);
+        if (node === NEW_ROOT || node === ORPHANED) isMixed = true;
+        for (const end = row + (counts ? counts[index] : 1); row < end; row++) nodes[row] = node;
       }
     }
-    const { outlet, refusal } = this.parts.outlets.admit(emit);
+    const { route, refusal } = this.parts.streams.routeFor(emit);
     let tasks: readonly number[] | undefined;
     for (let start = 0, end = 0; start < rows.count; start = end) {
-      end = mixed ? endOfKind(nodes, start) : rows.count;
-      if (this.dropsOrphans && nodes[start] === ORPHANED) continue;
-      tasks = this.send(emit, sliceRows(rows, start, end), sliceNodes(nodes, start, end), outlet, refusal);
+      end = isMixed ? endOfKind(nodes, start) : rows.count;
+      if (nodes[start] === ORPHANED && this.isInside) continue;
+      tasks = this.send(emit, sliceRows(rows, start, end), sliceNodes(nodes, start, end), route, refusal);
     }
-    if (joins.length > 0) this.parts.run.trees.release(new Int32Array(joins));
+    if (joins.length > 0) this.parts.run.parts.trees.release(new Int32Array(joins));
     return tasks;
   }
 
-  /** What comes of a tuple that timed out would be counted twice, since its root is replayed. */
-  private get dropsOrphans(): boolean {
-    return this.parts.run.round.active && !this.health.committed;
+  /** Inside, the emits for a tuple that timed out are dropped, as the gate does outside. Its root is sent again. */
+  private get isInside(): boolean {
+    return this.parts.run.parts.part.zoneOf(this.parts.component.name) === "inside";
   }
 
-  private nodeFor(anchor: Anchor, ledger: Ledger, joins: number[]): number {
+  private nodeFor(anchor: Anchor, sent: SentBatches, joins: number[]): number {
     if (anchor === null) return NEW_ROOT;
     if (typeof anchor === "number") {
-      const node = ledger.nodeOf(anchor);
+      const node = sent.nodeOf(anchor);
       if (node === UNKNOWN) this.warnOfStaleAnchor();
       return node;
     }
-    if (anchor.length === 0) return UNTRACKED;
+    const { run, component, taskId } = this.parts;
+    if (anchor.length === 0) {
+      run.parts.part.markUntraceable(component.name);
+      return UNTRACKED;
+    }
     const nodes: number[] = [];
-    let timedOut = false;
+    let hasTimedOut = false;
     for (let index = 0; index < anchor.length; index += 2) {
       const before = nodes.length;
-      ledger.nodesOf(anchor[index], anchor[index + 1], nodes);
+      sent.nodesOf(anchor[index], anchor[index + 1], nodes);
       if (nodes.length - before === anchor[index + 1]) continue;
-      if (ledger.mayHaveTimedOut(anchor[index])) timedOut = true;
+      if (sent.mayHaveTimedOut(anchor[index])) hasTimedOut = true;
       else this.warnOfStaleAnchor();
     }
-    if (nodes.length === 0) return timedOut ? ORPHANED : NEW_ROOT;
-    if (timedOut && this.dropsOrphans) {
-      const { recovery, component, taskId } = this.parts;
-      recovery.fail(
-        nodes,
-        { reason: "timeout", component: component.name, task: taskId, error: "" },
-        "none",
-        this.health,
-      );
+    if (nodes.length === 0) return hasTimedOut ? ORPHANED : NEW_ROOT;
+    if (hasTimedOut && (this.isInside || run.parts.part.feeds(component.name, "inside"))) {
+      // The emit includes a tuple that will come again, so the tuples that share it must come again too.
+      run.failures.fail(nodes, { reason: "timeout", component: component.name, task: taskId, error: "" }, "none");
       return ORPHANED;
     }
     if (nodes.length === 1) return nodes[0];
-    joins.push(this.parts.run.trees.join(nodes, this.health));
+    joins.push(run.parts.trees.join(nodes, component.name));
     return joins[joins.length - 1];
   }
 
   private warnOfStaleAnchor(): void {
     const headline = "anchored an emit to a tuple that it does not hold; emit first, and ack afterwards";
-    this.parts.run.report.once("warn", this.parts.component.name, headline);
+    this.parts.run.faults.once("warn", this.parts.component.name, headline);
   }
 
   private send(
-    { directTask, needTaskIds }: Emit,
+    { needTaskIds }: Emit,
     rows: Rows,
     nodes: Int32Array,
-    outlet: Outlet,
+    route: Route,
     refusal: string | undefined,
   ): readonly number[] | undefined {
-    const { recovery, run, component, taskId } = this.parts;
+    const { run, component, taskId } = this.parts;
     const startsRoots = nodes[0] === NEW_ROOT || (refusal !== undefined && nodes[0] === UNTRACKED);
-    if (!startsRoots && refusal === undefined) return outlet.send(rows, nodes, directTask, needTaskIds);
-    const failure = { component: component.name, task: taskId, error: refusal ?? "" };
+    if (!startsRoots && refusal === undefined) return run.dispatcher.send(route, rows, nodes, needTaskIds);
     if (startsRoots) {
-      const roots = new Roots({ source: this.source, outlet, rows, directTask, serial: run.serials.take(rows.count) });
-      if (refusal === undefined) {
-        if (!this.placeRoots(roots)) return recovery.launch(roots, needTaskIds);
-        return needTaskIds ? outlet.preview(rows) : undefined;
-      }
-      recovery.refuse(roots, { ...failure, reason: "refused" });
+      const roots = new Roots({ source: this.source, route, rows, serial: run.parts.serials.take(rows.count) });
+      if (refusal !== undefined) run.failures.refuse(roots, refusal);
+      else if (this.mustStageRoots()) return run.dispatcher.stage(roots, needTaskIds);
+      else return run.dispatcher.launch(roots, needTaskIds);
       return [];
     }
-    run.report.once("error", component.name, "emitted a tuple that cannot be sent", refusal, rows.count);
-    for (const node of new Set(nodes)) {
-      recovery.fail([node], { ...failure, reason: "exception" }, { groups: FEW_GROUPS, together: true }, this.health);
-    }
+    run.faults.once("error", component.name, "emitted a tuple that cannot be sent", refusal, rows.count);
+    const failure = { reason: "exception", component: component.name, task: taskId, error: refusal ?? "" } as const;
+    for (const node of new Set(nodes)) run.failures.fail([node], failure, BLAME_FOR_EXCEPTION);
     return [];
   }
 }
 
-/** Where the run of tuples that start roots, of orphans, or of all others, ends. */
+/** Tuples are of three kinds here: new roots, orphans and all others. Returns where the kind at `start` ends. */
 function endOfKind(nodes: Int32Array, start: number): number {
   const kind = (node: number) => (node === NEW_ROOT || node === ORPHANED ? node : UNTRACKED);
   let end = start + 1;

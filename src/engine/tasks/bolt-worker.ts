@@ -1,158 +1,209 @@
 import { HEARTBEAT_MS } from "../../model/limits.ts";
 import type { Answer, Emit, Ending, Entries, IdRanges, Request } from "../../model/task.ts";
 import type { Bolt } from "../../model/topology.ts";
-import type { EventClock } from "../commit/event-clock.ts";
+import type { BoltParticipant } from "../commit/participants.ts";
 import { TaskState } from "../commit/task-state.ts";
-import type { Health } from "../failure/health.ts";
-import { BACKED_UP_FILL_MS } from "../limits.ts";
-import { Feeder } from "../routing/feeder.ts";
+import type { Watermark } from "../commit/watermark.ts";
+import type { CircuitBreaker } from "../failure/circuit-breaker.ts";
+import type { Senders } from "../routing/batch-sizer.ts";
 import type { Inbox } from "../routing/inbox.ts";
-import type { Ledger } from "../tracking/ledger.ts";
-import type { RootSource, Roots } from "../tracking/roots.ts";
-import { UNTRACKED } from "../tracking/trees.ts";
+import type { Delivery } from "../routing/tuples.ts";
+import type { RootSource } from "../tracking/root-source.ts";
+import type { SentBatches } from "../tracking/sent-batches.ts";
+import { BatchBuilder, type BatchReceiver } from "./batch-builder.ts";
 import { BoltOutputs } from "./bolt-outputs.ts";
-import { Holdings } from "./holdings.ts";
-import { HOOK_NAMES, Schedule } from "./schedule.ts";
+import { HOOK_NAMES, HookSchedule } from "./hook-schedule.ts";
+import { InFlightTuples } from "./in-flight-tuples.ts";
 import { whyNoDrain, whyNoHolding, whyNoState } from "./state-rules.ts";
-import { type Owed, RELOADED, Worker, type WorkerParts } from "./worker.ts";
+import { RELOADED, type Unanswered, Worker, type WorkerParts } from "./worker.ts";
 
-/** How long a bolt that holds tuples, and has no ticks, may take to settle them on its own before the host moves on. */
-const GRACE_MS = 1000;
+/** How long a bolt that holds tuples, and has no ticks, may take to settle them by itself before the host moves on. */
+const SETTLE_MS = 1000;
 
 /** What the tasks of one bolt share. */
 export interface BoltParts {
   readonly bolt: Bolt;
-  readonly health: Health;
-  /** The bolt used state in a run that this one resumes. */
-  readonly hasStoredState: boolean;
-  readonly eventClock: EventClock;
-  /** Whether tuples are queued for, or being worked on by, a bolt that feeds this one. */
-  fedFromAbove(): boolean;
-  /** Whether every task that sends to this bolt has a whole batch queued behind those that it is working on. */
-  sendersBackedUp(): boolean;
+  readonly watermark: Watermark;
+  /** Whether any of its tasks has used state, in this run or in one that it resumes. */
+  hasUsedState(): boolean;
+  sendersAreBackedUp(): boolean;
   /** Whether the spouts have given all that they will. */
-  inputEnded(): boolean;
+  hasInputEnded(): boolean;
 }
 
-/** One bolt task: feeds it from its inbox at its own pace, and sends all its other requests. */
-export class BoltWorker extends Worker {
+/** One bolt task. It is sent batches from its queue as fast as it takes them, and all other requests when they are due. */
+export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver {
   readonly bolt: Bolt;
   readonly inbox: Inbox;
-  readonly health: Health;
+  readonly breaker: CircuitBreaker;
   readonly state: TaskState;
-  finishing: "not yet" | "asked" | "done" | "saved" = "not yet";
-  /** It has been through a batch. */
-  tried = false;
-  readonly schedule: Schedule;
+  /** It has answered a batch. */
+  hasHadInput = false;
   private readonly shared: BoltParts;
+  private readonly schedule: HookSchedule;
   private readonly outputs: BoltOutputs;
-  private readonly feeder: Feeder;
-  private holdings: Holdings;
-  /** Requests other than heartbeats that are unanswered. */
-  private chores = 0;
-  private flushed = false;
+  private readonly batches: BatchBuilder;
+  private readonly senders: Senders;
+  private inFlight: InFlightTuples;
+  private finishing: "not yet" | "asked" | "done" | "saved" = "not yet";
+  /** The number of unanswered requests other than heartbeats. */
+  private openRequests = 0;
+  private wasFlushed = false;
+  private hasEmittedSinceAnswer = false;
+  private hasAckedInEpoch = false;
   /** The next changes that it reports are those of `prepare`, which no rollback may undo. */
-  private preparing = false;
+  private isPreparing = false;
+  /** Its adapter cannot give its `state` to the host. */
   private keepsStateInMemory = false;
-  /** It has started roots with neither state nor held tuples to go by, as one does that adds up in memory. */
+  /** It has started roots that came neither from its state nor from held tuples, as a bolt does that adds up in variables. */
   private reportsFromMemory = false;
-
+  private hasLetTupleTimeOut = false;
   private crashes = 0;
 
   constructor(parts: WorkerParts, shared: BoltParts, inbox: Inbox) {
     super(parts);
-    const { bolt, health } = shared;
+    const { bolt } = shared;
+    const { run } = parts;
     this.shared = shared;
     this.bolt = bolt;
     this.inbox = inbox;
-    this.health = health;
-    this.state = new TaskState(parts.run.saved, parts.slot);
-    this.outputs = new BoltOutputs(parts, health, (roots) => this.keepForCheckpoint(roots));
-    this.schedule = new Schedule(parts.run, bolt);
-    this.feeder = new Feeder(parts.run, inbox, health);
-    this.holdings = new Holdings(parts, bolt, health, this.latency);
+    this.breaker = run.parts.breakers.get(bolt.name) as CircuitBreaker;
+    this.state = new TaskState(run.parts.saved, parts.slot);
+    this.outputs = new BoltOutputs(parts, () => this.noteNewRoots());
+    this.schedule = new HookSchedule(run, bolt);
+    this.batches = new BatchBuilder(run, inbox, bolt.name);
+    this.inFlight = new InFlightTuples(parts, bolt, this.breaker, this.latency);
+    this.senders = {
+      haveNoMore: () => (this.isPaused || shared.hasInputEnded()) && !run.settling.isFedFromAbove(bolt.name),
+      areBackedUp: shared.sendersAreBackedUp,
+    };
   }
 
   get source(): RootSource {
     return this.outputs.source;
   }
 
-  get isSink(): boolean {
-    return this.bolt.source.kind === "builtin";
+  get sent(): SentBatches {
+    return this.inFlight.sent;
   }
 
   get usesState(): boolean {
-    return this.state.used || this.shared.hasStoredState || this.keepsStateInMemory;
+    return this.shared.hasUsedState() || this.keepsStateInMemory;
   }
 
-  get ledger(): Ledger {
-    return this.holdings.ledger;
+  /** It seems to add its input up in ordinary variables, which no rollback or restart can put right. */
+  get keepsTotalsOutsideState(): boolean {
+    const hasTotals = this.traits?.hasFinish === true || this.keepsStateInMemory || this.reportsFromMemory;
+    return hasTotals && !this.shared.hasUsedState();
   }
 
-  get working(): boolean {
-    return this.holdings.inFlight > 0;
+  get wouldCountTwice(): boolean {
+    return this.hasAckedInEpoch && this.keepsTotalsOutsideState;
   }
 
-  get fed(): boolean {
-    return this.inbox.count > 0 || this.working;
+  get canRewindOutput(): boolean {
+    return this.bolt.capabilities.isSink && this.traits?.durable === true;
   }
 
-  get backedUp(): boolean {
-    return this.working && this.inbox.count >= this.inbox.pace.batchSize;
+  get isWorking(): boolean {
+    return this.sent.unansweredBatches > 0;
   }
 
-  get busy(): boolean {
-    return (this.phase !== "ready" && this.phase !== "closed") || this.inbox.count > 0 || this.chores > 0;
+  get isFed(): boolean {
+    return this.inbox.count > 0 || this.isWorking;
+  }
+
+  get isBackedUp(): boolean {
+    return this.isWorking && this.inbox.count >= this.inbox.sizer.batchSize;
+  }
+
+  get isBusy(): boolean {
+    return (this.phase !== "ready" && this.phase !== "closed") || this.inbox.count > 0 || this.openRequests > 0;
+  }
+
+  get isHolding(): boolean {
+    return this.sent.unsettled > 0;
+  }
+
+  get isExpectedToAck(): boolean {
+    return this.breaker.acks > 0 || this.bolt.tickMs !== undefined || this.sent.holdsTracked;
+  }
+
+  get hasPartialOutput(): boolean {
+    return this.hasEmittedSinceAnswer;
   }
 
   get owesChanges(): boolean {
-    return this.owed.toArray().some(({ request }) => request.command === "checkpoint");
-  }
-
-  get holding(): boolean {
-    return this.holdings.ledger.unsettled > 0;
+    return this.unanswered.toArray().some(({ request }) => request.command === "checkpoint");
   }
 
   get workedAt(): number {
-    return this.holdings.workedAt;
+    return this.inFlight.workedAt;
   }
 
-  /** A bolt that gets only untracked tuples need never ack, so what it "holds" may be long done. */
-  get expectedToAck(): boolean {
-    return this.health.acks > 0 || this.bolt.tickMs !== undefined || this.holdings.ledger.holdsTracked;
+  get nextTickAt(): number {
+    return this.schedule.tickAt;
   }
 
-  /** Whether it has had the time to settle what it holds, if it ever means to. */
-  get hadItsGrace(): boolean {
+  get hasTimers(): boolean {
+    return this.schedule.hasTimers;
+  }
+
+  get awaitsFinish(): boolean {
+    return (this.traits?.hasFinish === true || this.hasTimers) && !this.hasBegunFinish;
+  }
+
+  get hasBegunFinish(): boolean {
+    return this.finishing !== "not yet";
+  }
+
+  hasHadTimeToSettle(): boolean {
     const { tickMs = 0, timeoutMs } = this.bolt;
-    const graceMs = Math.max(GRACE_MS, 2.5 * tickMs) * (this.feeder.isolating ? this.crashes || 1 : 1);
-    return this.run.alarm.reached(this.workedAt + Math.min(graceMs, timeoutMs / 2));
+    const settleMs = Math.max(SETTLE_MS, 2.5 * tickMs) * (this.batches.isIsolating ? this.crashes || 1 : 1);
+    return this.run.scheduler.reachedOrWake(this.workedAt + Math.min(settleMs, timeoutMs / 2));
+  }
+
+  mayRunHooks(): boolean {
+    return this.phase === "ready" && !this.hasBegunFinish && this.schedule.isBackoffOver();
+  }
+
+  override supervise(now: number): void {
+    if (this.arePostponedEventsWaiting && !this.run.parts.gate.isClosed) this.resumeEvents();
+    super.supervise(now);
   }
 
   step(): void {
     if (this.phase !== "ready") return;
     const { schedule } = this;
-    if (schedule.timersAreDue && this.chores <= this.holdings.inFlight && this.mayStartWork())
+    if (schedule.areTimersDue() && this.openRequests <= this.sent.unansweredBatches && this.mayStartWork())
       this.send(schedule.takeTimers());
-    while (!this.suspended && this.inbox.count > 0 && this.hasCredit() && this.feed());
-    if (schedule.tickIsDue && this.mayTick()) this.send(schedule.takeTick());
+    while (!this.isSuspended && this.inbox.count > 0 && this.takesAnotherBatch() && this.sendBatch());
+    if (schedule.isTickDue() && this.mayTick()) this.send(schedule.takeTick());
   }
 
-  /** Asks it to settle what it holds, unless it was asked since its last tuple. */
   flush(): void {
-    if (this.flushed || !this.holding || this.phase !== "ready" || !this.traits?.hasFlush) return;
-    this.flushed = true;
+    if (this.wasFlushed || !this.isHolding || this.phase !== "ready" || !this.traits?.hasFlush) return;
+    this.wasFlushed = true;
     this.send({ command: "flush" });
   }
 
-  /** Whether its process has nothing more to do with what it was sent; if it holds tuples, it is asked to flush. */
   letGo(): boolean {
-    return this.phase === "down" || (this.phase === "ready" && this.isClear());
+    if (this.phase !== "ready") return this.phase === "down";
+    if (this.openRequests === 0) this.flush();
+    return this.openRequests === 0 && (!this.isHolding || this.hasHadTimeToSettle());
   }
 
-  /** Has the tuples that it still holds replayed, as its process is about to end. */
+  fillMs(): number {
+    return this.inbox.sizer.fillMs(this.senders, this.parts.counts.tasks, this.traits?.hasProcessMany ?? false);
+  }
+
+  /** Its process is about to be closed, so the tuples that it still holds are sent again. */
   releaseHeld(): void {
-    if (this.expectedToAck) this.holdings.crash({ kind: "terminated", description: "was removed", details: "" });
+    if (this.isExpectedToAck) this.inFlight.crash({ kind: "terminated", description: "was removed", details: "" });
+  }
+
+  moveInFlightTo(node: number): Delivery[] {
+    return this.sent.moveToTree(node);
   }
 
   finish(): void {
@@ -171,120 +222,127 @@ export class BoltWorker extends Worker {
   saveState(): void {
     this.state.save();
     if (this.finishing === "done") this.finishing = "saved";
-    this.holdings.absorbedInRound = false;
+    this.hasAckedInEpoch = false;
   }
 
   rollBackState(): void {
-    const { name } = this.bolt;
-    if (this.finishing === "done" && (this.state.used || !this.tried)) this.finishing = "not yet";
-    if (this.state.used) {
-      if (this.state.unsaved) this.send(this.state.rollBack());
-    } else if (this.inbox.committed) {
-      if (this.run.round.first && this.tried)
-        this.run.report.lost(
-          `${name} had output before any bolt used state, and a rollback may have repeated some; use state in prepare`,
-        );
-    } else if (
-      this.holdings.absorbedInRound &&
-      (this.traits?.hasFinish || this.keepsStateInMemory || this.reportsFromMemory)
-    ) {
-      this.run.report.lost(
-        `${name} keeps its totals outside state, and got tuples again after a rollback, so it may have counted them twice`,
+    if (this.finishing === "done" && (this.state.isUsed || !this.hasHadInput)) this.finishing = "not yet";
+    if (this.state.isUnsaved) this.send(this.state.rollBack());
+    else if (this.wouldCountTwice) {
+      this.run.faults.lost(
+        `${this.bolt.name} keeps its totals outside state, and got tuples again after a rollback, so it may have counted them twice`,
       );
     }
   }
 
-  protected override get needed(): boolean {
+  protected override get isNeeded(): boolean {
     return true;
   }
 
-  protected override send(request: Request): Owed {
-    if (this.owed.length === 0) this.holdings.progressAt = this.run.clock.now();
-    if (request.command !== "heartbeat") this.chores++;
-    if (request.command in HOOK_NAMES) this.state.dirty = true;
-    return super.send(request);
+  protected override send(request: Request): void {
+    if (this.unanswered.length === 0) this.inFlight.markRequested();
+    if (request.command !== "heartbeat") this.openRequests++;
+    if (request.command in HOOK_NAMES) this.state.markDirty();
+    super.send(request);
   }
 
   protected override restartClocks(now: number): void {
     super.restartClocks(now);
-    this.holdings.restartClocks(now);
+    this.inFlight.restartClocks(now);
   }
 
   protected override storedState(): Iterable<readonly [string, string]> {
-    return this.run.saved.entries(this.parts.slot);
+    return this.run.parts.saved.entries(this.parts.slot);
   }
 
   protected override onReady(now: number): void {
-    this.inbox.attended = true;
+    this.inbox.setHasProcess(true);
     this.schedule.start(now);
-    // The answer also tells of timers that it was restored with, although it may not have used state in this run.
-    const mayHaveState = this.state.used || (this.run.round.active && !this.isSink);
-    this.preparing = mayHaveState && this.traits?.durable === true;
-    if (this.preparing) this.askForChanges();
+    if (this.canRewindOutput) this.run.protection.addFileSink(this.bolt.name);
+    // The answer also tells of the timers that it was restored with, although it may not have used state in this run.
+    this.isPreparing = this.isInside && this.traits?.durable === true;
+    if (this.isPreparing) this.askForChanges();
   }
 
   protected override onState(entries: Entries | undefined): void {
+    const { parts, protection } = this.run;
     if (entries) this.state.report(entries);
-    else if (!this.state.used && !this.isSink) this.beginState();
+    else if (this.state.isUsed || this.bolt.capabilities.isSink) return;
+    else if (parts.gate.isClosed && parts.part.isOutside(this.bolt.name)) {
+      // The protected part cannot grow in the middle of a checkpoint, so the notice and all that follows it wait.
+      this.postponeEvents().state();
+    } else {
+      this.state.markUsed();
+      if (this.checkStateRules()) protection.addStatefulBolts([this.bolt.name]);
+    }
   }
 
   protected override onEmit(emit: Emit): readonly number[] | undefined {
     if (typeof emit.anchors?.[0] === "number") this.onProgress();
-    return this.outputs.emit(emit, this.holdings.ledger);
+    this.hasEmittedSinceAnswer = true;
+    return this.outputs.emit(emit, this.sent);
   }
 
   protected override onAck(ids: IdRanges): void {
-    if (this.holdings.ack(ids) > 0) this.proved();
+    if (this.inFlight.ack(ids) === 0) return;
+    this.hasAckedInEpoch = true;
+    this.forgetCrashes();
   }
 
   protected override onFail(ids: IdRanges, error: string | undefined): void {
-    this.holdings.fail(ids, error);
+    this.inFlight.fail(ids, error);
   }
 
   protected override onProgress(): void {
-    this.holdings.progressed();
+    this.inFlight.markWorking();
   }
 
-  protected override onAnswer(owed: Owed, answer: Answer, tookMs: number): void {
-    const { request } = owed;
-    this.schedule.answered(owed, answer);
-    this.holdings.answered(request.command === "tuples");
-    if (request.command !== "heartbeat") this.chores--;
+  protected override onAnswer(asked: Unanswered, answer: Answer, tookMs: number): void {
+    const { request } = asked;
+    this.schedule.answered(asked, answer);
+    this.inFlight.answered(request.command === "tuples");
+    if (this.sent.oldest?.heldSince === undefined) this.hasEmittedSinceAnswer = false;
+    if (request.command !== "heartbeat") this.openRequests--;
     if (request.command === "tuples") {
-      this.tried = true;
-      this.inbox.pace.record(request.count, tookMs, this.outlets.takeWorkMs(), this.run.round.paused);
-      if (answer.eventTime !== undefined) this.shared.eventClock.observe(request.origin, answer.eventTime);
+      this.hasHadInput = true;
+      this.inbox.sizer.record(request.count, tookMs, this.streams.takeWorkMs(), this.isPaused);
+      if (answer.eventTime !== undefined) this.shared.watermark.observe(request.origin, answer.eventTime);
     } else if (request.command === "finish") this.finishing = "done";
-    else if (request.command === "checkpoint" && this.preparing) {
-      this.preparing = false;
+    else if (request.command === "checkpoint" && this.isPreparing) {
+      this.isPreparing = false;
       this.state.save();
     }
-
     if (answer.stateful && !this.keepsStateInMemory) {
       this.keepsStateInMemory = true;
       this.checkStateRules();
     }
-    if (answer.error !== undefined) this.hookFailed(request.command, answer.error);
+    if (answer.error !== undefined) this.onHookError(request.command, answer.error);
   }
 
   protected override onDeath(ending: Ending): boolean {
-    const { round, report } = this.run;
-    const { absorbed } = this.holdings;
-    if (this.state.unsaved) round.stateLost = true;
-    const explained = this.holdings.crash(ending);
-    const finished = this.finishing === "done" || this.finishing === "saved";
-    if (absorbed && !finished && !this.state.used && (this.traits?.hasFinish || this.keepsStateInMemory)) {
-      report.lost(
+    const { hasAcked } = this.inFlight;
+    if (this.state.isUnsaved) this.run.parts.epoch.loseState();
+    const isExplained = this.inFlight.crash(ending);
+    const hasFinished = this.finishing === "done" || this.finishing === "saved";
+    if (
+      hasAcked &&
+      !hasFinished &&
+      !this.shared.hasUsedState() &&
+      (this.traits?.hasFinish || this.keepsStateInMemory)
+    ) {
+      this.run.faults.lost(
         `${this.label} ${ending.description === RELOADED ? RELOADED : "was restarted"} and lost what it kept outside state, so its results may be incomplete`,
       );
     }
-    this.holdings = new Holdings(this.parts, this.bolt, this.health, this.latency);
+    this.inFlight = new InFlightTuples(this.parts, this.bolt, this.breaker, this.latency);
     this.state.forget();
-    this.chores = 0;
+    this.openRequests = 0;
+    this.hasAckedInEpoch = this.hasEmittedSinceAnswer = false;
     this.crashes++;
-    this.inbox.attended = this.feeder.isolating = false;
+    this.inbox.setHasProcess(false);
+    this.batches.endIsolation();
     if (this.finishing === "asked") this.finishing = "not yet";
-    return explained && this.health.acks > 0;
+    return isExplained && this.breaker.acks > 0;
   }
 
   protected override hangAdvice(command: Request["command"]): string {
@@ -292,111 +350,109 @@ export class BoltWorker extends Worker {
   }
 
   protected override watchTuples(now: number): void {
-    if (this.owed.length === 0 && now - this.heardAt >= HEARTBEAT_MS) this.send({ command: "heartbeat" });
-    const refusal = this.run.round.active ? this.whyNotToWait(now) : undefined;
+    const { part, topology } = this.run.parts;
+    if (this.unanswered.length === 0 && now - this.heardAt >= HEARTBEAT_MS) this.send({ command: "heartbeat" });
+    const refusal = part.hasState ? this.whyNotToWait(now) : undefined;
     if (refusal) {
       this.run.fail(refusal);
       return;
     }
-    const hang = this.holdings.watch(now, this.owed.at(0)?.request.command, this.state.used, () => this.flush());
+    const hang = this.inFlight.watch(now, {
+      command: this.unanswered.at(0)?.request.command,
+      hasState: this.state.isUsed,
+      // With state, a held tuple keeps its root and all later ones out of the checkpoints.
+      flushAfterMs: Math.min(this.bolt.timeoutMs / 2, part.hasState ? topology.checkpointMs : Infinity),
+      flush: () => this.flush(),
+      onHeldTooLong: () => {
+        this.hasLetTupleTimeOut = true;
+      },
+    });
     if (hang) this.kill(hang);
   }
 
-  /** Why the run must fail, if its tuples are about to time out and replays would only be kept again. */
+  private get isInside(): boolean {
+    return this.run.parts.part.zoneOf(this.bolt.name) === "inside";
+  }
+
+  private get isPaused(): boolean {
+    return this.run.settling.isPaused(this.bolt.name);
+  }
+
+  /** Why the run must fail, if its tuples are about to time out and it would only hold their retries too. */
   private whyNotToWait(now: number): string | undefined {
-    const { traits, holdings, health, bolt } = this;
-    if (traits?.hasFlush || holdings.heldMs(now) < bolt.timeoutMs) return undefined;
-    // One that is stuck has had no chance to ack.
-    if (this.owed.length > 0 && now - holdings.progressAt >= GRACE_MS) return undefined;
-    if (traits?.hasFinish && this.finishing === "not yet" && holdings.hoarding) return whyNoHolding(bolt);
-    // Each rollback would send a smaller piece, and cost the stop another timeout.
-    const blocksStop = this.run.isStopping() && health.downSince !== undefined && bolt.tickMs === undefined;
+    const { traits, inFlight, breaker, bolt } = this;
+    if (traits?.hasFlush || inFlight.heldMs(now) < bolt.timeoutMs) return undefined;
+    // A task that is stuck has had no chance to ack.
+    if (this.unanswered.length > 0 && now - inFlight.progressAt >= SETTLE_MS) return undefined;
+    // Tuples that a bolt has merely forgotten come back on their own, and would then look like tuples held for `finish`.
+    if (traits?.hasFinish && !this.hasBegunFinish && inFlight.holdsAllLatest && !this.hasLetTupleTimeOut)
+      return whyNoHolding(bolt);
+    // Each rollback would send fewer roots, and each would cost the stop another timeout.
+    const blocksStop = this.isInside && this.run.isStopping() && breaker.isOutage && bolt.tickMs === undefined;
     return blocksStop ? whyNoDrain(bolt) : undefined;
   }
 
-  private beginState(): void {
-    const { round, trees } = this.run;
-    this.state.used = this.inbox.stateful = this.health.usesState = true;
-    this.checkStateRules();
-    if (!round.active) round.activate(false);
-    // Which tuples it has had so far was not noted.
-    if (this.tried || this.fed) trees.touch([UNTRACKED]);
-  }
-
-  private checkStateRules(): void {
-    const reason = whyNoState(this.bolt, this.inbox.committed && this.state.used, this.parts.counts.tasks);
+  /** Returns false if it has failed the run. */
+  private checkStateRules(): boolean {
+    const isAfterCommit = this.state.isUsed && this.run.parts.graph.isAfterCommit(this.bolt);
+    const reason = whyNoState(this.bolt, isAfterCommit, this.parts.counts.tasks);
     if (reason) this.run.fail(reason);
+    return reason === undefined;
   }
 
-  /** Once a bolt uses state, the roots that bolts start must fit in with the checkpoints. */
-  private keepForCheckpoint(roots: Roots): boolean {
-    const { round } = this.run;
-    const command = this.owed.at(0)?.request.command;
-    // A rollback makes it do these again: by its state, by the tuples that it holds, or by another `finish`.
-    const madeAgain = this.state.used || (command === "finish" ? !this.tried : command !== "tuples" && this.holding);
-    this.reportsFromMemory ||= !madeAgain;
-    if (!round.active || this.inbox.committed || !(round.paused || madeAgain)) return false;
-    // A thread that never stops emitting must not keep a checkpoint from ending.
-    if (round.paused && this.chores === 0) round.postponed.push(roots);
-    else if (madeAgain) round.stage(roots);
-    else round.backlog.push(roots);
-    return true;
+  /** The task is starting roots. Returns whether they must be staged, because a rollback would make it start them again. */
+  private noteNewRoots(): boolean {
+    const command = this.unanswered.at(0)?.request.command;
+    // It would do so from its state, from the tuples that it holds, or in another `finish`.
+    const isRepeatable =
+      this.state.isUsed || (command === "finish" ? !this.hasHadInput : command !== "tuples" && this.isHolding);
+    this.reportsFromMemory ||= !isRepeatable;
+    if (this.bolt.inputs.length > 0 && command !== "finish") this.run.parts.part.markUntraceable(this.bolt.name);
+    // The emits of a thread that never stops must not keep a checkpoint from ending.
+    return this.isInside && isRepeatable && !(this.run.parts.gate.isClosed && this.openRequests === 0);
   }
 
-  private hookFailed(command: Request["command"], traceback: string): void {
+  private onHookError(command: Request["command"], traceback: string): void {
     const hook = HOOK_NAMES[command];
     if (hook === undefined)
       this.run.fail(`${this.label} could not ${command === "restore" ? "restore" : "save"} its state:\n${traceback}`);
     else if (command === "finish") this.run.fail(`${this.label} raised in finish:\n${traceback}`);
-    else if (!this.state.used) this.hookRaised(hook, traceback);
+    else if (!this.state.isUsed) this.reportRaisedHook(hook, traceback);
     else this.schedule.runAgain(command, this.label, traceback);
   }
 
   private mayTick(): boolean {
-    if (!this.holding) return this.mayStartWork();
-    // Held tuples may depend on a tick. A checkpoint lets it come last, so that it leaves the bolt empty.
-    if (!this.run.round.paused || (!this.working && (this.inbox.count > 0 || !this.shared.fedFromAbove()))) return true;
-    return this.run.alarm.reached(this.schedule.tickAt + Math.min(GRACE_MS, this.bolt.timeoutMs / 8));
+    if (!this.isHolding) return this.mayStartWork();
+    // The bolt may settle its tuples on a tick. During a checkpoint the tick comes last, so that it leaves the bolt empty.
+    if (!this.isPaused) return true;
+    if (!this.isWorking && (this.inbox.count > 0 || !this.run.settling.isFedFromAbove(this.bolt.name))) return true;
+    return this.run.scheduler.reachedOrWake(this.schedule.tickAt + Math.min(SETTLE_MS, this.bolt.timeoutMs / 8));
   }
 
-  /** A tick or a timer may emit, so it waits for room; and after the last tuple it could keep a run from ever ending. */
+  /** A tick or a timer may emit, so it waits for room. After the last tuple it is not sent, or the run might never end. */
   private mayStartWork(): boolean {
-    if (this.suspended || this.run.round.paused || this.parts.outlets.room === 0 || this.source.room <= 0) return false;
-    return !this.shared.inputEnded() || this.fed || this.shared.fedFromAbove();
+    if (this.isSuspended || this.isPaused || this.room === 0 || this.source.room <= 0) return false;
+    return !this.shared.hasInputEnded() || this.isFed || this.run.settling.isFedFromAbove(this.bolt.name);
   }
 
-  private hasCredit(): boolean {
-    if (this.holdings.inFlight >= this.inbox.pace.batchesInFlight || this.parts.outlets.room === 0) return false;
-    if (!this.holdings.ledger.full) return true;
-    this.flush();
-    return false;
+  private takesAnotherBatch(): boolean {
+    const { sent, inbox, batches } = this;
+    if (!inbox.sizer.allowsAnother(sent.unansweredBatches, sent.unansweredTuples, batches.lastWasCutShort))
+      return false;
+    if (this.room === 0) return false;
+    if (sent.isFull) this.flush();
+    return !sent.isFull;
   }
 
-  private feed(): boolean {
-    const batch = this.feeder.next(this.isClear, this.fillMs);
+  private sendBatch(): boolean {
+    const batch = this.batches.next(this);
     if (!batch) return false;
     const { origin, parts, nodes } = batch;
-    this.flushed = false;
-    if (this.finishing !== "not yet" && !this.parts.graph.feeds(this.bolt.name, origin.component)) {
-      this.run.report.lost(`${this.bolt.name} got input after its finish had run, so its results may be incomplete`);
+    this.wasFlushed = false;
+    if (this.hasBegunFinish && !this.run.parts.graph.feeds(this.bolt.name, origin.component)) {
+      this.run.faults.lost(`${this.bolt.name} got input after its finish had run, so its results may be incomplete`);
     }
-    this.send({ command: "tuples", id: this.holdings.add(nodes, origin), count: nodes.length, origin, parts });
+    this.send({ command: "tuples", id: this.inFlight.add(batch), count: nodes.length, origin, parts });
     return true;
   }
-
-  private readonly isClear = (): boolean => {
-    if (this.chores === 0) this.flush();
-    return this.chores === 0 && (!this.holding || this.hadItsGrace);
-  };
-
-  private readonly fillMs = (): number => {
-    const { shared, bolt } = this;
-    if (bolt.batch?.waitMs) {
-      const noMoreComing = (this.run.round.paused || shared.inputEnded()) && !shared.fedFromAbove();
-      return noMoreComing ? 0 : bolt.batch.waitMs;
-    }
-    // `process_many` waits only if it is told to.
-    const mayGather = this.parts.counts.tasks > 1 && !this.traits?.hasProcessMany;
-    return mayGather && shared.sendersBackedUp() ? BACKED_UP_FILL_MS : 0;
-  };
 }

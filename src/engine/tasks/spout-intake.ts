@@ -2,42 +2,53 @@ import type { Histogram } from "../../base/histogram.ts";
 import type { Changes } from "../../model/run-store.ts";
 import type { Emit, Entries } from "../../model/task.ts";
 import type { Spout } from "../../model/topology.ts";
-import { byteSize } from "../../values/rows.ts";
-import { type Mark, Positions } from "../commit/positions.ts";
+import { Positions } from "../commit/positions.ts";
 import { addEntries } from "../commit/saved-state.ts";
-import { QUEUE_THROTTLE_BYTES, weight } from "../limits.ts";
-import { Outcomes, RootSource, Roots } from "../tracking/roots.ts";
+import { QUEUE_THROTTLE_BYTES } from "../routing/batch-sizer.ts";
+import { weightOf } from "../routing/tuples.ts";
+import { Outcomes } from "../tracking/outcomes.ts";
+import { RootSource } from "../tracking/root-source.ts";
+import { FIRST_TRY, Roots } from "../tracking/roots.ts";
 import type { WorkerParts } from "./worker.ts";
 
-/** Emits, with the spout's changes of state that go with them. */
+const FIRST_TRY_IN_ANY_ORDER = { ...FIRST_TRY, keepsOrder: false };
+
+/** Some emits of a spout, with the changes of its state that go with them. */
 interface Turn {
-  readonly emits: { readonly emit: Emit; readonly handBack: boolean }[];
+  readonly emits: Emit[];
   readonly changes: Changes;
   readonly listener: Outcomes;
 }
 
-/** Makes roots of a spout task's emits: only together with its state, and not while a checkpoint is under way. */
+/**
+ * Makes roots of a spout task's emits. If the spout has state, its emits are taken only together with the changes that
+ * follow them. They also wait while a checkpoint is emptying the whole topology.
+ */
 export class SpoutIntake {
   readonly source: RootSource;
   readonly positions: Positions;
+  /** The outcomes for the spout's present process. */
   outcomes = new Outcomes();
-  stateful = false;
+  hasPosition = false;
   private readonly parts: WorkerParts;
+  private readonly spout: Spout;
   private open: Turn | undefined;
   private waiting: Turn[] = [];
   private waitingBytes = 0;
 
   constructor(parts: WorkerParts, spout: Spout, latency: Histogram) {
+    const { counts, run, slot } = parts;
     this.parts = parts;
-    this.source = new RootSource(spout.attempts, parts.counts, spout.maxPending, { clock: parts.run.clock, latency });
-    this.positions = new Positions(parts.run.saved, parts.slot);
+    this.spout = spout;
+    this.source = new RootSource(spout.attempts, { counts, clock: run.clock, latency, maxPending: spout.maxPending });
+    this.positions = new Positions(run.parts.saved, slot, this.source);
   }
 
-  get backedUp(): boolean {
+  get hasWaitingTurns(): boolean {
     return this.waiting.length > 0;
   }
 
-  get overflowing(): boolean {
+  get isOverflowing(): boolean {
     return this.waitingBytes > QUEUE_THROTTLE_BYTES;
   }
 
@@ -45,48 +56,45 @@ export class SpoutIntake {
     return this.positions.latest(this.waiting.map(({ changes }) => changes));
   }
 
-  emit(emit: Emit, handBack: boolean): readonly number[] | undefined {
-    if (!this.stateful && !this.mustWait) return this.accept(emit, handBack, this.outcomes, undefined);
-    this.turn().emits.push({ emit, handBack });
-    if (!this.stateful) this.endTurn();
-    if (!emit.needTaskIds) return undefined;
-    const { outlet, refusal } = this.parts.outlets.admit(emit);
-    return refusal === undefined ? outlet.preview(emit.rows) : [];
+  /** Whether an emit would be sent at once. */
+  get sendsAtOnce(): boolean {
+    return !this.hasPosition && !this.parts.run.settling.drainsOutside && !this.hasWaitingTurns;
+  }
+
+  /** Returns the receiving tasks if the emit asks for them and is sent at once. */
+  emit(emit: Emit): readonly number[] | undefined {
+    if (this.sendsAtOnce) return this.send(emit, this.outcomes);
+    this.turn().emits.push(emit);
+    if (!this.hasPosition) this.endTurn();
+    return undefined;
   }
 
   state(entries: Entries | undefined, more: boolean): void {
-    this.stateful = true;
+    this.hasPosition = true;
     if (!entries) return;
     addEntries(this.turn().changes, entries);
     if (!more) this.endTurn();
   }
 
-  /** Takes the turns that waited. */
+  /** Takes the turns that have been waiting. */
   step(): void {
-    if (this.waiting.length === 0 || this.parts.run.round.paused) return;
+    const { settling, parts, clock, scheduler } = this.parts.run;
+    if (this.waiting.length === 0 || settling.drainsOutside) return;
     this.waitingBytes = 0;
     for (const { emits, changes, listener } of this.waiting.splice(0)) {
-      const mark =
-        changes.size > 0 || (this.stateful && emits.length > 0)
-          ? this.positions.mark(changes, this.parts.run.clock.now())
-          : undefined;
-      for (const { emit, handBack } of emits) this.accept(emit, handBack, listener, mark);
+      const firstSerial = parts.serials.next;
+      for (const emit of emits) this.send(emit, listener);
+      if (this.hasPosition) this.positions.add(changes, firstSerial, parts.serials.next, clock.now());
     }
-    this.parts.run.alarm.poke();
+    scheduler.requestStep();
   }
 
-  /** The process has died. Emits whose state never came will be made again by the next. */
+  /** The process has died. The next one makes the emits again whose changes of state never came. */
   abandon(): void {
-    for (const { emit } of this.open?.emits ?? []) this.parts.counts.emitted -= emit.rows.count;
+    for (const { rows } of this.open?.emits ?? []) this.parts.counts.add("emitted", -rows.count);
     this.open = undefined;
-    this.outcomes.gone = true;
-    this.outcomes.takesBack = false;
-    for (const roots of this.outcomes.handedBack.drain()) this.parts.recovery.resume(roots);
+    for (const roots of this.outcomes.stopListening()) this.parts.run.parts.retries.now(roots);
     this.outcomes = new Outcomes();
-  }
-
-  private get mustWait(): boolean {
-    return this.parts.run.round.paused || this.backedUp;
   }
 
   private turn(): Turn {
@@ -98,36 +106,25 @@ export class SpoutIntake {
     const turn = this.turn();
     this.open = undefined;
     if (turn.emits.length === 0 && turn.changes.size === 0) return;
-    for (const { emit } of turn.emits) this.waitingBytes += weight(byteSize(emit.rows), emit.rows.count);
+    for (const { rows } of turn.emits) this.waitingBytes += weightOf(rows);
     this.waiting.push(turn);
     this.step();
   }
 
-  private accept(
-    emit: Emit,
-    handBack: boolean,
-    listener: Outcomes,
-    mark: Mark | undefined,
-  ): readonly number[] | undefined {
-    const { recovery, outlets, component, taskId, run } = this.parts;
-    const { rows, directTask, id, needTaskIds } = emit;
-    const { outlet, refusal } = outlets.admit(emit);
-    const untracked = emit.replay === "none";
-    const serial = run.serials.take(rows.count);
-    const roots = new Roots({
-      source: this.source,
-      outlet,
-      rows,
-      serial,
-      directTask,
-      id,
-      listener,
-      handBack,
-      untracked,
-      mark,
-    });
-    if (refusal === undefined) return recovery.launch(roots, needTaskIds);
-    recovery.refuse(roots, { reason: "refused", component: component.name, task: taskId, error: refusal });
+  private send(emit: Emit, listener: Outcomes): readonly number[] | undefined {
+    const { dispatcher, failures, parts } = this.parts.run;
+    const { rows, id, needTaskIds } = emit;
+    const { route, refusal } = this.parts.streams.routeFor(emit);
+    if (emit.replay === "none" && refusal === undefined) {
+      parts.part.markUntraceable(this.spout.name);
+      return dispatcher.send(route, rows, new Int32Array(rows.count), needTaskIds);
+    }
+    const handBack = emit.replay === "spout" && id !== undefined;
+    const hasOrder = !handBack && this.spout.capabilities.input !== "requests";
+    const init = { source: this.source, route, rows, serial: parts.serials.take(rows.count), id, listener, handBack };
+    const roots = new Roots(init, hasOrder ? FIRST_TRY : FIRST_TRY_IN_ANY_ORDER);
+    if (refusal === undefined) return dispatcher.launch(roots, needTaskIds);
+    failures.refuse(roots, refusal);
     return [];
   }
 }

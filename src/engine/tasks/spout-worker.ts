@@ -1,48 +1,56 @@
 import { backoff } from "../../base/backoff.ts";
-import { nextBeat } from "../../base/clock.ts";
+import { nextMultiple } from "../../base/clock.ts";
+import { neverRepeats } from "../../model/capabilities.ts";
 import { CRASHES_IN_A_ROW } from "../../model/limits.ts";
 import type { Answer, Emit, Entries, Request } from "../../model/task.ts";
 import type { Spout } from "../../model/topology.ts";
+import type { SpoutParticipant } from "../commit/participants.ts";
 import type { Positions } from "../commit/positions.ts";
-import { BATCH_TUPLES, OUTAGE_TRICKLE, RESTART_BACKOFF_MS, WATCH_MS } from "../limits.ts";
-import type { Outcomes, RootSource } from "../tracking/roots.ts";
+import { OUTAGE_SUPPLY } from "../failure/circuit-breaker.ts";
+import { spoutBatchSize } from "../routing/batch-sizer.ts";
+import type { RootSource } from "../tracking/root-source.ts";
 import { SpoutIntake } from "./spout-intake.ts";
-import { type Owed, Worker, type WorkerParts } from "./worker.ts";
+import { RESTART_BACKOFF_MS, type Unanswered, Worker, type WorkerParts } from "./worker.ts";
 
 /** A spout with nothing to give is asked again after a twentieth of the time that it has been idle, within these bounds. */
-const POLL_MS = [1, WATCH_MS] as const;
+const POLL_MS = [1, 250] as const;
+/** A spout that cannot tell whether its source has more has caught up when it has given nothing for this long. */
+const CAUGHT_UP_MS = 1000;
 
-/** How much the engine wants from the spouts. When the user has `paused` them, they are deactivated too. */
-export type Demand = "full" | "trickle" | "none" | "paused";
+/** How much the engine wants from a spout. `slowed` is for an outage, and an `inactive` spout is also sent `deactivate`. */
+export type Demand = "full" | "slowed" | "none" | "inactive";
 
-/** One spout task: asks it for tuples as far as there is room, and tells it their outcomes. */
-export class SpoutWorker extends Worker {
+/** One spout task. It is asked for tuples as far as there is room for them, and is told their outcomes. */
+export class SpoutWorker extends Worker implements SpoutParticipant {
   readonly spout: Spout;
   readonly source: RootSource;
   readonly positions: Positions;
-  /** It had emitted when it died, so its next process may repeat or skip tuples. */
-  startedOver = false;
+  hasEmitted = false;
+  /** It had emitted when it died and keeps no position, so its next process may repeat or skip tuples. */
+  hasStartedOver = false;
   /** Since when it has had nothing to give and nothing unfinished. */
   idleSince = 0;
-  /** It is told nothing, so that its state stands still for the process that replaces it. */
-  frozen = false;
   private readonly intake: SpoutIntake;
-  active = false;
-  private done = false;
-  private stopping = false;
-  private interrupted = false;
-  private emittedAny = false;
+  private demand: Demand = "inactive";
+  private isActive = false;
+  /** It is sent nothing, so that its state stands still for the process that replaces it. */
+  private isFrozen = false;
+  private isDone = false;
+  private isStopping = false;
+  private isInterrupted = false;
+  /** Its last answer to `next` came with tuples. */
+  private isGiving = false;
+  /** How many tuples its unanswered `next` requests ask for. */
   private asked = 0;
   private emittedInTurn = 0;
-  private eager = false;
   private emittedAt = 0;
   /** When the last `next` that gave nothing was sent. */
   private emptyTurnAt = -Infinity;
   private hadOpenRoots = false;
   private askAt = 0;
   private errorsInARow = 0;
-  /** The lowest serial of the roots whose `fail` it has heard since it was last asked for tuples. */
-  private heardFrom = Infinity;
+  /** The lowest serial of the roots that it has taken back since it was last asked for tuples. */
+  private oldestTakenBack = Infinity;
 
   constructor(parts: WorkerParts, spout: Spout) {
     super(parts);
@@ -52,99 +60,110 @@ export class SpoutWorker extends Worker {
     this.positions = this.intake.positions;
   }
 
-  get stateful(): boolean {
-    return this.intake.stateful;
+  get hasPosition(): boolean {
+    return this.intake.hasPosition;
   }
 
-  /** It has nothing to give just now, or may not. */
-  get quiet(): boolean {
-    return !this.active || this.exhausted || this.capped || this.waiting || !this.eager;
+  get isQuiet(): boolean {
+    return this.isHeldBack || this.isExhausted || this.isWaiting || !this.isGiving;
   }
 
-  /** It will give no more, unless a tuple is handed back to it. */
-  get exhausted(): boolean {
-    return (
-      ((this.done && this.outcomes.handedBack.length === 0) || this.stopping) &&
-      this.asked === 0 &&
-      !this.intake.backedUp
-    );
+  /** The host is not asking it for tuples, so its silence says nothing about its source. */
+  get isHeldBack(): boolean {
+    return !this.isActive || this.demand === "none" || this.isCapped;
   }
 
-  /** Its source has ended, which a stop does not mean. */
-  get finished(): boolean {
-    return this.done && this.exhausted;
+  /** It will give no more, unless a root is handed back to it. */
+  get isExhausted(): boolean {
+    const hasNoMore = (this.isDone && !this.intake.outcomes.hasHandedBack) || this.isStopping;
+    return hasNoMore && this.asked === 0 && !this.intake.hasWaitingTurns;
   }
 
-  /** The lowest serial of a root that it has yet to emit again. */
+  /** Its source has ended. A spout that was only stopped is exhausted, but not finished. */
+  get isFinished(): boolean {
+    return this.isDone && this.isExhausted;
+  }
+
+  /** It has as many unfinished roots as it may have, or as many tuples at the gate. */
+  get isCapped(): boolean {
+    return !this.isExhausted && (this.source.room <= 0 || this.run.parts.gate.isFullFor(this.source));
+  }
+
   get oldestToReplay(): number {
-    const unheard = this.outcomes.handedBack.toArray().map(({ init }) => init.serial);
-    return unheard.reduce((oldest, serial) => Math.min(oldest, serial), this.exhausted ? Infinity : this.heardFrom);
+    return this.isExhausted ? Infinity : this.oldestTakenBack;
   }
 
-  get capped(): boolean {
-    return !this.exhausted && this.source.room <= 0;
-  }
-
-  get busy(): boolean {
-    if (this.intake.backedUp) return true;
+  get isBusy(): boolean {
+    if (this.intake.hasWaitingTurns) return true;
     if (this.phase === "closed") return false;
-    return (
-      this.phase !== "ready" ||
-      this.owed.length > 0 ||
-      this.outcomes.waiting ||
-      ((this.stopping || this.suspended) && this.active)
-    );
+    const mustDeactivate = (this.isStopping || this.isSuspended) && this.isActive;
+    return this.phase !== "ready" || this.unanswered.length > 0 || !this.intake.outcomes.isEmpty || mustDeactivate;
   }
 
   /** Whether the spout has shown, at `time` or later, that it has nothing to give. */
   hadNothingAt(time: number): boolean {
-    return this.exhausted || this.waiting || this.emptyTurnAt >= time;
+    return this.isExhausted || this.isWaiting || this.emptyTurnAt >= time;
   }
 
   /** A task that cannot tell is taken to have a quiet source whenever it gives nothing. */
   sourceWasQuietFor(ms: number): boolean {
-    return this.exhausted || (this.task?.quietMs ?? Infinity) >= ms;
+    return this.isExhausted || (this.task?.quietMs ?? Infinity) >= ms;
+  }
+
+  /** Whether it has given all that its source has for now. */
+  hasCaughtUp(): boolean {
+    const quietMs = this.task?.quietMs;
+    if (this.isExhausted) return true;
+    if (!this.isActive || this.intake.hasWaitingTurns) return false;
+    if (quietMs !== undefined) return quietMs > 0 && this.hadNothingAt(this.emittedAt);
+    const time = this.emittedAt + CAUGHT_UP_MS;
+    return this.run.scheduler.reachedOrWake(time) && this.hadNothingAt(time);
+  }
+
+  setFrozen(isFrozen: boolean): void {
+    this.isFrozen = isFrozen;
   }
 
   stop(): void {
-    this.stopping = true;
-    // It will not be asked for tuples again, so it could not replay them.
-    this.outcomes.takesBack = false;
+    this.isStopping = true;
+    // It will not be asked for tuples again, so it could not replay failed ones.
+    this.intake.outcomes.stopHandingBack();
     if (this.phase === "down" || this.phase === "starting") this.close();
   }
 
   step(now: number, demand: Demand): void {
+    this.demand = demand;
     this.intake.step();
     // Roots that were open at the last step stayed open until now, however long ago that step was.
     if (this.hadOpenRoots || this.source.open > 0 || this.phase !== "ready") this.idleSince = now;
     this.hadOpenRoots = this.source.open > 0;
-    if (this.phase !== "ready" || this.frozen) return;
-    const wanted = !this.stopping && !this.suspended && demand !== "paused";
-    if (!wanted) this.idleSince = now;
-    if (this.active !== wanted) {
-      this.active = !this.active;
+    if (this.phase !== "ready" || this.isFrozen) return;
+    const isWanted = !this.isStopping && !this.isSuspended && demand !== "inactive";
+    if (!isWanted) this.idleSince = now;
+    if (this.isActive !== isWanted) {
+      this.isActive = isWanted;
       this.idleSince = this.emittedAt = now;
-      this.send({ command: this.active ? "activate" : "deactivate" });
+      this.send({ command: isWanted ? "activate" : "deactivate" });
     }
-    if (!this.waiting) this.interrupted = false;
-    else if (!this.interrupted && (!wanted || this.outcomes.failed.length > 0)) {
-      this.interrupted = true;
+    if (!this.isWaiting) this.isInterrupted = false;
+    else if (!this.isInterrupted && (!isWanted || this.intake.outcomes.hasFails)) {
+      this.isInterrupted = true;
       this.task?.interrupt();
     }
-    if (this.owed.length < 3) this.tellOutcomes();
-    if (this.active && !this.done) this.ask(now, demand);
+    if (this.unanswered.length < 3) this.tellOutcomes();
+    if (this.isActive && !this.isDone) this.ask(now, demand);
   }
 
-  protected override get needed(): boolean {
-    return !this.done && !this.stopping;
+  protected override get isNeeded(): boolean {
+    return !this.isDone && !this.isStopping;
   }
 
   protected override onReady(now: number): void {
     this.askAt = now;
   }
 
-  protected override get overflowing(): boolean {
-    return super.overflowing || this.intake.overflowing;
+  protected override get isOverflowing(): boolean {
+    return super.isOverflowing || this.intake.isOverflowing;
   }
 
   protected override storedState(): Iterable<readonly [string, string]> {
@@ -156,38 +175,32 @@ export class SpoutWorker extends Worker {
   }
 
   protected override onEmit(emit: Emit): readonly number[] | undefined {
-    this.emittedAny = true;
+    this.hasEmitted = true;
     this.emittedInTurn += emit.rows.count;
     this.idleSince = this.emittedAt = this.run.clock.now();
-
-    return this.intake.emit(emit, emit.replay === "spout" && emit.id !== undefined);
+    const preview = emit.needTaskIds && !this.intake.sendsAtOnce ? this.previewEmit(emit) : undefined;
+    return this.intake.emit(emit) ?? preview;
   }
 
-  protected override onAnswer({ request, sentAt }: Owed, answer: Answer): void {
-    const now = this.run.clock.now();
-    this.interrupted = false;
+  protected override onAnswer({ request, sentAt }: Unanswered, answer: Answer): void {
+    this.isInterrupted = false;
     if (answer.error !== undefined)
-      this.hookRaised(request.command === "next" ? "next_tuple" : request.command, answer.error);
-    if (answer.loss !== undefined) this.run.report.lost(`${this.spout.name} ${answer.loss}`);
-    if (request.command === "fail") this.heardFrom = Math.min(this.heardFrom, this.outcomes.heard(request.ids));
-    if (request.command === "next" && !this.intake.backedUp) this.heardFrom = Infinity;
-    if (request.command !== "next") return;
-    this.asked -= request.count;
-    this.eager = this.emittedInTurn > 0 && answer.error === undefined;
-    if (this.emittedInTurn > 0) this.proved();
-    else this.emptyTurnAt = sentAt;
-    if (this.emittedInTurn > 0 || answer.error === undefined) this.errorsInARow = 0;
-    this.emittedInTurn = 0;
-    if (answer.done && !this.owesFail()) this.done = true;
-    if (answer.error !== undefined) this.backOff(now, answer.error);
-    else if (!this.eager) this.askAt = Math.max(this.askAt, nextPoll(now, now - this.emittedAt));
+      this.reportRaisedHook(request.command === "next" ? "next_tuple" : request.command, answer.error);
+    if (answer.loss !== undefined) this.run.faults.lost(`${this.spout.name} ${answer.loss}`);
+    if (request.command === "next") this.endTurn(request.count, sentAt, answer);
+    else if (request.command === "fail") {
+      this.oldestTakenBack = Math.min(this.oldestTakenBack, this.intake.outcomes.confirmFails(request.ids));
+      // From now on only the spout's latest state knows of those roots.
+      this.source.cover(this.run.parts.serials.take(1) + 1);
+    }
   }
 
   protected override onDeath(): boolean {
     this.intake.abandon();
-    this.active = false;
+    this.isActive = false;
     this.asked = this.emittedInTurn = 0;
-    if (this.needed && this.emittedAny && !this.stateful && !this.spout.resumes) this.startedOver = true;
+    if (this.isNeeded && this.hasEmitted && !this.hasPosition && !neverRepeats(this.spout.capabilities))
+      this.hasStartedOver = true;
     return false;
   }
 
@@ -197,40 +210,40 @@ export class SpoutWorker extends Worker {
       : `after "${command}", which a spout must answer with a sync. Raise "liveness" if it needs longer`;
   }
 
-  private get outcomes(): Outcomes {
-    return this.intake.outcomes;
+  private endTurn(count: number, sentAt: number, { error, done }: Answer): void {
+    const now = this.run.clock.now();
+    if (!this.intake.hasWaitingTurns) this.oldestTakenBack = Infinity;
+    this.asked -= count;
+    this.isGiving = this.emittedInTurn > 0 && error === undefined;
+    if (this.emittedInTurn > 0) this.forgetCrashes();
+    else this.emptyTurnAt = sentAt;
+    if (this.emittedInTurn > 0 || error === undefined) this.errorsInARow = 0;
+    this.emittedInTurn = 0;
+    // A spout that has yet to hear of a failure may have more to give after that.
+    if (done && !this.unanswered.toArray().some(({ request }) => request.command === "fail")) this.isDone = true;
+    if (error !== undefined) this.backOff(now, error);
+    else if (!this.isGiving) this.askAt = Math.max(this.askAt, nextPoll(now, now - this.emittedAt));
   }
 
   private tellOutcomes(): void {
-    const { acked, failed } = this.outcomes;
-    if (acked.length > 0) {
-      this.outcomes.acked = [];
-      const setAside = this.outcomes.setAside.splice(0);
-      this.send({ command: "ack", ids: acked, ...(this.spout.source.kind === "builtin" && { setAside }) });
-    }
-    if (failed.length > 0) {
-      this.outcomes.failed = [];
-      this.done = false;
-      this.send({ command: "fail", ids: failed });
-    }
-  }
-
-  /** A `done` from before the spout heard of a failure is not its last word. */
-  private owesFail(): boolean {
-    for (let index = 0; index < this.owed.length; index++)
-      if (this.owed.at(index)?.request.command === "fail") return true;
-    return false;
+    const { outcomes } = this.intake;
+    if (outcomes.isEmpty) return;
+    const { ids, setAside } = outcomes.takeAcks();
+    if (ids.length > 0)
+      this.send({ command: "ack", ids, ...(this.spout.capabilities.input === "requests" && { setAside }) });
+    if (!outcomes.hasFails) return;
+    this.isDone = false;
+    this.send({ command: "fail", ids: outcomes.takeFails() });
   }
 
   private ask(now: number, demand: Demand): void {
-    const room = Math.min(this.parts.outlets.room, this.source.room) - this.asked;
-    if ((demand === "none" && this.eager) || (room <= 0 && this.asked === 0)) this.idleSince = now;
-    if (demand === "none" || room <= 0) return;
-    // A second turn in the pipe keeps a busy spout from waiting for the host.
-    const ahead = this.eager && demand === "full" && room >= BATCH_TUPLES && this.asked <= BATCH_TUPLES;
-    if ((this.asked > 0 && !ahead) || this.owed.length >= 4 || !this.run.alarm.reached(this.askAt)) return;
-    const count = Math.min(room, demand === "trickle" ? OUTAGE_TRICKLE.tuples : BATCH_TUPLES);
-    if (demand === "trickle") this.askAt = now + OUTAGE_TRICKLE.everyMs;
+    const room = this.isCapped ? 0 : Math.min(this.room, this.source.room);
+    if ((demand === "none" && this.isGiving) || (room <= 0 && this.asked === 0)) this.idleSince = now;
+    const size = spoutBatchSize(room, this.asked, this.isGiving && demand === "full");
+    if (demand === "none" || size === 0 || this.unanswered.length >= 4) return;
+    if (!this.run.scheduler.reachedOrWake(this.askAt)) return;
+    const count = demand === "slowed" ? Math.min(size, OUTAGE_SUPPLY.tuples) : size;
+    if (demand === "slowed") this.askAt = now + OUTAGE_SUPPLY.everyMs;
     this.asked += count;
     this.send({ command: "next", count });
   }
@@ -246,5 +259,5 @@ export class SpoutWorker extends Worker {
 function nextPoll(now: number, idleMs: number): number {
   const [shortest, longest] = POLL_MS;
   const waitMs = Math.max(shortest, idleMs / 20);
-  return waitMs < longest ? now + waitMs : nextBeat(now, longest);
+  return waitMs < longest ? now + waitMs : nextMultiple(now, longest);
 }

@@ -1,25 +1,19 @@
+// The uses of state that cannot be exact. Each ends the run with a message that says what to change.
 import { duration } from "../../base/number-text.ts";
 import type { Bolt } from "../../model/topology.ts";
 
-/** Why this bolt may not use `state`, if so. `afterCommit`: it gets its input only once that is committed. */
-export function whyNoState(
-  { name, parallelism, inputs }: Bolt,
-  afterCommit: boolean,
-  tasks: number,
-): string | undefined {
-  if (tasks !== parallelism) {
-    return `${name} began to use state after it was scaled, so a later run could not give each task its part. Set "parallelism: ${tasks}" and run it again.`;
-  }
-  if (afterCommit) {
+/** Why this bolt may not use `state`, or undefined if it may. `isAfterCommit`: it gets its input only at checkpoints. */
+export function whyNoState({ name, inputs }: Bolt, isAfterCommit: boolean, tasks: number): string | undefined {
+  if (isAfterCommit) {
     return `${name} uses state, but it is an after_commit bolt or is fed by one, so a rollback would have to repeat that bolt's work. Keep the state in a bolt that comes before.`;
   }
   const unnamed = inputs.find((input) => !input.groupingNamed);
-  if (parallelism === 1 || !unnamed) return undefined;
-  return `${name} uses state and has ${parallelism} tasks, but its input from ${unnamed.from} names no grouping, so each task would hold part of every key. Add "grouping: fields" with the key's fields, or "grouping: shuffle" if that is what you want.`;
+  if (tasks === 1 || !unnamed) return undefined;
+  return `${name} uses state and has ${tasks} tasks, but its input from ${unnamed.from} names no grouping, so each task would hold part of every key. Add "grouping: fields" with the key's fields, or "grouping: shuffle" if that is what you want.`;
 }
 
 export function whyNoHolding({ name, timeoutMs }: Bolt): string {
-  return `${name} has held its tuples for its whole timeout of ${duration(timeoutMs)}. This topology uses state, and no checkpoint can be taken while a bolt holds tuples, so they cannot wait for the end of the input. Ack each one and keep what you need in state, or settle them in flush; if it is only slow, raise "timeout".`;
+  return `${name} has held its tuples for its whole timeout of ${duration(timeoutMs)}. This topology uses state, and no checkpoint can include a tuple that a bolt holds, so they cannot wait for the end of the input. Ack each one and keep what you need in state, or settle them in flush; if it is only slow, raise "timeout".`;
 }
 
 export function whyNoDrain({ name, timeoutMs }: Bolt): string {

@@ -2,157 +2,168 @@ import { backoff } from "../../base/backoff.ts";
 import { Deque } from "../../base/deque.ts";
 import { Histogram } from "../../base/histogram.ts";
 import { duration } from "../../base/number-text.ts";
-import type { Graph } from "../../model/graph.ts";
 import { CRASHES_IN_A_ROW } from "../../model/limits.ts";
-import type { ComponentSummary } from "../../model/summary.ts";
 import type { Answer, Emit, Ending, Entries, IdRanges, Request, Task, TaskEvents, Traits } from "../../model/task.ts";
 import type { TaskIdentity, TaskStart } from "../../model/task-start.ts";
 import type { Component } from "../../model/topology.ts";
-import type { Recovery } from "../failure/recovery.ts";
-import { RESTART_BACKOFF_MS } from "../limits.ts";
-import type { Outlets } from "../routing/outlets.ts";
-import type { RunContext } from "../run/run-context.ts";
-import { eventsTo, Understudy } from "./understudy.ts";
+import { previewRoute } from "../routing/output-stream.ts";
+import type { OutputStreams } from "../routing/output-streams.ts";
+import type { Counts } from "../tracking/counts.ts";
+import type { RunContext } from "./run-context.ts";
+import { StandbyProcess } from "./standby-process.ts";
+import { TaskPort } from "./task-port.ts";
 
-/** A task that dies while idle, after this long, has not crashed "in a row". */
-const SETTLED_IN_MS = 10_000;
+/** The wait before a restart, or before a hook that raised runs again, doubles from the first figure to the second. */
+export const RESTART_BACKOFF_MS = [50, 1000] as const;
+/** If a process dies while idle after running for this long, its earlier crashes no longer count as "in a row". */
+const STABLE_AFTER_MS = 10_000;
 
 export const RELOADED = "was reloaded";
 
 export interface WorkerParts extends TaskIdentity {
   readonly run: RunContext;
-  /** Where its state is kept. */
+  /** The name under which its state is stored. */
   readonly slot: string;
-  readonly graph: Graph;
   readonly layout: TaskStart["layout"];
-  readonly recovery: Recovery;
-  readonly outlets: Outlets;
-  readonly counts: ComponentSummary;
+  readonly streams: OutputStreams;
+  readonly counts: Counts;
+  /** It is being added to a running topology. If it cannot start, `startError` says why and the run goes on. */
+  readonly isOptional: boolean;
 }
 
-export interface Owed {
+/** A request that the task has not answered yet. */
+export interface Unanswered {
   readonly request: Request;
   readonly sentAt: number;
 }
 
-/** One task of a component, across all its processes: starts it, watches its liveness, and restarts it when it dies. */
+/** Stands for one task across all its processes. It starts the task, checks that it is alive, and restarts it when it dies. */
 export abstract class Worker {
   readonly component: Component;
-  readonly outlets: Outlets;
+  readonly streams: OutputStreams;
   readonly label: string;
   readonly taskId: number;
+  /** Its place among its component's tasks, from 0. */
+  readonly index: number;
+  readonly latency = new Histogram();
   phase: "down" | "starting" | "ready" | "dying" | "closing" | "closed" = "down";
-  /** Undefined until it has been ready once. */
+  /** Undefined until the task has been ready once. */
   traits: Traits | undefined;
   profile: Answer["profile"];
-  readonly latency = new Histogram();
-  /** It gets no new work, because its process is about to be replaced. */
-  suspended = false;
-  /** It was added to a running topology, so if it cannot start, `startError` says why and the run goes on. */
-  optional = false;
   startError: string | undefined;
-  /** Replaced processes that have yet to end. */
-  private leaving = 0;
-  private port: TaskEvents | undefined;
-  private answeredAt = 0;
-  private busyBefore = 0;
   protected readonly parts: WorkerParts;
   protected readonly run: RunContext;
-  protected readonly owed = new Deque<Owed>();
-  /** When the task last spoke, or began to owe an answer. */
-  protected heardAt = 0;
-  protected waiting = false;
-  protected throttled = false;
+  protected readonly unanswered = new Deque<Unanswered>();
   protected task: Task | undefined;
+  /** When the task last sent anything, or was sent a request while it had none. */
+  protected heardAt = 0;
+  /** A spout has said that it is blocked on its source. */
+  protected isWaiting = false;
+  /** It gets no new work, because its process is about to be replaced. */
+  protected isSuspended = false;
+  private isThrottled = false;
+  private port = new TaskPort();
+  /** How many replaced processes have not ended yet. */
+  private leaving = 0;
+  private answeredAt = 0;
+  private busyBefore = 0;
   private startedAt = 0;
   private restartAt = 0;
-  private setbacks = 0;
+  private restartsInARow = 0;
   private unexplainedCrashes = 0;
-  private retiring = false;
+  private isRetiring = false;
 
   constructor(parts: WorkerParts) {
     this.parts = parts;
     this.run = parts.run;
     this.component = parts.component;
-    this.outlets = parts.outlets;
+    this.streams = parts.streams;
     this.label = parts.label;
     this.taskId = parts.taskId;
+    this.index = parts.index;
   }
 
-  get gone(): boolean {
+  get isGone(): boolean {
     return this.phase === "closed" && this.leaving === 0;
   }
 
+  /** About how many more tuples it may emit before its readers' queues are full. */
+  get room(): number {
+    return this.run.parts.gate.roomFor(this.component.name, this.streams.edges);
+  }
+
+  /** For how long in all it has been working on a request. */
   busyMs(now: number): number {
-    const oldest = this.owed.at(0);
-    const isWork = oldest !== undefined && oldest.request.command !== "heartbeat" && !this.waiting;
+    const oldest = this.unanswered.at(0);
+    const isWork = oldest !== undefined && oldest.request.command !== "heartbeat" && !this.isWaiting;
     return this.busyBefore + (isWork ? now - Math.max(oldest.sentAt, this.answeredAt) : 0);
   }
 
-  startUnderstudy(): Understudy {
-    return new Understudy(
+  setSuspended(isSuspended: boolean): void {
+    this.isSuspended = isSuspended;
+  }
+
+  startStandby(): StandbyProcess {
+    return new StandbyProcess(
       (events) => this.startTask(events),
-      () => this.run.alarm.poke(),
+      () => this.run.scheduler.requestStep(),
     );
   }
 
-  replaceWith(understudy: Understudy): void {
-    if (this.task && this.port && this.phase !== "down") this.dismiss(this.task, this.port, this.phase === "ready");
+  replaceWith(standby: StandbyProcess): void {
+    if (this.task && this.phase !== "down") this.dismiss(this.task, this.port, this.phase === "ready");
     this.onDeath({ kind: "terminated", description: RELOADED, details: "" });
-    this.owed.drain();
-    this.proved();
-    this.waiting = this.throttled = false;
+    this.unanswered.drain();
+    this.forgetCrashes();
+    this.isWaiting = this.isThrottled = false;
     this.phase = "starting";
-    this.task = understudy.task;
-    this.port = understudy.port;
-    understudy.takeOver(this.events());
+    this.task = standby.task;
+    this.port = standby.port;
+    this.port.connect(this.handlers());
   }
 
-  /** Ends a process that the task no longer listens to. */
-  dismiss(task: Task, port: TaskEvents, gently: boolean): void {
+  /** Ends a process whose events are no longer wanted. */
+  dismiss(task: Task, port: TaskPort, gently: boolean): void {
     this.leaving++;
-    Object.assign(
-      port,
-      eventsTo((name) => {
-        if (name !== "ended") return;
-        this.leaving--;
-        this.run.alarm.poke();
-      }),
-    );
+    port.disconnect(() => {
+      this.leaving--;
+      this.run.scheduler.requestStep();
+    });
     if (gently) task.close();
     else task.kill("was not needed");
   }
 
-  /** Starts the task if it is due, and holds back its output while its readers are swamped. */
+  /** Starts the task when that is due. It also stops reading the task's output while its readers' queues overflow. */
   supervise(now: number): void {
-    if (this.phase === "down" && this.run.alarm.reached(this.restartAt)) this.start(now);
-    if (this.phase !== "ready" || this.overflowing === this.throttled) return;
-    this.throttled = !this.throttled;
-    this.task?.throttle(this.throttled);
+    if (this.phase === "down" && this.run.scheduler.reachedOrWake(this.restartAt)) this.start(now);
+    if (this.phase !== "ready" || this.isOverflowing === this.isThrottled) return;
+    this.isThrottled = !this.isThrottled;
+    this.task?.throttle(this.isThrottled);
     this.restartClocks(now);
   }
 
-  /** Checks the deadlines. A built-in is part of the host, and has none. */
+  /** Checks the deadlines. They do not run while the host is not listening to the task. */
   watch(now: number): void {
-    const { source, startupMs, livenessMs } = this.parts.component;
-    if (source.kind === "builtin" || this.throttled) return;
+    const { capabilities, startupMs, livenessMs } = this.component;
+    if (!capabilities.hasProcesses || this.isThrottled || this.port.isBuffering) return;
     if (this.phase === "starting" && now - this.startedAt >= startupMs) {
       this.kill(`was not ready within its startup time of ${duration(startupMs)}; raise "startup" if it needs longer`);
     }
     if (this.phase !== "ready") return;
-    const command = this.owed.at(0)?.request.command;
-    if (command && !this.waiting && now - this.heardAt >= livenessMs) {
+    const command = this.unanswered.at(0)?.request.command;
+    if (command && !this.isWaiting && now - this.heardAt >= livenessMs) {
       this.kill(`hung: it was silent for ${duration(livenessMs)} ${this.hangAdvice(command)}`);
     } else this.watchTuples(now);
   }
 
   close(): void {
-    this.retiring = true;
+    this.isRetiring = true;
+    this.resumeEvents();
     if (this.phase === "down") this.phase = "closed";
     else if (this.phase === "starting") this.kill("was stopped before it was ready");
     else if (this.phase === "ready") {
       this.phase = "closing";
-      if (this.throttled) this.task?.throttle(false);
+      if (this.isThrottled) this.task?.throttle(false);
       this.task?.close();
     }
   }
@@ -163,21 +174,45 @@ export abstract class Worker {
     this.task?.kill(cause);
   }
 
-  protected send(request: Request): Owed {
-    const owed = { request, sentAt: this.run.clock.now() };
-    if (this.owed.length === 0) this.heardAt = owed.sentAt;
-    this.owed.push(owed);
+  protected send(request: Request): void {
+    const sentAt = this.run.clock.now();
+    if (this.unanswered.length === 0) this.heardAt = sentAt;
+    this.unanswered.push({ request, sentAt });
     this.task?.send(request);
-    return owed;
   }
 
-  protected get overflowing(): boolean {
-    return this.parts.outlets.overflowing;
+  protected get isOverflowing(): boolean {
+    return this.run.parts.gate.isOverflowingFor(this.component.name, this.streams.edges);
   }
 
-  /** The task did useful work, so whatever went wrong before is over. */
-  protected proved(): void {
-    this.setbacks = 0;
+  protected get arePostponedEventsWaiting(): boolean {
+    return this.port.isBuffering;
+  }
+
+  /** Keeps the task's events, without acting on them, until `resumeEvents`. An event can be added through the result. */
+  protected postponeEvents(): TaskEvents {
+    this.port.buffer(
+      () => {},
+      (emit) => this.previewEmit(emit),
+    );
+    return this.port.events;
+  }
+
+  protected resumeEvents(): void {
+    if (!this.port.isBuffering) return;
+    this.restartClocks(this.run.clock.now());
+    this.port.connect(this.handlers());
+  }
+
+  /** The tasks that an emit will go to when it is sent later. */
+  protected previewEmit(emit: Emit): readonly number[] {
+    const { route, refusal } = this.streams.routeFor(emit);
+    return refusal === undefined ? previewRoute(route, emit.rows) : [];
+  }
+
+  /** The task has done useful work, so its earlier crashes no longer count. */
+  protected forgetCrashes(): void {
+    this.restartsInARow = 0;
     this.unexplainedCrashes = 0;
   }
 
@@ -185,23 +220,23 @@ export abstract class Worker {
     this.heardAt = now;
   }
 
-  /** A hook other than `process` raised, and what it was doing is not done again. */
-  protected hookRaised(hook: string, traceback: string): void {
-    const { name } = this.parts.component;
-    this.run.report.once("error", name, `raised in ${hook}`, traceback);
-    this.run.report.lost(`${name} raised in ${hook}, so some of its work may be missing`);
+  /** A hook other than `process` has raised, and its work is not done again. */
+  protected reportRaisedHook(hook: string, traceback: string): void {
+    const { name } = this.component;
+    this.run.faults.once("error", name, `raised in ${hook}`, traceback);
+    this.run.faults.lost(`${name} raised in ${hook}, so some of its work may be missing`);
   }
 
-  /** Whether a new process is worth starting. */
-  protected abstract get needed(): boolean;
+  /** Whether a new process would have anything to do. */
+  protected abstract get isNeeded(): boolean;
   protected abstract storedState(): Iterable<readonly [string, string]>;
   protected abstract onState(entries: Entries | undefined, more: boolean): void;
   protected abstract onReady(now: number): void;
   protected abstract onEmit(emit: Emit): readonly number[] | undefined;
-  protected abstract onAnswer(owed: Owed, answer: Answer, tookMs: number): void;
-  /** Lets go of what the dead process had. Returns true if a single root explains the death. */
+  protected abstract onAnswer(asked: Unanswered, answer: Answer, tookMs: number): void;
+  /** Gives up what the dead process had. Returns true if a single root explains the death. */
   protected abstract onDeath(ending: Ending): boolean;
-  /** Reads on from "it was silent for 30s". */
+  /** The text that follows "it was silent for 30s". */
   protected abstract hangAdvice(command: Request["command"]): string;
   protected onAck(_ids: IdRanges): void {}
   protected onFail(_ids: IdRanges, _error: string | undefined): void {}
@@ -209,111 +244,106 @@ export abstract class Worker {
   protected watchTuples(_now: number): void {}
 
   private start(now: number): void {
-    if (this.task) this.parts.counts.restarts++;
+    if (this.task) this.parts.counts.add("restarts", 1);
     this.phase = "starting";
     this.startedAt = now;
-    this.port = this.events();
-    this.task = this.startTask(this.port);
+    this.port = new TaskPort();
+    this.port.connect(this.handlers());
+    this.task = this.startTask(this.port.events);
   }
 
   private startTask(events: TaskEvents): Task {
     const { component, taskId, label, index, layout } = this.parts;
-    return this.run.startTask(
-      {
-        component,
-        taskId,
-        label,
-        index,
-        layout,
-        stored: () => this.storedState(),
-        usesState: () => this.run.round.active,
-      },
-      events,
-    );
+    const { parts } = this.run;
+    const stored = () => this.storedState();
+    const usesState = () => parts.part.hasState;
+    const rewindsFiles = () => parts.rewindsFiles;
+    return this.run.startTask({ component, taskId, label, index, layout, stored, usesState, rewindsFiles }, events);
   }
 
-  private events(): TaskEvents {
-    const { alarm, clock } = this.run;
+  private handlers(): TaskEvents {
+    const { scheduler, clock } = this.run;
     return {
       ready: (traits) => {
         if (this.phase !== "starting") return;
         this.phase = "ready";
         this.traits = traits;
-        Object.assign(this.parts.counts, { protocol: traits.protocol, codec: traits.codec });
+        this.parts.counts.setWire(traits);
         this.restartClocks(clock.now());
         this.onReady(clock.now());
-        alarm.poke();
+        scheduler.requestStep();
       },
       emit: (emit) => {
-        alarm.poke();
-        if (this.retiring) return this.dropLateEmit(emit);
-        this.parts.counts.emitted += emit.rows.count;
+        scheduler.requestStep();
+        if (this.isRetiring) return this.dropLateEmit(emit);
+        this.parts.counts.add("emitted", emit.rows.count);
         return this.onEmit(emit);
       },
       ack: (ids) => {
-        alarm.poke();
-        // Its emits are no longer taken, so its acks would claim too much.
-        if (!this.retiring) this.onAck(ids);
+        scheduler.requestStep();
+        // The emits of a retiring task are dropped, so its acks would claim work that has had no effect.
+        if (!this.isRetiring) this.onAck(ids);
       },
       fail: (ids, error) => {
-        alarm.poke();
-        if (!this.retiring) this.onFail(ids, error);
+        scheduler.requestStep();
+        if (!this.isRetiring) this.onFail(ids, error);
       },
       answered: (answer) => {
-        alarm.poke();
-        const now = clock.now();
-        const busyMs = this.busyMs(now);
-        const tookMs = busyMs - this.busyBefore;
-        const owed = this.owed.shift();
-        this.busyBefore = busyMs;
-        this.answeredAt = now;
-        this.waiting = false;
-        if (answer.profile) this.profile = answer.profile;
-        if (owed) this.onAnswer(owed, answer, tookMs);
+        scheduler.requestStep();
+        this.answered(answer);
       },
       state: (entries, more = false) => {
-        alarm.poke();
-        if (!this.retiring) this.onState(entries, more);
+        scheduler.requestStep();
+        if (!this.isRetiring) this.onState(entries, more);
       },
       progress: () => this.onProgress(),
       alive: () => {
         this.heardAt = clock.now();
-        if (this.waiting) this.answeredAt = this.heardAt;
-        this.waiting = false;
+        if (this.isWaiting) this.answeredAt = this.heardAt;
+        this.isWaiting = false;
       },
       waiting: () => {
-        alarm.poke();
-        this.waiting = this.parts.component.role === "spout";
+        scheduler.requestStep();
+        this.isWaiting = this.component.role === "spout";
       },
       ended: (ending) => {
-        alarm.poke();
+        scheduler.requestStep();
         this.ended(ending);
       },
     };
   }
 
+  private answered(answer: Answer): void {
+    const now = this.run.clock.now();
+    const busyMs = this.busyMs(now);
+    const tookMs = busyMs - this.busyBefore;
+    const asked = this.unanswered.shift();
+    this.busyBefore = busyMs;
+    this.answeredAt = now;
+    this.isWaiting = false;
+    if (answer.profile) this.profile = answer.profile;
+    if (asked) this.onAnswer(asked, answer, tookMs);
+  }
+
   private dropLateEmit(emit: Emit): readonly number[] {
-    if (this.owed.length === 0) {
-      const { name } = this.parts.component;
-      this.run.report.lost(
-        `${name} emitted a tuple after the run had ended; emit from finish, not close`,
-        emit.rows.count,
-      );
+    if (this.unanswered.length === 0) {
+      const loss = `${this.component.name} emitted a tuple after the run had ended; emit from finish, not close`;
+      this.run.faults.lost(loss, emit.rows.count);
     }
     return [];
   }
 
   private ended(ending: Ending): void {
-    const closing = this.phase === "closing";
+    const wasClosing = this.phase === "closing";
     const report = [`${this.label} ${ending.description}`, ending.details].filter(Boolean).join("\n");
     this.phase = "closed";
     if (ending.kind === "output-closed") this.run.outputClosed();
-    else if (this.optional && !this.traits) this.startError = report;
+    else if (this.parts.isOptional && !this.traits) this.startError = report;
     else if (ending.kind === "fatal") this.run.fail(report);
-    else if (this.retiring) {
-      if (closing && ending.kind === "crashed") {
+    else if (this.isRetiring) {
+      if (wasClosing && ending.kind === "crashed") {
         this.run.log("error", this.label, `${ending.description} while closing\n${ending.details}`);
-        this.run.report.lost(`${this.parts.component.name} did not close cleanly, so it may have left work undone`);
+        this.run.faults.lost(`${this.component.name} did not close cleanly, so it may have left work undone`);
       }
     } else if (!this.traits && !ending.fromOutside) this.run.fail(`could not start: ${report}`);
     else this.planRestart(ending, report);
@@ -321,22 +351,22 @@ export abstract class Worker {
 
   private planRestart(ending: Ending, report: string): void {
     const now = this.run.clock.now();
-    if (this.owed.length === 0 && now - this.startedAt >= SETTLED_IN_MS) this.proved();
+    if (this.unanswered.length === 0 && now - this.startedAt >= STABLE_AFTER_MS) this.forgetCrashes();
     this.phase = "down";
-    const explained = this.onDeath(ending);
-    this.owed.drain();
-    this.waiting = this.throttled = false;
-    if (!this.needed) {
+    const isExplained = this.onDeath(ending);
+    this.unanswered.drain();
+    this.isWaiting = this.isThrottled = false;
+    if (!this.isNeeded) {
       this.phase = "closed";
       this.run.log("warn", this.label, `${ending.description}; it had no more to do\n${ending.details}`);
       return;
     }
-    if (!explained && ++this.unexplainedCrashes >= CRASHES_IN_A_ROW) {
+    if (!isExplained && ++this.unexplainedCrashes >= CRASHES_IN_A_ROW) {
       this.phase = "closed";
       this.run.fail(`gave up after ${CRASHES_IN_A_ROW} crashes in a row with no work done: ${report}`);
       return;
     }
-    this.run.report.once("error", this.label, `${ending.description}; restarting it`, ending.details);
-    this.restartAt = now + backoff(RESTART_BACKOFF_MS, this.setbacks++);
+    this.run.faults.once("error", this.label, `${ending.description}; restarting it`, ending.details);
+    this.restartAt = now + backoff(RESTART_BACKOFF_MS, this.restartsInARow++);
   }
 }

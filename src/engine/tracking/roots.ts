@@ -1,234 +1,216 @@
-import type { Clock } from "../../base/clock.ts";
-import { Deque } from "../../base/deque.ts";
-import type { Histogram } from "../../base/histogram.ts";
-import type { Parcel } from "../../model/dead-letter.ts";
-import type { ComponentSummary } from "../../model/summary.ts";
-import type { IdRanges } from "../../model/task.ts";
+import type { Origin } from "../../model/task.ts";
 import { copyRows } from "../../values/partition.ts";
-import { byteSize, type Rows, sliceRows } from "../../values/rows.ts";
-import type { Mark } from "../commit/positions.ts";
-import type { Health } from "../failure/health.ts";
-import { OPEN_ROOT_BYTES, OPEN_ROOTS, weight } from "../limits.ts";
-import type { Outlet } from "../routing/outlet.ts";
+import { type Rows, sliceRows } from "../../values/rows.ts";
+import type { Route } from "../routing/output-stream.ts";
+import { weightOf } from "../routing/tuples.ts";
+import type { Outcomes } from "./outcomes.ts";
+import type { RootSource } from "./root-source.ts";
+import type { TreeOwner } from "./trees.ts";
 
-/** Up to this many roots are copied out for a retry, so that they do not keep their whole batch alive. */
+/** Up to this many roots are copied for a retry, so that they do not keep their whole batch in memory. */
 const COPIED_ROOTS = 64;
-const NOBODY: readonly Health[] = [];
+
+// The stages of a root. It starts at stage 0, where it stays until its work outside the protected part is complete.
+/** It waits at the gate. Up to here it is called pending. */
+const READY = 1;
+/** It has passed the gate, has ended, or has moved to another run of roots. */
+const LEFT = 2;
 
 export interface RootsInit {
   readonly source: RootSource;
-  readonly outlet: Outlet;
+  readonly route: Route;
   readonly rows: Rows;
-  /** The first root's place among all roots of the run; the others follow it. */
+  /** The first root's place among all roots of the run, in order of emission. The others follow it. */
   readonly serial: number;
-  readonly directTask?: number | undefined;
-  /** Their tuples form no trees. They are kept only so that a rollback can send them again. */
+  /** They are untracked tuples that reached the gate. They are kept only so that a rollback can send them again. */
   readonly untracked?: boolean;
-  /** The spout's position, which waits for them. */
-  readonly mark?: Mark | undefined;
-  /** The first root's id, if somebody listens for outcomes. */
+  /** The first root's id, if their sender wants to hear their outcomes. */
   readonly id?: number | undefined;
   readonly listener?: Outcomes;
-  /** They are dead letters that stay stored until they end, so no checkpoint need carry them. */
-  readonly stored?: boolean;
-  /** The listener replays failed roots itself. */
+  /** They are replayed dead letters, which stay in the store until they end. */
+  readonly isLetter?: boolean;
+  /** Their spout replays failed roots itself. */
   readonly handBack?: boolean;
 }
 
+/** What has happened to some roots so far. failure/blame.ts has the rules that change it. */
+export interface History {
+  /** The failures that cost them an attempt. */
+  readonly failures: number;
+  /** How many further failures cost them no attempt. */
+  readonly freeFailures: number;
+  /** The bolts in which they have failed through their own fault. */
+  readonly failedIn: readonly string[];
+  /** See `TreeOwner.groupLimit`. */
+  readonly groupLimit: number;
+  /** They have been sent before. */
+  readonly isRetry: boolean;
+  /** They pass the gate in the order of their serials, if their source has an order. */
+  readonly keepsOrder: boolean;
+  /** They have failed inside the protected part, so they pass the gate only in an epoch of their own. */
+  readonly failedInside: boolean;
+}
+
+export const FIRST_TRY: History = {
+  failures: 0,
+  freeFailures: 0,
+  failedIn: [],
+  groupLimit: 0,
+  isRetry: false,
+  keepsOrder: true,
+  failedInside: false,
+};
+
 /** A run of roots that were emitted together and share a history. Their values are kept until the last one has ended. */
-export class Roots {
+export class Roots implements TreeOwner {
   readonly init: RootsInit;
-  private readonly emittedAt: number;
-  private succeeded = 0;
+  readonly count: number;
+  history: History;
   /** How many of them have no outcome yet. */
   open: number;
-  /** Failures that were their own fault. */
-  failures = 0;
-  /** How many roots may share a suspicious bolt's task with one of these; 0 for any number. */
-  groupLimit = 0;
-  /** A failure of this try costs no attempt. */
-  probing = false;
-  resent = false;
-  /** Which of them were fully processed in a round that is not yet committed. */
-  passed: Uint8Array | undefined;
-  /** The bolt that last failed them, and its count of acks at that moment. */
-  failedBy: Health | undefined;
-  acksAtFailure = 0;
-  sparedBy = NOBODY;
-  private packed: Parcel | undefined;
+  /** How many of them have no outcome yet and have not passed the gate. */
+  pending: number;
+  /** The index of the first pending root. */
+  firstPending = 0;
+  /** The nodes of their trees, once they have been sent. */
+  nodes: Int32Array | undefined;
+  private readonly emittedAt: number;
+  private readonly stages: Uint8Array | undefined;
+  private succeeded = 0;
 
-  constructor(init: RootsInit, emittedAt = init.source.now()) {
-    this.emittedAt = emittedAt;
-    const { source, rows } = init;
+  constructor(init: RootsInit, history = FIRST_TRY, emittedAt = init.source.now(), isPending = true) {
     this.init = init;
-    this.open = rows.count;
-    source.open += rows.count;
-    if (init.mark) init.mark.open += rows.count;
-    source.bytes += weight(byteSize(rows), rows.count);
+    this.history = history;
+    this.emittedAt = emittedAt;
+    this.count = this.open = init.rows.count;
+    this.pending = isPending ? this.count : 0;
+    this.stages = isPending ? new Uint8Array(this.count) : undefined;
+    init.source.add(this.count, weightOf(init.rows));
+    if (isPending) init.source.pending.add(this);
   }
 
-  /** These roots' trees were fully processed, for good. */
-  succeed(start: number, count: number): void {
-    const { source, id, listener, untracked } = this.init;
-    if (source.counts && !untracked) source.counts.acked += count;
-    if (id !== undefined) listener?.ack(id + start, count);
-    this.succeeded += count;
-    this.end(count);
+  get groupLimit(): number {
+    return this.history.groupLimit;
   }
 
-  succeedPassed(): void {
-    for (const [start, end] of this.takePassed()) this.succeed(start, end - start);
+  get origin(): Origin {
+    return this.init.route.stream.origin;
   }
 
-  /** The runs of roots that passed, each as a start and an end. */
-  takePassed(): [number, number][] {
-    const passed = this.passed as Uint8Array;
+  get firstPendingSerial(): number {
+    return this.init.serial + this.firstPending;
+  }
+
+  rootAt(row: number): ReturnType<TreeOwner["rootAt"]> {
+    return { origin: this.origin, rows: this.init.rows, row };
+  }
+
+  /** `keepsOrder` cannot be changed this way, because the source has sorted the roots by it. Use `split` for that. */
+  record(changes: Partial<Omit<History, "keepsOrder">>): void {
+    this.history = { ...this.history, ...changes };
+  }
+
+  markSent(nodes: Int32Array): void {
+    this.nodes = nodes;
+  }
+
+  /** The work of these roots outside the protected part is complete. */
+  markReady(start: number, end: number): void {
+    this.stages?.fill(READY, start, end);
+    this.init.source.markTried(this.init.serial + end);
+  }
+
+  /** The first span of ready roots at or after `from`, as its start and end. */
+  readySpan(from: number): [start: number, end: number] | undefined {
+    const { stages } = this;
+    const start = stages?.indexOf(READY, from) ?? -1;
+    if (!stages || start < 0) return undefined;
+    let end = start + 1;
+    while (end < stages.length && stages[end] === READY) end++;
+    return [start, end];
+  }
+
+  get isFirstPendingReady(): boolean {
+    return this.stages?.[this.firstPending] === READY;
+  }
+
+  /** The spans of pending roots between `from` and `to`. */
+  pendingSpans(from = 0, to = this.count): [start: number, end: number][] {
+    const { stages } = this;
     const spans: [number, number][] = [];
-    for (let start = passed.indexOf(1); start >= 0; ) {
-      const gap = passed.indexOf(0, start);
-      spans.push([start, gap < 0 ? passed.length : gap]);
-      start = gap < 0 ? -1 : passed.indexOf(1, gap);
+    for (let start = Math.max(from, this.firstPending); stages && start < to; start++) {
+      if (stages[start] === LEFT) continue;
+      const left = stages.indexOf(LEFT, start);
+      const end = left < 0 ? to : Math.min(left, to);
+      spans.push([start, end]);
+      start = end;
     }
-    this.passed = undefined;
     return spans;
   }
 
-  /** Divides roots that are waiting to be sent. */
-  cut(at: number): [Roots, Roots] {
-    const parts: [Roots, Roots] = [this.split(0, at), this.split(at, this.init.rows.count)];
-    for (const part of parts) Object.assign(part, { probing: this.probing, resent: this.resent });
-    return parts;
+  /** Moves roots `start` up to `end` into a run of their own, which is pending. */
+  split(start: number, end: number, history = this.history): Roots {
+    const { rows, source, serial } = this.init;
+    source.markTried(serial + end);
+    const values = end - start <= COPIED_ROOTS ? copyRows(rows, start, end) : sliceRows(rows, start, end);
+    return this.moveOut(start, end, values, history, true);
   }
 
-  /** The same object until they fail again, by which a store knows what it has already. */
-  get parcel(): Parcel {
-    if (this.packed?.attempts === this.failures) return this.packed;
-    const { outlet, rows, directTask } = this.init;
-    const { component: source, stream, fields } = outlet.origin;
-    const direct = directTask === undefined ? undefined : outlet.placeOf(directTask);
-    this.packed = { source, stream, fields, direct, target: outlet.target, rows, attempts: this.failures };
-    return this.packed;
+  /** Returns roots `start` up to `end` as a run of their own, which is not pending. */
+  takeOut(start: number, end: number): Roots {
+    if (end - start < this.count)
+      return this.moveOut(start, end, sliceRows(this.init.rows, start, end), this.history, false);
+    this.leave(start, end);
+    return this;
   }
 
-  /** Moves roots `start` up to `end` into a run of their own. */
-  split(start: number, end: number): Roots {
-    const { rows, id, serial } = this.init;
-    const part = new Roots(
-      {
-        ...this.init,
-        rows: end - start <= COPIED_ROOTS ? copyRows(rows, start, end) : sliceRows(rows, start, end),
-        serial: serial + start,
-        id: id === undefined ? undefined : id + start,
-      },
-      this.emittedAt,
-    );
-    part.failures = this.failures;
-    part.groupLimit = this.groupLimit;
-    part.failedBy = this.failedBy;
-    part.sparedBy = this.sparedBy;
-    part.acksAtFailure = this.acksAtFailure;
-    this.end(end - start);
+  /** These roots were fully processed, and no rollback can undo that. */
+  succeed(start: number, end: number): void {
+    const { source, id, listener } = this.init;
+    source.counts?.add("acked", end - start);
+    if (id !== undefined) listener?.ack(id + start, end - start);
+    this.succeeded += end - start;
+    this.end(start, end);
+  }
+
+  /** The host is no longer responsible for these roots. */
+  end(start = 0, end = this.count): void {
+    const { source, rows } = this.init;
+    this.leave(start, end);
+    this.open -= end - start;
+    source.add(start - end, this.open > 0 ? 0 : -weightOf(rows));
+    // The latency is recorded once for the whole run, because reading the clock for each root would be too slow.
+    if (this.open === 0) source.recordLatency(this.emittedAt, this.succeeded);
+  }
+
+  private moveOut(start: number, end: number, rows: Rows, history: History, isPending: boolean): Roots {
+    const { id, serial } = this.init;
+    const init = { ...this.init, rows, serial: serial + start, id: id === undefined ? undefined : id + start };
+    const part = new Roots(init, history, this.emittedAt, isPending);
+    this.end(start, end);
     return part;
   }
 
-  end(count: number): void {
-    const { source, rows, mark } = this.init;
-    source.open -= count;
-    if (mark) mark.open -= count;
-    this.open -= count;
-    if (this.open > 0) return;
-    source.bytes -= weight(byteSize(rows), rows.count);
-    // Once for the whole run, since reading the clock for each root would cost more than tracking it.
-    source.timing?.latency.record(source.now() - this.emittedAt, this.succeeded);
+  private leave(start: number, end: number): void {
+    const { stages } = this;
+    if (!stages || this.pending === 0) return;
+    stages.fill(LEFT, start, end);
+    this.pending -= end - start;
+    if (this.pending === 0) this.init.source.pending.remove(this);
+    else if (start === this.firstPending) {
+      this.firstPending = end;
+      while (stages[this.firstPending] === LEFT) this.firstPending++;
+    }
   }
 }
 
-/** Numbers the roots of a run in the order in which they were emitted. */
+/** Numbers the roots of a run of the topology in the order in which they were emitted. */
 export class Serials {
   next = 1;
 
+  /** Reserves `count` serials, and returns the first. */
   take(count: number): number {
     this.next += count;
     return this.next - count;
   }
-}
-
-/** The account of one task's unfinished roots. */
-export class RootSource {
-  open = 0;
-  bytes = 0;
-  readonly attempts: number;
-  /** Where the outcomes are counted; a bolt's own counts are about its inputs instead. */
-  readonly counts: ComponentSummary | undefined;
-  readonly timing: { readonly clock: Clock; readonly latency: Histogram } | undefined;
-  private readonly cap: number;
-
-  constructor(attempts: number, counts?: ComponentSummary, maxPending = OPEN_ROOTS, timing?: RootSource["timing"]) {
-    this.timing = timing;
-    this.attempts = attempts;
-    this.counts = counts;
-    this.cap = Math.min(maxPending, OPEN_ROOTS);
-  }
-
-  now(): number {
-    return this.timing?.clock.now() ?? 0;
-  }
-
-  get room(): number {
-    return this.bytes >= OPEN_ROOT_BYTES ? 0 : this.cap - this.open;
-  }
-}
-
-/** Outcomes on their way to whoever numbered the roots, as id ranges. */
-export class Outcomes {
-  acked: number[] = [];
-  failed: number[] = [];
-  /** Those among `acked` that became dead letters. */
-  setAside: number[] = [];
-  /** Failed roots stay the host's until the spout has answered their `fail`. */
-  readonly handedBack = new Deque<Roots>();
-  /** Otherwise the host replays failed roots for it. */
-  takesBack = true;
-  /** The process that knew these ids has died. */
-  gone = false;
-
-  ack(first: number, count: number): void {
-    if (!this.gone) addRange(this.acked, first, count);
-  }
-
-  ackSetAside(first: number, count: number): void {
-    this.ack(first, count);
-    addRange(this.setAside, first, count);
-  }
-
-  handBack(roots: Roots): void {
-    addRange(this.failed, roots.init.id as number, roots.open);
-    this.handedBack.push(roots);
-  }
-
-  /** Returns the lowest serial among them. */
-  heard(failed: IdRanges): number {
-    let oldest = Infinity;
-    for (let left = rangesLength(failed); left > 0; ) {
-      const roots = this.handedBack.shift() as Roots;
-      left -= roots.open;
-      oldest = Math.min(oldest, roots.init.serial);
-      roots.end(roots.open);
-    }
-    return oldest;
-  }
-
-  get waiting(): boolean {
-    return this.acked.length + this.failed.length > 0;
-  }
-}
-
-function rangesLength(ranges: IdRanges): number {
-  return ranges.reduce((sum, value, at) => sum + (at % 2) * value, 0);
-}
-
-function addRange(ranges: number[], first: number, count: number): void {
-  const last = ranges.length - 1;
-  if (last > 0 && ranges[last - 1] + ranges[last] === first) ranges[last] += count;
-  else ranges.push(first, count);
 }

@@ -27,7 +27,7 @@ export interface Trace {
   readonly origin: Origin;
   readonly values: string;
   readonly hops: Hop[];
-  /** Hops that are queued or held. */
+  /** How many of its tuples are queued, held by a task, or waiting at the gate. */
   open: number;
   /** Hops past the limit, which are not followed. */
   omitted: number;
@@ -53,8 +53,13 @@ interface Following {
 interface Branch {
   readonly following: Following;
   readonly hops: Hop[];
-  /** Set for a root, which is one row among others. */
-  readonly node?: number;
+}
+
+export interface SuspendedTrace {
+  /** Runs `send`, which delivers the tuples that waited. */
+  resume(send: () => void): void;
+  /** The tuples have been delivered or dropped. */
+  end(): void;
 }
 
 interface OpenHop {
@@ -86,22 +91,35 @@ export class Tracer {
     };
   }
 
-  /** Runs `send`, which delivers these roots. */
-  launch<Result>({ init }: Roots, nodes: Int32Array, send: () => Result): Result {
-    if (this.waiting.size === 0 || init.untracked || init.outlet.target) return send();
-    const { origin } = init.outlet;
-    for (const following of this.waiting) {
-      const { from = origin.component, match = "", onChange } = following.request;
-      const row = from === origin.component ? nodes.findIndex((_, row) => rowJson(init.rows, row).includes(match)) : -1;
-      if (row < 0) continue;
-      this.waiting.delete(following);
-      following.startedAt = this.clock.now();
-      following.trace = { origin, values: shown(init.rows, row), hops: [], open: 0, omitted: 0 };
-      const result = this.within({ following, hops: following.trace.hops, node: nodes[row] }, send);
-      onChange(following.trace);
-      return result;
+  /** Sends some roots through `send`. A root that is to be followed gets a call of its own. */
+  launch({ origin, count, init: { rows } }: Roots, send: (start: number, end: number) => void): void {
+    const chosen = this.waiting.size > 0 ? this.choose(origin, rows) : undefined;
+    if (!chosen) {
+      send(0, count);
+      return;
     }
-    return send();
+    const { following, row } = chosen;
+    this.waiting.delete(following);
+    following.startedAt = this.clock.now();
+    following.trace = { origin, values: shown(rows, row), hops: [], open: 0, omitted: 0 };
+    if (row > 0) send(0, row);
+    this.within({ following, hops: following.trace.hops }, () => send(row, row + 1));
+    if (row + 1 < count) send(row + 1, count);
+    following.request.onChange(following.trace);
+  }
+
+  /** If the tuples that are being sent are followed, keeps their trace open while they wait at the gate. */
+  suspend(): SuspendedTrace | undefined {
+    let { branch } = this;
+    if (!branch) return undefined;
+    (branch.following.trace as Trace).open++;
+    return {
+      resume: (send) => (branch ? this.within(branch, send) : send()),
+      end() {
+        if (branch) closeHop(branch.following);
+        branch = undefined;
+      },
+    };
   }
 
   isFollowing(task: number): boolean {
@@ -117,10 +135,9 @@ export class Tracer {
 
   delivered(origin: Origin, task: number, rows: Rows, nodes: Int32Array, withheld: boolean): void {
     if (!this.branch) return;
-    const { following, hops, node: only } = this.branch;
+    const { following, hops } = this.branch;
     const trace = following.trace as Trace;
     for (const [row, node] of nodes.entries()) {
-      if (only !== undefined && node !== only) continue;
       if (following.hopCount++ >= MOST_HOPS) {
         trace.omitted++;
         continue;
@@ -163,18 +180,29 @@ export class Tracer {
         settledMs: this.elapsed(following),
         error,
       });
-      const trace = following.trace as Trace;
-      if (--trace.open === 0) following.request.onChange(trace);
+      closeHop(following);
     }
   }
 
-  /** Tuples that were queued for this task have been withheld instead. */
+  /** The tuples that were queued for this task have gone back to the gate, and are no longer followed. */
   withheld(task: number): void {
-    for (const { following, hop } of this.removeOpen(task, () => true)) {
+    for (const { following, hop } of this.removeOpen(task, ({ id }) => id === undefined)) {
       hop.status = "withheld";
-      const trace = following.trace as Trace;
-      if (--trace.open === 0) following.request.onChange(trace);
+      closeHop(following);
     }
+  }
+
+  /** The search starts at an arbitrary row, because the first row of a batch may always be of the same kind. */
+  private choose(origin: Origin, rows: Rows): { following: Following; row: number } | undefined {
+    const first = Math.floor(this.clock.now() * 1000) % rows.count;
+    for (const following of this.waiting) {
+      const { from = origin.component, match = "" } = following.request;
+      for (let tried = 0; from === origin.component && tried < rows.count; tried++) {
+        const row = (first + tried) % rows.count;
+        if (rowJson(rows, row).includes(match)) return { following, row };
+      }
+    }
+    return undefined;
   }
 
   private removeOpen(task: number, test: (open: OpenHop) => boolean): OpenHop[] {
@@ -197,6 +225,11 @@ export class Tracer {
   }
 }
 
+function closeHop({ trace, request }: Following): void {
+  if (trace && --trace.open === 0) request.onChange(trace);
+}
+
+/** A row as a JSON array, cut short if it is long. */
 export function shown(rows: Rows, row: number): string {
   const text = rowJson(rows, row);
   return text.length > LONGEST_VALUES ? `${text.slice(0, LONGEST_VALUES)}…` : text;

@@ -1,111 +1,113 @@
-import type { Health } from "../failure/health.ts";
-import { Roots } from "./roots.ts";
+import type { Origin } from "../../model/task.ts";
+import type { Rows } from "../../values/rows.ts";
 
 /** The node of tuples that belong to no tree. */
 export const UNTRACKED = 0;
-/** The node of tuples whose tree has already failed, and is no longer known. */
+/** The node of tuples whose tree has failed and has been forgotten. */
 export const ORPHANED = 1;
 
-/** A view of a small array costs far more than the array did, so the whole of one is not given a view. */
-export function sliceNodes(nodes: Int32Array, start: number, end: number): Int32Array {
-  return end - start === nodes.length ? nodes : nodes.subarray(start, end);
+const FIRST_CAPACITY = 1024;
+
+/** Owns some trees, which it numbers from 0. Usually it is a run of roots, with one tree for each root. */
+export interface TreeOwner {
+  /** How many roots may share a task with one of these while a failure is being narrowed down. 0 means any number. */
+  readonly groupLimit: number;
+  /** The values of a tree's root, for display. */
+  rootAt(index: number): { readonly origin: Origin; readonly rows: Rows; readonly row: number } | undefined;
 }
 
-/** The node of tuples that belong to several trees. It counts as one tuple in each. */
-interface Join {
-  readonly rootNodes: Int32Array;
-  /** The bolts whose emits tied those trees together. */
-  readonly makers: readonly Health[];
-}
-
-/** Roots `start` up to `end` of one run. */
-export interface RootSpan {
-  readonly roots: Roots;
+/** The trees of one owner from `start` up to `end`. */
+export interface Span<Owner = TreeOwner> {
+  readonly owner: Owner;
   readonly start: number;
   end: number;
 }
 
+/** The node of tuples that have several anchors. It counts as one unsettled tuple in each of their trees. */
+class Join {
+  readonly rootNodes: Int32Array;
+  /** The bolts whose emits joined those trees. */
+  readonly bolts: readonly string[];
+
+  constructor(rootNodes: Int32Array, bolts: readonly string[]) {
+    this.rootNodes = rootNodes;
+    this.bolts = bolts;
+  }
+}
+
 /**
- * Tuple trees. Every tuple carries a node number, and a node counts its unsettled tuples: at zero its root is fully
- * processed. A failed root leaves its node at once, but the number is reused only when the last tuple has settled.
+ * Tracks tuple trees. Every tuple carries an integer, its node. A node counts the unsettled tuples of one tree, and the tree
+ * is complete when that count reaches zero. A failed tree loses its owner at once, but its node is reused only after its last
+ * tuple has settled.
  */
 export class Trees {
-  /** How many nodes have a group limit. While there are none, nobody needs to look. */
-  limited = 0;
-  onProcessed = (roots: Roots, start: number, count: number): void => roots.succeed(start, count);
-  private touched = new Uint8Array(1024);
-  /** All zero between calls; a Set of a whole batch's nodes would cost more than routing it. */
-  private met = new Uint8Array(1024);
-  private unsettled: Int32Array = new Int32Array(1024);
-  private indexes: Int32Array = new Int32Array(1024);
-  private limits: Int32Array = new Int32Array(1024);
-  private free: Int32Array = new Int32Array(1024);
+  private readonly onComplete: (owner: TreeOwner, start: number, end: number) => void;
+  private limitedNodes = 0;
+  /** Scratch space of `behind`, all zero between calls. A Set of a batch's nodes would cost more than routing the batch. */
+  private visited = new Uint8Array(FIRST_CAPACITY);
+  private unsettled: Int32Array = new Int32Array(FIRST_CAPACITY);
+  private indexes: Int32Array = new Int32Array(FIRST_CAPACITY);
+  private limits: Int32Array = new Int32Array(FIRST_CAPACITY);
+  private free: Int32Array = new Int32Array(FIRST_CAPACITY);
   private freeCount = 0;
-  private readonly owners: (Roots | Join | undefined)[] = [undefined, undefined];
+  private readonly owners: (TreeOwner | Join | undefined)[] = [undefined, undefined];
 
-  /** A node for each root. The caller holds them, and releases them when it has routed the tuples. */
-  open(roots: Roots): Int32Array {
-    const nodes = new Int32Array(roots.init.rows.count);
-    for (let index = 0; index < nodes.length; index++) nodes[index] = this.allocate(roots, index, roots.groupLimit);
+  constructor(onComplete: Trees["onComplete"]) {
+    this.onComplete = onComplete;
+  }
+
+  /** Whether any node has a group limit. While none has, batches need not be checked for suspected roots. */
+  get hasGroupLimits(): boolean {
+    return this.limitedNodes > 0;
+  }
+
+  /** Starts `count` trees. The caller holds their nodes, and releases them when it has routed the first tuples. */
+  open(owner: TreeOwner, count: number): Int32Array {
+    const { groupLimit } = owner;
+    const nodes = new Int32Array(count);
+    for (let index = 0; index < count; index++) nodes[index] = this.allocate(owner, index, groupLimit);
     return nodes;
   }
 
-  /** One node for tuples anchored to all of these. The caller holds it. */
-  join(nodes: readonly number[], maker: Health): number {
+  /** Makes one node for the tuples that `bolt` anchors to all these nodes. The caller holds it. */
+  join(nodes: readonly number[], bolt: string): number {
     const { rootNodes, joins } = this.behind(nodes);
     if (rootNodes.length === 0) return nodes.some((node) => node !== UNTRACKED) ? ORPHANED : UNTRACKED;
     const held = new Int32Array(rootNodes);
     this.hold(held);
     if (held.length === 1) return held[0];
-    const makers = [...new Set([maker, ...this.makers(joins)])];
-    return this.allocate({ rootNodes: held, makers }, 0, this.limited > 0 ? this.strictestLimit(held) : 0);
+    const bolts = [...new Set([bolt, ...this.joiningBolts(joins)])];
+    return this.allocate(new Join(held, bolts), 0, this.hasGroupLimits ? this.strictestLimit(held) : 0);
   }
 
+  /** Counts one more unsettled tuple for each of these nodes. */
   hold(nodes: Int32Array): void {
     const unsettled = this.unsettled;
     for (let index = 0; index < nodes.length; index++) unsettled[nodes[index]]++;
   }
 
-  /** Lets go of one tuple of each of the nodes from `start` up to `end`. */
+  /** Counts one unsettled tuple less for each of the nodes from `start` up to `end`. */
   release(nodes: Int32Array, start = 0, end = nodes.length): void {
     const { unsettled, indexes } = this;
-    // Roots mostly complete in their order, so they are reported in runs.
-    let run: Roots | undefined;
-    let runStart = 0;
-    let runEnd = 0;
+    // Trees mostly complete in their order, so they are reported in spans.
+    let spanOwner: TreeOwner | undefined;
+    let spanStart = 0;
+    let spanEnd = 0;
     for (let at = start; at < end; at++) {
       const node = nodes[at];
       if (node <= ORPHANED || --unsettled[node] !== 0) continue;
       const owner = this.vacate(node);
       if (owner === undefined) continue;
-      if (owner === run && indexes[node] === runEnd) runEnd++;
-      else if (owner instanceof Roots) {
-        if (run) this.onProcessed(run, runStart, runEnd - runStart);
-        run = owner;
-        runStart = indexes[node];
-        runEnd = runStart + 1;
-      } else this.release(owner.rootNodes);
+      if (owner === spanOwner && indexes[node] === spanEnd) spanEnd++;
+      else if (owner instanceof Join) this.release(owner.rootNodes);
+      else {
+        if (spanOwner) this.onComplete(spanOwner, spanStart, spanEnd);
+        spanOwner = owner;
+        spanStart = indexes[node];
+        spanEnd = spanStart + 1;
+      }
     }
-    if (run) this.onProcessed(run, runStart, runEnd - runStart);
-  }
-
-  /** Notes that these tuples have reached something that only a rollback can undo. */
-  touch(nodes: ArrayLike<number>): void {
-    const touched = this.touched;
-    for (let index = 0; index < nodes.length; index++) {
-      const node = nodes[index];
-      if (touched[node] === 1) continue;
-      touched[node] = 1;
-      if (this.isJoin(node)) this.touch((this.owners[node] as Join).rootNodes);
-    }
-  }
-
-  untouch(node: number): void {
-    this.touched[node] = 0;
-  }
-
-  isTouched(node: number): boolean {
-    return this.touched[node] === 1;
+    if (spanOwner) this.onComplete(spanOwner, spanStart, spanEnd);
   }
 
   groupLimit(node: number): number {
@@ -113,105 +115,133 @@ export class Trees {
   }
 
   isJoin(node: number): boolean {
+    return this.owners[node] instanceof Join;
+  }
+
+  /** The owner of a node's tree. It is undefined for a join, an untracked tuple and a failed tree. */
+  ownerOf(node: number): TreeOwner | undefined {
     const owner = this.owners[node];
-    return owner !== undefined && !(owner instanceof Roots);
+    return owner instanceof Join ? undefined : owner;
   }
 
-  /** The bolts that tied these nodes' trees together. */
-  makers(nodes: readonly number[]): Health[] {
-    return [...new Set(nodes.filter((node) => this.isJoin(node)))].flatMap(
-      (node) => (this.owners[node] as Join).makers,
-    );
+  /** The number that the owner has for this node's tree. */
+  indexOf(node: number): number {
+    return this.indexes[node];
   }
 
-  /** The nodes of the roots of these nodes' trees that have no outcome yet. */
-  openRoots(nodes: readonly number[]): number[] {
+  /**
+   * Finds how far the nodes from `start` on have one owner and do not go back in its order. It writes their trees' numbers
+   * to `into` at the same places, and returns where they end.
+   */
+  readAscending(nodes: Int32Array, start: number, into: Int32Array): number {
+    const { owners, indexes } = this;
+    let node = nodes[start];
+    let index = indexes[node];
+    const owner = owners[node];
+    let at = start;
+    for (; at < nodes.length; at++) {
+      if (nodes[at] !== node) {
+        node = nodes[at];
+        if (owners[node] !== owner || indexes[node] < index) break;
+        index = indexes[node];
+      }
+      into[at] = index;
+    }
+    return at;
+  }
+
+  /** The bolts whose emits joined the trees of these nodes. */
+  joiningBolts(nodes: readonly number[]): string[] {
+    return [...new Set(nodes.filter((node) => this.isJoin(node)))].flatMap((node) => (this.owners[node] as Join).bolts);
+  }
+
+  /** The root nodes of all trees that these nodes belong to, without those that have failed. */
+  openRootNodes(nodes: readonly number[]): number[] {
     return this.behind(nodes).rootNodes.filter((node) => this.owners[node] !== undefined);
   }
 
-  /** The nodes of failed roots whose other tuples are still under way. */
-  failedRoots(): number[] {
-    return [...this.owners.keys()].filter((node) => node > ORPHANED && !this.owners[node] && this.unsettled[node] > 0);
+  /** The trees of a join, or undefined if one of them has failed. */
+  joinedTrees(join: number): Span[] | undefined {
+    const { rootNodes } = this.owners[join] as Join;
+    return rootNodes.some((node) => this.owners[node] === undefined) ? undefined : this.spansOf(rootNodes);
   }
 
-  rootsAt(rootNode: number): Roots {
-    return this.owners[rootNode] as Roots;
-  }
-
-  /** Takes the roots out of their trees, which thereby fail. */
-  detach(rootNodes: readonly number[]): RootSpan[] {
+  /** Fails these trees: they lose their owners, so they never complete. Returns which trees they were. */
+  detach(rootNodes: readonly number[]): Span[] {
     const spans = this.spansOf(rootNodes);
     for (const node of rootNodes) this.owners[node] = undefined;
     return spans;
   }
 
-  spansOf(rootNodes: readonly number[]): RootSpan[] {
-    const spans: RootSpan[] = [];
+  private spansOf(rootNodes: Iterable<number>): Span[] {
+    const spans: Span[] = [];
+    let last: Span | undefined;
     for (const node of rootNodes) {
-      const roots = this.rootsAt(node);
+      const owner = this.owners[node] as TreeOwner;
       const index = this.indexes[node];
-      const last = spans.at(-1);
-      if (last?.roots === roots && last.end === index) last.end++;
-      else spans.push({ roots, start: index, end: index + 1 });
+      if (last?.owner === owner && last.end === index) last.end++;
+      else {
+        last = { owner, start: index, end: index + 1 };
+        spans.push(last);
+      }
     }
     return spans;
   }
 
-  /** The distinct roots' nodes behind these, and the joins on the way to them. */
+  /** The distinct root nodes that these nodes stand for, and the joins among them. */
   private behind(nodes: readonly number[]): { rootNodes: number[]; joins: number[] } {
-    const { met } = this;
+    const { visited } = this;
     const rootNodes: number[] = [];
     const joins: number[] = [];
     for (let at = 0; at < nodes.length; at++) {
       const node = nodes[at];
-      if (node <= ORPHANED || met[node] === 1) continue;
-      met[node] = 1;
+      if (node <= ORPHANED || visited[node] === 1) continue;
+      visited[node] = 1;
       if (!this.isJoin(node)) rootNodes.push(node);
       else {
         joins.push(node);
-        this.addUnmet((this.owners[node] as Join).rootNodes, rootNodes);
+        this.addUnvisited((this.owners[node] as Join).rootNodes, rootNodes);
       }
     }
-    for (let at = 0; at < rootNodes.length; at++) met[rootNodes[at]] = 0;
-    for (const node of joins) met[node] = 0;
+    for (let at = 0; at < rootNodes.length; at++) visited[rootNodes[at]] = 0;
+    for (const node of joins) visited[node] = 0;
     return { rootNodes, joins };
   }
 
-  /** 0 if none of them has a limit. */
+  /** The smallest group limit among these nodes, or 0 if none has one. */
   private strictestLimit(nodes: Int32Array): number {
     let limit = 0;
     for (const node of nodes) if (this.limits[node] > 0) limit = Math.min(limit || Infinity, this.limits[node]);
     return limit;
   }
 
-  private addUnmet(nodes: Int32Array, found: number[]): void {
+  private addUnvisited(nodes: Int32Array, found: number[]): void {
     for (const node of nodes) {
-      if (this.met[node] === 0) found.push(node);
-      this.met[node] = 1;
+      if (this.visited[node] === 0) found.push(node);
+      this.visited[node] = 1;
     }
   }
 
-  private allocate(owner: Roots | Join, index: number, limit: number): number {
+  private allocate(owner: TreeOwner | Join, index: number, limit: number): number {
     const node = this.freeCount > 0 ? this.free[--this.freeCount] : this.owners.length;
     if (node === this.unsettled.length) this.grow();
     this.owners[node] = owner;
     this.unsettled[node] = 1;
     this.indexes[node] = index;
-    this.touched[node] = 0;
     if (limit > 0) {
       this.limits[node] = limit;
-      this.limited++;
+      this.limitedNodes++;
     }
     return node;
   }
 
-  private vacate(node: number): Roots | Join | undefined {
+  private vacate(node: number): TreeOwner | Join | undefined {
     const owner = this.owners[node];
     this.owners[node] = undefined;
     this.free[this.freeCount++] = node;
-    if (this.limited > 0 && this.limits[node] > 0) {
+    if (this.limitedNodes > 0 && this.limits[node] > 0) {
       this.limits[node] = 0;
-      this.limited--;
+      this.limitedNodes--;
     }
     return owner;
   }
@@ -226,9 +256,6 @@ export class Trees {
     this.indexes = doubled(this.indexes);
     this.limits = doubled(this.limits);
     this.free = doubled(this.free);
-    const touched = new Uint8Array(this.free.length);
-    touched.set(this.touched);
-    this.touched = touched;
-    this.met = new Uint8Array(touched.length);
+    this.visited = new Uint8Array(this.free.length);
   }
 }

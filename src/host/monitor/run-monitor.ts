@@ -175,7 +175,7 @@ export class RunMonitor {
         () => engine.controls.trace({ from, match, onChange }),
         () => {
           clearTimeout(timer);
-          const labels = new Map(engine.crew.all.map(({ taskId, label }) => [taskId, label]));
+          const labels = new Map(engine.tasks.all.map(({ taskId, label }) => [taskId, label]));
           resolve(found ? traceTree(found.trace, performance.now() - found.at, labels) : null);
         },
       );

@@ -13,8 +13,8 @@ export type EmitHeader = Omit<Emit, "rows" | "refusal">;
  * the reason. Returns the ids of the receiving tasks if the header asks for them.
  */
 export function passEmit(link: Link, header: EmitHeader, values: Scan, count: number): readonly number[] {
-  const { bytes, offsets, rare } = values;
-  const rows: Rows = { codec: link.codec, bytes, offsets, width: values.length / count, count, rare };
+  const { bytes, offsets, flags } = values;
+  const rows: Rows = { codec: link.codec, bytes, offsets, width: values.length / count, count, flags };
   const mismatch = describeOutputMismatch(link.component, header.stream, rows.width);
   if (mismatch === undefined && !values.refused?.length) return link.events.emit(emitOf(header, rows)) ?? [];
 

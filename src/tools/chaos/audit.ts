@@ -1,4 +1,4 @@
-import type { Parcel } from "../../model/dead-letter.ts";
+import type { StoredRoots } from "../../model/dead-letter.ts";
 import type { Anchor, Emit, IdRanges } from "../../model/task.ts";
 import type { TaskStart } from "../../model/task-start.ts";
 import { type PendingTuples, pendingIn, release, settleOne, type TreeNode } from "./pending-tuples.ts";
@@ -34,7 +34,7 @@ export class Audit {
     return start.component.role === "spout" ? this.listenToSpout(start) : this.listenToBolt(start);
   }
 
-  setAside({ source, stream, rows }: Parcel): void {
+  setAside({ source, stream, rows }: StoredRoots): void {
     for (const values of rowTexts(rows)) this.settleUnprocessed(source, stream, values);
   }
 

@@ -1,5 +1,6 @@
 import type { Log } from "../../base/log.ts";
 import { duration } from "../../base/number-text.ts";
+import { neverRepeats } from "../../model/capabilities.ts";
 import { CRASHES_IN_A_ROW, HEARTBEAT_MS } from "../../model/limits.ts";
 import type { Task } from "../../model/task.ts";
 import type { TaskStart } from "../../model/task-start.ts";
@@ -49,7 +50,7 @@ export class FaultInjector {
     const { component, taskId } = start;
     const sent: Listener["sent"] = ({ command }) => command === "next" && this.begin();
     if (component.source.kind === "builtin") return { sent };
-    const mayBeKilled = component.role === "bolt" || component.resumes;
+    const mayBeKilled = component.role === "bolt" || neverRepeats(component.capabilities);
     const target: Target = this.targets.get(taskId) ?? { start, ready: false, mayBeKilled, killsWithoutWork: 0 };
     this.targets.set(taskId, target);
     const worked = () => {

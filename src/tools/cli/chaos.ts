@@ -8,7 +8,7 @@ import { textLog } from "../../host/log/text-log.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { StartTask, TaskStart } from "../../model/task-start.ts";
 import { DeadLetters } from "../../storage/dead-letters.ts";
-import { parcelOf } from "../../storage/parcels.ts";
+import { storedRootsOf } from "../../storage/root-records.ts";
 import { Store } from "../../storage/store.ts";
 import { loadTopology } from "../../topology/load.ts";
 import { Audit } from "../chaos/audit.ts";
@@ -122,7 +122,7 @@ async function noteLetters(stateDir: string, audit: Audit): Promise<void> {
   const store = await Store.open(stateDir);
   try {
     for (const letter of new DeadLetters(store).select([])) {
-      if (letter.reason !== "refused") audit.setAside(parcelOf(letter));
+      if (letter.reason !== "refused") audit.setAside(storedRootsOf(letter));
     }
   } finally {
     await store.close();

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
 import { sourceFiles } from "../../host/source-files.ts";
-import type { Bolt, Component, Program, Topology } from "../../model/topology.ts";
+import type { Bolt, Component, Program, Spout, Topology } from "../../model/topology.ts";
 import { resolveCommand } from "../../subprocess/process/command.ts";
 import type { Acceptance } from "../../subprocess/wire/handshake.ts";
 import { sharedConfig } from "./flux.ts";
@@ -26,7 +26,7 @@ export function settingRefusals(topology: Topology, component: Component, secret
   const shared = sharedConfig(topology);
   const settings = source.kind === "program" ? { config, env: source.env, run: source.run } : { config };
   return [
-    ...(component.role === "bolt" ? boltRefusals(component) : []),
+    ...(component.role === "bolt" ? boltRefusals(component) : spoutRefusals(component)),
     ...Object.entries(settings)
       .flatMap(([place, value]) => secrets.placesIn(value, place))
       .map((place) => `${place} looks like a secret; remove it, and read it from the workers' environment`),
@@ -34,6 +34,12 @@ export function settingRefusals(topology: Topology, component: Component, secret
       .filter((key) => config[key] === null && !Object.hasOwn(shared, key) && !key.startsWith("topology."))
       .map((key) => `config.${key} is null, which Flux cannot give to one component; remove it, or give it a value`),
   ];
+}
+
+function spoutRefusals({ after }: Spout): string[] {
+  return after.length > 0
+    ? ['has "after", but Storm starts all spouts together; load the table in the bolt\'s set-up hook']
+    : [];
 }
 
 function boltRefusals({ concurrency, tickMs = 0, inputs }: Bolt): string[] {

@@ -1,5 +1,15 @@
+import {
+  floatFlags,
+  HUGE,
+  IRREGULAR,
+  integerFlags,
+  keyFlags,
+  MAP,
+  MAYBE_INVALID,
+  NON_FINITE,
+  NUMBER,
+} from "../flags.ts";
 import { MalformedError } from "../malformed-error.ts";
-import { floatBits, HUGE, IRREGULAR, integerBits, keyBits, MAP, MAYBE_INVALID, NON_FINITE, NUMBER } from "../rare.ts";
 import { isText } from "../utf8.ts";
 import { MAX_DEPTH } from "../value.ts";
 import {
@@ -39,7 +49,7 @@ const INT64_CHARACTERS = 20;
  */
 export class JsonWalker {
   /** The flags of all values that were walked since the last call of `clearFlags`. */
-  rare = 0;
+  flags = 0;
   /** True once the walker has passed a line break or a tab between two tokens. */
   sawLineBreak = false;
   private readonly bytes: Buffer;
@@ -54,7 +64,7 @@ export class JsonWalker {
   }
 
   clearFlags(): void {
-    this.rare = 0;
+    this.flags = 0;
   }
 
   value(start: number): number {
@@ -98,7 +108,7 @@ export class JsonWalker {
         this.open(depth++, closer);
         at = this.space(at + 1);
         entered = at >= 0 && bytes[at] !== closer;
-        if (!entered && closer === CLOSE_MAP) this.rare |= MAP;
+        if (!entered && closer === CLOSE_MAP) this.flags |= MAP;
       } else {
         at = this.space(this.scalar(at));
       }
@@ -118,7 +128,7 @@ export class JsonWalker {
   }
 
   private open(depth: number, closer: number): void {
-    if (depth >= MAX_DEPTH) this.rare |= MAYBE_INVALID;
+    if (depth >= MAX_DEPTH) this.flags |= MAYBE_INVALID;
     this.closers ??= new Uint8Array(32);
     if (depth === this.closers.length) {
       const larger = new Uint8Array(depth * 2);
@@ -139,9 +149,9 @@ export class JsonWalker {
     if (bytes[colon] !== COLON) throw this.unexpected(colon, "a colon");
     if (this.sawBackslash) {
       const key = Buffer.from(JSON.parse(bytes.toString("utf8", start, end)));
-      this.rare |= keyBits(key, 0, key.length);
+      this.flags |= keyFlags(key, 0, key.length);
     } else {
-      this.rare |= keyBits(bytes, start + 1, end - 1);
+      this.flags |= keyFlags(bytes, start + 1, end - 1);
     }
     return colon + 1;
   }
@@ -154,7 +164,7 @@ export class JsonWalker {
     if (byte === LETTER_T) return this.word(at, "true");
     if (byte === LETTER_F) return this.word(at, "false");
     if (byte !== CAPITAL_N && byte !== CAPITAL_I) throw this.unexpected(at, "a value");
-    this.rare |= NON_FINITE;
+    this.flags |= NON_FINITE;
     return this.word(at, byte === CAPITAL_N ? "NaN" : "Infinity");
   }
 
@@ -172,7 +182,7 @@ export class JsonWalker {
     for (let at = start + 1; at < limit; ) {
       const byte = bytes[at];
       if (byte === QUOTE) {
-        if (seen >= 0x80 && !isText(bytes, start + 1, at)) this.rare |= MAYBE_INVALID;
+        if (seen >= 0x80 && !isText(bytes, start + 1, at)) this.flags |= MAYBE_INVALID;
         return at + 1;
       }
       if (byte === BACKSLASH) {
@@ -198,7 +208,7 @@ export class JsonWalker {
     if (unit < 0xdc00 && end + 1 < limit && bytes[end] === BACKSLASH && bytes[end + 1] === LETTER_U) {
       if ((this.codeUnit(end + 2) & 0xfc00) === 0xdc00) return end + 6;
     }
-    this.rare |= MAYBE_INVALID;
+    this.flags |= MAYBE_INVALID;
     return end;
   }
 
@@ -222,17 +232,17 @@ export class JsonWalker {
     if (end >= limit) return -1;
 
     if (end === point) {
-      if (end - first > SAFE_DIGITS) this.rare |= this.longIntegerBits(start, end);
-      else if (first > start && bytes[first] === ZERO) this.rare |= IRREGULAR;
+      if (end - first > SAFE_DIGITS) this.flags |= this.longIntegerFlags(start, end);
+      else if (first > start && bytes[first] === ZERO) this.flags |= IRREGULAR;
     } else if (hasExponent || point - first >= SAFE_DIGITS || mayRoundToWhole(bytes, point)) {
-      this.rare |= floatBits(numberAt(bytes, start, end));
+      this.flags |= floatFlags(numberAt(bytes, start, end));
     }
     return end;
   }
 
-  private longIntegerBits(start: number, end: number): number {
+  private longIntegerFlags(start: number, end: number): number {
     if (end - start > INT64_CHARACTERS) return NUMBER | HUGE;
-    return integerBits(BigInt(this.bytes.toString("latin1", start, end)));
+    return integerFlags(BigInt(this.bytes.toString("latin1", start, end)));
   }
 
   /** Walks one or more digits. A result at or past the limit means that more digits may still follow. */

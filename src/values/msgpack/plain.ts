@@ -4,8 +4,8 @@
 
 import { Unpackr } from "msgpackr/unpack";
 import type { Output } from "../bytes.ts";
+import { HUGE } from "../flags.ts";
 import { Float } from "../float.ts";
-import { HUGE } from "../rare.ts";
 import { writeValue } from "../tree-writer.ts";
 import { MARKER } from "../value.ts";
 import { HEAD_SIZE, INTEGER, integerAt, KIND, LIST, lengthAt, TEXT } from "./tokens.ts";

@@ -1,6 +1,6 @@
 import { viewOf } from "../block.ts";
+import { BYTES, floatFlags, HUGE, IRREGULAR, keyFlags, MAP, MAYBE_INVALID, NUMBER } from "../flags.ts";
 import { MalformedError } from "../malformed-error.ts";
-import { BYTES, floatBits, HUGE, IRREGULAR, keyBits, MAP, MAYBE_INVALID, NUMBER } from "../rare.ts";
 import { isAscii, isText } from "../utf8.ts";
 import { MAX_DEPTH, MAX_WIRE_DEPTH } from "../value.ts";
 import {
@@ -49,7 +49,7 @@ export function skipMsgpack(bytes: Buffer, start: number, limit: number): number
 /** Validates msgpack without decoding it, and collects the flags of the values that it passes. */
 export class MsgpackWalker {
   /** The flags of all values that were walked since the last call of `clearFlags`. */
-  rare = 0;
+  flags = 0;
   private readonly bytes: Buffer;
   private readonly limit: number;
   private view: DataView | undefined;
@@ -60,7 +60,7 @@ export class MsgpackWalker {
   }
 
   clearFlags(): void {
-    this.rare = 0;
+    this.flags = 0;
   }
 
   /** Returns the position after the value at `at`, or -1 if the value goes past the limit. */
@@ -75,7 +75,7 @@ export class MsgpackWalker {
     const end = content + lengthAt(bytes, at);
     if (end > limit) return -1;
     const isPlain = end - content >= LONG_TEXT && this.isAscii(content, end);
-    if (!isPlain && !isText(bytes, content, end)) this.rare |= MAYBE_INVALID;
+    if (!isPlain && !isText(bytes, content, end)) this.flags |= MAYBE_INVALID;
     return end;
   }
 
@@ -90,22 +90,22 @@ export class MsgpackWalker {
     switch (kind) {
       case LIST:
       case PAIRS:
-        if (depth >= MAX_DEPTH) this.rare |= MAYBE_INVALID;
+        if (depth >= MAX_DEPTH) this.flags |= MAYBE_INVALID;
         if (depth >= MAX_WIRE_DEPTH) return skipMsgpack(bytes, at, this.limit);
         return kind === LIST
           ? this.list(content, lengthAt(bytes, at), depth + 1)
           : this.pairs(content, lengthAt(bytes, at), depth + 1);
       case FLOAT:
-        this.rare |= floatBits(floatAt(bytes, at));
+        this.flags |= floatFlags(floatAt(bytes, at));
         return content;
       case LONG:
-        if (!Number.isSafeInteger(integerAt(bytes, at))) this.rare |= NUMBER;
-        if (bytes[at] === UINT64_BYTE && bytes[at + 1] >= 0x80) this.rare |= HUGE;
+        if (!Number.isSafeInteger(integerAt(bytes, at))) this.flags |= NUMBER;
+        if (bytes[at] === UINT64_BYTE && bytes[at + 1] >= 0x80) this.flags |= HUGE;
         return content;
       case BINARY:
       case EXTENSION:
       case UNUSED:
-        this.rare |= kind === BINARY ? BYTES : MAYBE_INVALID;
+        this.flags |= kind === BINARY ? BYTES : MAYBE_INVALID;
         return skipMsgpack(bytes, at, this.limit);
       default:
         return content;
@@ -120,14 +120,14 @@ export class MsgpackWalker {
 
   private pairs(start: number, length: number, depth: number): number {
     const { bytes } = this;
-    if (length === 0) this.rare |= MAP;
+    if (length === 0) this.flags |= MAP;
     let at = start;
     for (let i = 0; i < length && at >= 0; i++) {
       const keyEnd = this.value(at, depth);
       if (keyEnd < 0) return -1;
       const kind = KIND[bytes[at]];
-      if (kind === TEXT) this.rare |= keyBits(bytes, at + HEAD_SIZE[bytes[at]], keyEnd);
-      else this.rare |= kind === INTEGER || kind === LONG ? IRREGULAR : MAYBE_INVALID;
+      if (kind === TEXT) this.flags |= keyFlags(bytes, at + HEAD_SIZE[bytes[at]], keyEnd);
+      else this.flags |= kind === INTEGER || kind === LONG ? IRREGULAR : MAYBE_INVALID;
       at = this.value(keyEnd, depth);
     }
     return at;

@@ -85,6 +85,7 @@ function start(handshake: Message): void {
     index: 0,
     stored: new Map(),
     usesState: () => false,
+    rewindsFiles: () => false,
     isStopping: () => isStopping,
     log: (level, _source, message) => pipe.log(level, message),
   };

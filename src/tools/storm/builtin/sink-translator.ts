@@ -54,7 +54,7 @@ export class SinkTranslator implements Translator {
   }
 
   private take(stormId: string, origin: Origin, message: Message): void {
-    const { bytes, offsets, length, rare, refused } = message.values();
+    const { bytes, offsets, length, flags, refused } = message.values();
     const fault = refused?.[0].reason ?? (length === origin.fields.length ? undefined : `${length} values`);
     if (fault !== undefined) {
       this.pipe.send({ command: "error", msg: `cannot write a tuple of ${origin.component}: it holds ${fault}` });
@@ -66,7 +66,7 @@ export class SinkTranslator implements Translator {
       setImmediate(() => this.sendRun());
     }
     this.run ??= { id: this.nextId, origin, parts: [] };
-    const row: Rows = { codec: "json", bytes, offsets, width: length, count: 1, rare };
+    const row: Rows = { codec: "json", bytes, offsets, width: length, count: 1, flags };
     this.run.parts.push(row);
     this.held.set(this.nextId++, { stormId, size: byteSize(row) });
     this.heldBytes += byteSize(row);

@@ -1,0 +1,178 @@
+import type { Steps } from "../../base/steps.ts";
+import { neverRepeats } from "../../model/capabilities.ts";
+import type { Checkpoint, Progress } from "../../model/run-store.ts";
+import { type CarriedRange, CarriedRoots } from "./carried-roots.ts";
+import type { CommitParts } from "./commit-parts.ts";
+import type { GateEntry } from "./gate-entry.ts";
+import type { BoltParticipant, SpoutParticipant } from "./participants.ts";
+
+/** The part of a checkpoint that works on the store: what goes into each transaction, and when there is one at all. */
+export class CheckpointWriter {
+  /** A transaction is on its way to the disk. */
+  isWriting = false;
+  private readonly parts: CommitParts;
+  private readonly entry: GateEntry;
+  private readonly carried: CarriedRoots;
+  /** The progress of the last checkpoint on disk, if there is one. */
+  private storedProgress: Progress | undefined;
+  private isCompleting = false;
+  private hasCompleted = false;
+
+  constructor(parts: CommitParts, entry: GateEntry) {
+    const { resumed } = parts.store;
+    this.parts = parts;
+    this.entry = entry;
+    this.storedProgress = resumed?.progress;
+    this.carried = new CarriedRoots((resumed?.carried.length ?? 0) > 0);
+  }
+
+  /** Whether checkpoints go to the disk now. A run that is killed after a `finish` has begun returns to the one before. */
+  get isDurable(): boolean {
+    const { store, part, participants } = this.parts;
+    return (
+      store.keepsCheckpoints &&
+      !this.hasCompleted &&
+      !(this.isCompleting && store.disposable) &&
+      (part.hasState ||
+        this.storedProgress !== undefined ||
+        participants.spouts.some(({ hasPosition }) => hasPosition)) &&
+      !participants.bolts.some(({ hasBegunFinish }) => hasBegunFinish)
+    );
+  }
+
+  /** Whether the file sinks' lengths must be stored before anything is written, so that a resumed run can cut that off. */
+  get needsFirstLengths(): boolean {
+    const { store, participants } = this.parts;
+    if (this.storedProgress || !this.isDurable || store.disposable) return false;
+    return participants.spouts.some(({ hasEmitted }) => hasEmitted) && this.parts.rewindsFiles;
+  }
+
+  /** Whether dead letters wait that can be stored now. While a resumed run would make them again, they wait for the end. */
+  get hasLetters(): boolean {
+    const { letters, store } = this.parts;
+    return !letters.isEmpty && (this.isDurable || this.hasCompleted || !store.resumable);
+  }
+
+  /** Whether the checkpoint on disk is behind the spouts' positions, the carried roots or the sinks' lengths. */
+  get isBehind(): boolean {
+    if (this.parts.participants.spouts.some((spout) => spout.positions.canSave(coveredEndOf(spout)))) return true;
+    return this.isDurable && (this.carried.areOutdated || this.sinks.some(({ state }) => state.isDirty));
+  }
+
+  /** `isCompleting`: the input has ended, and the run is going to finish. */
+  setCompleting(isCompleting: boolean): void {
+    this.isCompleting = isCompleting;
+  }
+
+  /** For each spout task with a position: the serial at which its roots must wait, so that none has to be carried. */
+  barriers(): Map<SpoutParticipant["source"], number> {
+    const spouts = this.parts.participants.spouts.filter(({ hasPosition }) => hasPosition);
+    return new Map(spouts.map((spout) => [spout.source, spout.positions.positionAfter(coveredEndOf(spout))]));
+  }
+
+  *storeFirstLengths(): Steps {
+    const progress = { ...this.parts.participants.progress(), worked: [], eventTime: [] };
+    yield* this.write({ progress, changes: yield* this.takeLengths(), carried: [] }, false);
+  }
+
+  /** Stores a checkpoint. `closedAtSerial` is the serial that the next root would have had when the gate closed. */
+  *store(closedAtSerial: number): Steps {
+    const { participants, saved, epoch } = this.parts;
+    if (this.isDurable) yield* this.saveLengths();
+    while (this.isWriting) yield;
+    // From here to the write nothing may wait: the positions, the carried roots and the dead letters must agree.
+    for (const spout of participants.spouts) spout.positions.save(coveredEndOf(spout));
+    epoch.confirmLetters();
+    const update = this.isDurable ? this.carried.update(this.carriedRanges(closedAtSerial)) : undefined;
+    const checkpoint =
+      update && (update.hasChanged || saved.hasChanges)
+        ? { progress: participants.progress(), changes: saved.beginCommit(), carried: update.carried }
+        : undefined;
+    yield* this.write(checkpoint, this.hasLetters);
+    if (checkpoint) saved.endCommit();
+  }
+
+  /**
+   * Ends a run that has completed. An incremental run keeps the state from before `finish`, with the sinks' final lengths.
+   * Dead letters that `finish` has made are stored together with the mark that no run resumes this one.
+   */
+  *storeCompletion(): Steps {
+    const { topology, letters } = this.parts;
+    const before = this.storedProgress;
+    this.hasCompleted = true;
+    if (!before || (!topology.incremental && letters.isEmpty)) return;
+    const changes = topology.incremental && this.parts.rewindsFiles ? yield* this.takeLengths() : new Map();
+    yield* this.write({ progress: { ...before, worked: [], completed: true }, changes, carried: [] }, true);
+  }
+
+  /** For a run that is ending without a checkpoint. Its dead letters would be lost if no later run reads their input again. */
+  storeLastLetters(): void {
+    if (!this.isWriting && !this.parts.store.resumable) this.write(undefined, true).next();
+  }
+
+  private get sinks(): BoltParticipant[] {
+    return this.parts.participants.bolts.filter(({ canRewindOutput }) => canRewindOutput);
+  }
+
+  /** Each sink writes its file to the disk and reports its length. */
+  private *askSinks(sinks: readonly BoltParticipant[]): Steps {
+    for (const sink of sinks) sink.askForChanges();
+    while (sinks.some(({ owesChanges }) => owesChanges)) yield;
+  }
+
+  private *takeLengths(): Steps<Checkpoint["changes"]> {
+    yield* this.askSinks(this.sinks);
+    return new Map(this.sinks.map(({ state }) => state.takeReported()));
+  }
+
+  private *saveLengths(): Steps {
+    yield* this.askSinks(this.sinks.filter(({ state }) => state.isDirty));
+    for (const { state } of this.sinks) {
+      if (this.parts.rewindsFiles) state.save();
+      else state.erase();
+    }
+  }
+
+  private carriedRanges(closedAtSerial: number): CarriedRange[] {
+    const { participants, part } = this.parts;
+    // A spout that starts over in the next run gives its pending roots again by itself.
+    const { stateful } = participants.progress();
+    const ofSpouts = participants.spouts
+      .filter(({ spout }) => stateful.includes(spout.name) || neverRepeats(spout.capabilities))
+      .map((spout) => ({
+        source: spout.source,
+        index: spout.index,
+        end: Math.max(spout.positions.savedEnd, coveredEndOf(spout)),
+      }));
+    // A root that a bolt outside started after the gate closed comes from input that the checkpoint does not include.
+    const ofBolts = [...participants.boltSources(), ...this.entry.listUntrackedSources()].map((each) => ({
+      ...each,
+      end: part.isOutside(each.component) ? closedAtSerial : Infinity,
+    }));
+    return [...ofSpouts, ...ofBolts];
+  }
+
+  private *write(checkpoint: Checkpoint | undefined, withLetters: boolean): Steps {
+    const { store, letters, services } = this.parts;
+    while (this.isWriting) yield;
+    const changes = withLetters && !letters.isEmpty ? letters.takeChanges() : undefined;
+    if (!checkpoint && !changes) return;
+    const { newLetters = [], spentLetters = [] } = changes ?? {};
+    let hasFailed = false;
+    this.isWriting = true;
+    store.commit({ newLetters, spentLetters, checkpoint }, (error) => {
+      this.isWriting = false;
+      hasFailed = error !== undefined;
+      if (error !== undefined) services.fail(error);
+      else changes?.confirm(store.firstLetterId);
+      services.scheduler.requestStep();
+    });
+    while (this.isWriting || hasFailed) yield;
+    this.storedProgress = checkpoint?.progress ?? this.storedProgress;
+  }
+}
+
+/** A feed cannot be read again, so a checkpoint also keeps its roots that wait for a retry or for their turn. */
+function coveredEndOf({ spout, source }: SpoutParticipant): number {
+  return Math.max(source.coveredEnd, spout.capabilities.input === "live" ? source.triedEnd : 0);
+}

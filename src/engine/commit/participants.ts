@@ -1,0 +1,86 @@
+// What the commit path needs from the tasks. The workers in engine/tasks implement these interfaces.
+import type { Progress } from "../../model/run-store.ts";
+import type { Origin } from "../../model/task.ts";
+import type { Bolt, Spout } from "../../model/topology.ts";
+import type { Inbox } from "../routing/inbox.ts";
+import type { OutputStream } from "../routing/output-stream.ts";
+import type { Delivery } from "../routing/tuples.ts";
+import type { RootSource } from "../tracking/root-source.ts";
+import type { Positions } from "./positions.ts";
+import type { TaskState } from "./task-state.ts";
+import type { Watermark } from "./watermark.ts";
+
+export interface BoltParticipant {
+  readonly bolt: Bolt;
+  readonly inbox: Inbox;
+  readonly state: TaskState;
+  /** The roots that it starts itself, and the output that is sent to it. */
+  readonly source: RootSource;
+  /** It is starting, has tuples queued, or owes an answer. */
+  readonly isBusy: boolean;
+  /** It has tuples queued, or is working on a batch. */
+  readonly isFed: boolean;
+  /** It has tuples that it has neither acked nor failed. */
+  readonly isHolding: boolean;
+  /** A bolt that gets only untracked tuples need never ack, so the tuples that it seems to hold may be long done. */
+  readonly isExpectedToAck: boolean;
+  /** When it last did something with its tuples. */
+  readonly workedAt: number;
+  readonly nextTickAt: number;
+  /** It has a `finish` hook or wall-clock timers, and has not been sent `finish`. */
+  readonly awaitsFinish: boolean;
+  readonly hasBegunFinish: boolean;
+  /** It is a sink that can cut its output back to the length that a checkpoint has stored. */
+  readonly canRewindOutput: boolean;
+  /** It has been asked for its changes, and has not answered. */
+  readonly owesChanges: boolean;
+  /** It may have emitted for a tuple that it has not settled. */
+  readonly hasPartialOutput: boolean;
+  /** It keeps totals outside `state`, and has added tuples of this epoch to them. */
+  readonly wouldCountTwice: boolean;
+  /** Whether it has had enough time to settle what it holds, if it is ever going to. */
+  hasHadTimeToSettle(): boolean;
+  /** Whether it may be sent a watermark now. */
+  mayRunHooks(): boolean;
+  /** Asks it to settle what it holds, if it has a `flush` hook and was not asked since its last tuple. */
+  flush(): void;
+  askForChanges(): void;
+  saveState(): void;
+  rollBackState(): void;
+  advanceTo(watermark: number): void;
+  /** See `SentBatches.moveToTree`. */
+  moveInFlightTo(node: number): Delivery[];
+}
+
+export interface SpoutParticipant {
+  readonly spout: Spout;
+  /** Its place among its spout's tasks, from 0. */
+  readonly index: number;
+  readonly source: RootSource;
+  readonly positions: Positions;
+  /** It keeps its position in state. */
+  readonly hasPosition: boolean;
+  readonly hasEmitted: boolean;
+  /** It has nothing to give just now, or is not being asked. */
+  readonly isQuiet: boolean;
+  /** The lowest serial of a root that it has taken back and has yet to emit again. */
+  readonly oldestToReplay: number;
+}
+
+/** The roots that one bolt task has started. */
+export interface BoltSource {
+  readonly component: string;
+  readonly index: number;
+  readonly source: RootSource;
+}
+
+export interface Participants {
+  readonly spouts: readonly SpoutParticipant[];
+  /** Each bolt's tasks come after those of the bolts that feed it. */
+  readonly bolts: readonly BoltParticipant[];
+  readonly watermarks: readonly Watermark[];
+  /** These include the sources of tasks that a change of scale has removed, while they have unfinished roots. */
+  boltSources(): BoltSource[];
+  streamOf(origin: Origin): OutputStream;
+  progress(): Progress;
+}

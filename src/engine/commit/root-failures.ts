@@ -1,0 +1,230 @@
+import type { Failure } from "../../model/dead-letter.ts";
+import {
+  afterOwnFailure,
+  BLAME_FOR_EXCEPTION,
+  BLAME_FOR_TIE,
+  type Blame,
+  blameWithoutState,
+  isAtFault,
+  isAtFaultInside,
+} from "../failure/blame.ts";
+import type { CircuitBreaker } from "../failure/circuit-breaker.ts";
+import { narrowedLimit } from "../failure/halving.ts";
+import { type History, Roots } from "../tracking/roots.ts";
+import { type Span, UNTRACKED } from "../tracking/trees.ts";
+import type { CommitParts } from "./commit-parts.ts";
+import { RootGroup } from "./root-group.ts";
+import type { Tie } from "./ties.ts";
+
+const LOST_BY: Record<Failure["reason"], string> = {
+  exception: "raised on",
+  fail: "failed",
+  timeout: "timed out on",
+  crash: "crashed while it had",
+  refused: "could not send",
+};
+
+/** Roots of `source` were sent again from the start after a failure in `bolt`, while some bolt used state. */
+export interface Rerun {
+  readonly source: string;
+  readonly bolt: string;
+  readonly reason: Failure["reason"];
+}
+
+/**
+ * Takes failed roots out of their trees and sends them where they belong: into the epoch's backlog, back to their spout,
+ * into a retry, or to the dead letters. Whose fault a failure was is decided in failure/blame.ts.
+ */
+export class RootFailures {
+  private readonly parts: CommitParts;
+  private readonly reruns = new Map<string, Rerun>();
+
+  constructor(parts: CommitParts) {
+    this.parts = parts;
+  }
+
+  listReruns(): Rerun[] {
+    return [...this.reruns.values()];
+  }
+
+  /** Fails the trees of these nodes. The caller still holds the nodes. */
+  fail(nodes: readonly number[], failure: Failure, givenBlame: Blame): void {
+    const { trees, part, epoch, isolation } = this.parts;
+    const lacksState = epoch.hasLostState && part.zoneOf(failure.component) === "inside";
+    const blame = lacksState ? blameWithoutState(givenBlame, failure) : givenBlame;
+    const bolts = [failure.component, ...trees.joiningBolts(nodes)];
+    const spans = trees.detach(trees.openRootNodes(nodes));
+    const total = spans.reduce((sum, { start, end }) => sum + end - start, 0);
+    const limitAfter = (lastLimit: number) => {
+      if (typeof blame === "string") return lastLimit;
+      isolation.applyTo(bolts);
+      return narrowedLimit(total, blame.groups, lastLimit);
+    };
+    const ties: Tie[] = [];
+    for (const { owner, start, end } of spans) {
+      if (owner instanceof Roots) {
+        ties.push(...this.withdraw({ owner, start, end }));
+        const roots = owner.split(start, end);
+        if (isAtFault(blame, total, owner.groupLimit)) this.charge(roots, failure);
+        else this.retryWithoutBlame(roots, failure, limitAfter(owner.groupLimit), blame !== BLAME_FOR_TIE);
+      } else if (owner instanceof RootGroup) {
+        if (!owner.isFinal) epoch.markFailed(end - start);
+        if (owner.isFinal || isAtFaultInside(blame, total, owner.groupLimit, failure))
+          this.chargeGroup(owner.slice(start, end), failure);
+        else this.sendAgain(owner.slice(start, end, limitAfter(owner.groupLimit)));
+      }
+      // The early tuples belong to no single root. After the rollback they pass the gate, and a failure can be blamed.
+      else epoch.loseState();
+    }
+    for (const tie of ties) this.retryTie(tie, failure, blame === "none");
+    this.failUntracked(nodes, failure);
+    if (failure.reason === "exception") this.breakerOf(failure).failRunIfBroken(failure.error);
+  }
+
+  /** Makes dead letters of roots that cannot be sent at all. */
+  refuse(roots: Roots, error: string): void {
+    const { component, task } = roots.origin;
+    roots.init.source.counts?.add("failed", roots.count);
+    this.parts.services.faults.once("error", component, "emitted a tuple that cannot be sent", error, roots.count);
+    this.setAside(roots, { reason: "refused", component, task, error });
+  }
+
+  /** Call it when an epoch has settled. If it had a single tree, the failure of an untracked tuple was that tree's fault. */
+  judgeUntracked(hadOneTree: boolean): void {
+    const { epoch } = this.parts;
+    const failure = epoch.untrackedFailure;
+    if (!failure) return;
+    if (!epoch.hasProcessed) {
+      if (epoch.failures === 0) this.reportLost(failure, 1);
+    } else if (hadOneTree) {
+      epoch.markFailed(1);
+      this.chargeGroup(epoch.takeOnlyProcessed(), failure);
+    }
+  }
+
+  /** Sends the roots of these groups, and the pending roots of these runs, again from the start. They keep their order. */
+  restart(groups: readonly RootGroup[], runs: Iterable<Roots>): void {
+    const failure = { reason: "crash", component: "", task: 0, error: "" } as const;
+    for (const { members } of groups) {
+      for (const roots of members) this.retryWithoutBlame(roots.split(0, roots.count), failure, roots.groupLimit);
+    }
+    this.retrySpans(
+      [...runs].map((owner) => ({ owner, start: 0, end: owner.count })),
+      failure,
+      (roots) => roots.groupLimit,
+    );
+  }
+
+  private withdraw({ owner, start, end }: Span<Roots>): readonly Tie[] {
+    const { gate, epoch } = this.parts;
+    const { tuples, ties } = gate.withdraw(owner, start, end);
+    if (tuples.some(({ sentInEpoch }) => sentInEpoch === epoch.number)) epoch.loseState();
+    return ties;
+  }
+
+  /** The other members of a tie have lost the tuple that they shared with a failed root. */
+  private retryTie({ members, bolts, size }: Tie, failure: Failure, isBlameless: boolean): void {
+    if (!isBlameless) this.parts.isolation.applyTo([...bolts]);
+    const { groups } = BLAME_FOR_TIE;
+    this.retrySpans(members, failure, ({ groupLimit }) =>
+      isBlameless ? groupLimit : narrowedLimit(size, groups, groupLimit),
+    );
+  }
+
+  /** Retries those of these roots that are pending, whether their work outside is complete or not. */
+  private retrySpans(spans: readonly Span<Roots>[], failure: Failure, limitOf: (roots: Roots) => number): void {
+    const { trees } = this.parts;
+    const ties: Tie[] = [];
+    for (const { owner, start: from, end: to } of spans) {
+      for (const [start, end] of owner.pendingSpans(from, to)) {
+        // A node whose tree is complete may have been reused for another owner since.
+        trees.detach([...(owner.nodes?.subarray(start, end) ?? [])].filter((node) => trees.ownerOf(node) === owner));
+        ties.push(...this.withdraw({ owner, start, end }));
+        this.retryWithoutBlame(owner.split(start, end), failure, limitOf(owner));
+      }
+    }
+    for (const tie of ties) this.retryTie(tie, failure, true);
+  }
+
+  private sendAgain(group: RootGroup): void {
+    for (const roots of group.members) {
+      roots.init.source.counts?.add("failed", roots.count);
+      roots.record({ isRetry: true });
+    }
+    this.parts.epoch.addToBacklog([group]);
+  }
+
+  /** Roots that failed inside start again from their spout's values, because the bad value may have been made outside. */
+  private chargeGroup({ members, tiedBy, rootCount, groupLimit, isFinal }: RootGroup, failure: Failure): void {
+    for (const member of members) {
+      const history: History = { ...member.history, keepsOrder: false, failedInside: !isFinal };
+      const roots = member.split(0, member.count, tiedBy ? history : { ...history, groupLimit });
+      if (!tiedBy || isAtFault(BLAME_FOR_EXCEPTION, rootCount, roots.groupLimit)) this.charge(roots, failure);
+      else {
+        this.parts.isolation.applyTo(tiedBy);
+        this.retryWithoutBlame(roots, failure, narrowedLimit(rootCount, BLAME_FOR_TIE.groups, roots.groupLimit));
+      }
+    }
+  }
+
+  /** The failure was these roots' own. */
+  private charge(roots: Roots, failure: Failure): void {
+    const { source } = roots.init;
+    const breaker = this.breakerOf(failure);
+    if (!roots.history.failedIn.includes(failure.component)) breaker.recordFailure(roots.count, true);
+    roots.record({ ...afterOwnFailure(roots.history, failure.component, source.attempts), isRetry: true });
+    this.recordFailure(roots, failure);
+    if (this.tryHandBack(roots)) return;
+    if (roots.history.failures < source.attempts) this.parts.retries.later(roots, breaker);
+    else this.setAside(roots, failure);
+  }
+
+  /**
+   * `hasFailed` is false for roots that only the host's own rules send again, such as the members of a tie. Their spout is
+   * not told. Nor is it told when there is state, because then no root may depend on the spout for being counted.
+   */
+  private retryWithoutBlame(roots: Roots, failure: Failure, groupLimit: number, hasFailed = false): void {
+    roots.record({ groupLimit, isRetry: true });
+    this.recordFailure(roots, failure);
+    if (!hasFailed || this.parts.part.hasState || !this.tryHandBack(roots)) this.parts.retries.now(roots);
+  }
+
+  private tryHandBack(roots: Roots): boolean {
+    const { handBack, listener } = roots.init;
+    if (!handBack || !listener?.takesBack) return false;
+    listener.handBack(roots);
+    return true;
+  }
+
+  private setAside(roots: Roots, failure: Failure): void {
+    const { part, letters } = this.parts;
+    letters.add(roots, failure, part.hasState && !part.isOutput(roots.init.route));
+  }
+
+  private recordFailure(roots: Roots, { component: bolt, reason }: Failure): void {
+    const { part } = this.parts;
+    const source = roots.origin.component;
+    roots.init.source.counts?.add("failed", roots.count);
+    if (part.hasState && !part.isOutput(roots.init.route))
+      this.reruns.set(`${source}/${bolt}/${reason}`, { source, bolt, reason });
+  }
+
+  private failUntracked(nodes: readonly number[], failure: Failure): void {
+    const { participants, epoch } = this.parts;
+    const count = nodes.reduce((sum, node) => sum + Number(node === UNTRACKED), 0);
+    // A bolt that gets only untracked tuples need not ack, so a timeout alone does not mean that one was lost.
+    if (count === 0 || failure.reason === "timeout") return;
+    if (failure.reason !== "crash") this.breakerOf(failure).recordFailure(count, false);
+    const usesState = participants.bolts.some(({ bolt, state }) => bolt.name === failure.component && state.isUsed);
+    if (usesState) epoch.markUntrackedFailed(failure);
+    else this.reportLost(failure, count);
+  }
+
+  private reportLost({ component, reason }: Failure, count: number): void {
+    this.parts.services.faults.lost(`${component} ${LOST_BY[reason]} an untracked tuple, which nothing replays`, count);
+  }
+
+  private breakerOf({ component }: Failure): CircuitBreaker {
+    return this.parts.breakers.get(component) as CircuitBreaker;
+  }
+}

@@ -1,0 +1,94 @@
+import type { Roots } from "../tracking/roots.ts";
+import type { TreeOwner } from "../tracking/trees.ts";
+import { type KeptTuples, tuplesOfRoots } from "./kept-tuples.ts";
+
+/**
+ * Roots that passed the gate together, with the tuples that they had there. A rollback sends those tuples again, so the
+ * bolts outside do not see the roots twice. Inside, each root has a new tree; tied roots have one tree together.
+ */
+export class RootGroup implements TreeOwner {
+  /** One run of roots, or the members of a tie in order. */
+  readonly members: readonly Roots[];
+  readonly tuples: readonly KeptTuples[];
+  /** For tied roots: the bolts that tied them. */
+  readonly tiedBy: readonly string[] | undefined;
+  readonly groupLimit: number;
+  /** The number of its trees. */
+  readonly size: number;
+  /** It passed while no bolt used state, so nothing rolls it back. */
+  isFinal = false;
+  private completed: Uint8Array | undefined;
+
+  constructor(
+    members: readonly Roots[],
+    tuples: readonly KeptTuples[],
+    tiedBy?: readonly string[],
+    groupLimit?: number,
+  ) {
+    this.members = members;
+    this.tuples = tuples;
+    this.tiedBy = tiedBy;
+    this.groupLimit = groupLimit ?? (tiedBy ? 0 : members[0].groupLimit);
+    this.size = tiedBy ? 1 : members[0].count;
+  }
+
+  get serial(): number {
+    return this.members[0].init.serial;
+  }
+
+  get rootCount(): number {
+    return this.members.reduce((sum, { count }) => sum + count, 0);
+  }
+
+  rootAt(index: number): ReturnType<TreeOwner["rootAt"]> {
+    return this.members[0].rootAt(index);
+  }
+
+  /** The node of each of these tuples, given the nodes of the group's trees. */
+  nodesFor({ rows, base, offsets }: KeptTuples, treeNodes: Int32Array): Int32Array {
+    const nodes = new Int32Array(rows.count);
+    const shift = base - this.serial;
+    if (this.tiedBy) return nodes.fill(treeNodes[0]);
+    if (!offsets) return nodes.fill(treeNodes[shift]);
+    for (let row = 0; row < nodes.length; row++) nodes[row] = treeNodes[shift + offsets[row]];
+    return nodes;
+  }
+
+  markFinal(): void {
+    this.isFinal = true;
+  }
+
+  /** Records complete trees. Returns true for the first ones since `takeCompleted`. */
+  markCompleted(start: number, end: number): boolean {
+    const isFirst = this.completed === undefined;
+    this.completed ??= new Uint8Array(this.size);
+    this.completed.fill(1, start, end);
+    return isFirst;
+  }
+
+  /** The spans of complete trees, each as a start and an end. */
+  takeCompleted(): [start: number, end: number][] {
+    const { completed } = this;
+    const spans: [number, number][] = [];
+    for (let start = completed?.indexOf(1) ?? -1; completed && start >= 0; ) {
+      const gap = completed.indexOf(0, start);
+      spans.push([start, gap < 0 ? completed.length : gap]);
+      start = gap < 0 ? -1 : completed.indexOf(1, gap);
+    }
+    this.completed = undefined;
+    return spans;
+  }
+
+  /** The roots of these trees were fully processed, and no rollback can undo that. */
+  succeed(start: number, end: number): void {
+    if (this.tiedBy) for (const roots of this.members) roots.succeed(0, roots.count);
+    else this.members[0].succeed(start, end);
+  }
+
+  /** Moves the roots of trees `start` up to `end` into a group of their own. */
+  slice(start: number, end: number, groupLimit = this.groupLimit): RootGroup {
+    if (end - start === this.size) return new RootGroup(this.members, this.tuples, this.tiedBy, groupLimit);
+    const tuples = tuplesOfRoots(this.tuples, this.serial + start, this.serial + end);
+    return new RootGroup([this.members[0].takeOut(start, end)], tuples, undefined, groupLimit);
+  }
+}

@@ -1,0 +1,83 @@
+import type { DeadLetter, Failure } from "../../model/dead-letter.ts";
+import { copyRows } from "../../values/partition.ts";
+import type { Roots } from "../tracking/roots.ts";
+import { storedForm } from "../tracking/stored-form.ts";
+import { ReplayedLetters } from "./replayed-letters.ts";
+import type { Services } from "./services.ts";
+
+interface FailedRoots {
+  readonly roots: Roots;
+  readonly failure: Failure;
+  readonly needsState: boolean;
+}
+
+/** The changes to the dead letters that go into one transaction. */
+export interface LetterChanges {
+  readonly newLetters: readonly DeadLetter[];
+  readonly spentLetters: readonly number[];
+  /** Call it when the transaction is on disk. `firstId` is the id of the first letter that this run has stored. */
+  confirm(firstId: number | undefined): void;
+}
+
+/** Roots that will not be retried, until they are stored as dead letters. Their spouts hear of them only after that. */
+export class DeadLetterQueue {
+  /** How many letters of this run are in the store. */
+  stored = 0;
+  private readonly services: Services;
+  private readonly waiting: FailedRoots[] = [];
+  private replay = new ReplayedLetters();
+
+  constructor(services: Services) {
+    this.services = services;
+  }
+
+  /** Whether there is nothing to add to the store and nothing to remove from it. */
+  get isEmpty(): boolean {
+    return this.waiting.length === 0 && this.replay.outcomes.isEmpty;
+  }
+
+  /** `needsState`: the roots were on their way to state, so a replay can count them only into that state. */
+  add(roots: Roots, failure: Failure, needsState: boolean): void {
+    const { source, serial } = roots.init;
+    // A resumed run must not read these roots again, or it would store them twice.
+    source.cover(serial + roots.count);
+    this.waiting.push({ roots: roots.takeOut(0, roots.count), failure, needsState });
+  }
+
+  startReplay(): ReplayedLetters {
+    this.replay = new ReplayedLetters();
+    return this.replay;
+  }
+
+  takeChanges(): LetterChanges {
+    const { replay } = this;
+    const failed = this.waiting.splice(0);
+    const failedAgain = failed.flatMap(({ roots: { init } }) => (init.isLetter ? [init.id as number] : []));
+    const spentLetters = replay.takeProcessed().concat(failedAgain);
+    const newLetters = failed.flatMap(lettersFor);
+    const confirm = (firstId = Infinity) => {
+      this.stored += newLetters.length - spentLetters.filter((id) => id >= firstId).length;
+      replay.recordRemoval(spentLetters.length, failedAgain.length);
+      for (const each of failed) this.end(each);
+    };
+    return { newLetters, spentLetters, confirm };
+  }
+
+  private end({ roots, failure }: FailedRoots): void {
+    const { listener, id, isLetter } = roots.init;
+    const headline = `a root of ${roots.origin.component} was set aside as a dead letter (${failure.reason})`;
+    this.services.faults.once("warn", failure.component, headline, "", roots.count);
+    if (id !== undefined && !isLetter) listener?.ackSetAside(id, roots.count);
+    roots.end();
+  }
+}
+
+function lettersFor({ roots, failure, needsState }: FailedRoots): DeadLetter[] {
+  const stored = storedForm(roots);
+  return Array.from({ length: roots.count }, (_, row) => ({
+    ...stored,
+    rows: copyRows(stored.rows, row, row + 1),
+    failure,
+    needsState,
+  }));
+}

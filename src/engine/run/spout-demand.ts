@@ -1,0 +1,92 @@
+import { MIB } from "../../base/sizes.ts";
+import type { Supply } from "../failure/circuit-breaker.ts";
+import type { RunContext } from "../tasks/run-context.ts";
+import type { Demand, SpoutWorker } from "../tasks/spout-worker.ts";
+import type { Controls } from "./controls.ts";
+import { StartOrder } from "./start-order.ts";
+import type { TaskGraph } from "./task-graph.ts";
+
+/** An edge that closes a cycle gives no backpressure, so the run fails when the queue behind it weighs this much. */
+const CYCLE_BYTES = 512 * MIB;
+/** How long after the spouts seem idle that is checked a second time. */
+const CONFIRM_IDLE_MS = 10;
+
+/** Decides how much each spout is asked for, and tells what the spouts can still supply. */
+export class SpoutDemand {
+  private readonly tasks: TaskGraph;
+  private readonly run: RunContext;
+  private readonly controls: Controls;
+  private readonly order: StartOrder;
+  private readonly untilIdleMs: number | undefined;
+  private confirmIdleAt = Infinity;
+
+  constructor(tasks: TaskGraph, run: RunContext, controls: Controls, untilIdleMs: number | undefined) {
+    this.tasks = tasks;
+    this.run = run;
+    this.controls = controls;
+    this.order = new StartOrder(tasks, run);
+    this.untilIdleMs = untilIdleMs;
+  }
+
+  /** Whether some spout cannot go on until the bolts have settled what they hold. */
+  get isWaitingForBolts(): boolean {
+    return this.order.isWaitingForBolts || this.tasks.spouts.some((task) => task.isCapped);
+  }
+
+  stepSpouts(now: number): void {
+    const { order } = this;
+    const demand = this.demandForAll();
+    order.step();
+    for (const task of this.tasks.spouts) {
+      const isHeld = demand !== "inactive" && order.isHeld(task);
+      task.step(now, order.mustWait(task.spout) ? "inactive" : isHeld ? "none" : demand);
+    }
+  }
+
+  /** Whether `--until-idle` should stop the run. */
+  hasFallenIdle(flowingSince: number): boolean {
+    const { untilIdleMs } = this;
+    const { scheduler, clock } = this.run;
+    const { spouts } = this.tasks;
+    if (untilIdleMs === undefined) return false;
+    const idleUntil = untilIdleMs + Math.max(flowingSince, ...spouts.map((spout) => spout.idleSince));
+    const seemsIdle =
+      scheduler.reachedOrWake(idleUntil) &&
+      spouts.every((spout) => spout.hadNothingAt(idleUntil) && spout.sourceWasQuietFor(untilIdleMs));
+    // If the host itself stood still, a spout's emits may be waiting in its pipe. The second check comes after they are read.
+    this.confirmIdleAt = seemsIdle ? Math.min(this.confirmIdleAt, clock.now() + CONFIRM_IDLE_MS) : Infinity;
+    return scheduler.reachedOrWake(this.confirmIdleAt);
+  }
+
+  supplyFor(bolt: string): Supply {
+    const { parts, settling } = this.run;
+    if (this.run.isStopping()) return "stopped";
+    if (settling.isFed(bolt)) return "live";
+    const spouts = this.tasks
+      .spoutsFeeding(bolt)
+      .filter((task) => !task.isExhausted && !this.order.mustWait(task.spout));
+    if (spouts.length === 0) return "ended";
+    const isBlocked = (task: SpoutWorker) => task.isCapped || this.order.isHeld(task);
+    // Roots that only wait for their turn are not at fault, and say nothing about the bolt.
+    if (spouts.every(isBlocked))
+      return spouts.some(({ source }) => parts.gate.waitsForRetry(source)) ? "awaited" : "capped";
+    const hasClients = spouts.some(({ spout }) => spout.capabilities.input === "requests");
+    return hasClients || this.untilIdleMs !== undefined ? "awaited" : "live";
+  }
+
+  private demandForAll(): Demand {
+    const { cycleEntries } = this.tasks;
+    const { settling, tieCutter, parts } = this.run;
+    const overfull = cycleEntries.find(({ inbox }) => inbox.bytes > CYCLE_BYTES);
+    if (overfull) {
+      this.run.fail(
+        `the cycle through ${overfull.bolt.name} makes tuples faster than it finishes them: ${CYCLE_BYTES / MIB} MiB are queued for ${overfull.label}. Make sure that each tuple leaves the cycle.`,
+      );
+    }
+    if (this.controls.paused) return "inactive";
+    const mustPause = this.controls.isHoldingSpouts || settling.drainsOutside || tieCutter.isCutting;
+    if (mustPause || cycleEntries.some(({ inbox }) => inbox.room === 0)) return "none";
+    for (const { isOutage } of parts.breakers.values()) if (isOutage) return "slowed";
+    return "full";
+  }
+}

@@ -1,0 +1,16 @@
+import { findBuiltin } from "../builtins/index.ts";
+import type { BoltCapabilities, SpoutCapabilities } from "../model/capabilities.ts";
+import type { Component } from "../model/topology.ts";
+
+/** `resumes` is the spout's key of that name: the user says that it never repeats itself. */
+export function spoutCapabilities(source: Component["source"], resumes: boolean): SpoutCapabilities {
+  const declared = source.kind === "builtin" ? findBuiltin("spout", source.name)?.input?.(source.options) : undefined;
+  return { hasProcesses: source.kind === "program", input: declared ?? (resumes ? "live" : "unknown") };
+}
+
+export function boltCapabilities(source: Component["source"]): BoltCapabilities {
+  if (source.kind === "program") return { hasProcesses: true, isSink: false, prints: false };
+  const builtin = findBuiltin("bolt", source.name);
+  const isSink = Array.isArray(builtin?.fields) && builtin.fields.length === 0;
+  return { hasProcesses: false, isSink, prints: builtin?.prints?.(source.options) ?? false };
+}

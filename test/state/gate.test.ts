@@ -1,0 +1,156 @@
+import t from "tap";
+import { lines, print, pythonBolt, pythonSpout, range } from "../support/components.ts";
+import { exited, project } from "../support/project.ts";
+
+const file = (path, keys = {}) => ({ use: "file", with: { path }, ...keys });
+const step = (script, from, keys = {}) => ({ run: script, inputs: [{ from }], outputs: ["n"], ...keys });
+const toFile = (from) => ({ use: "file", with: { path: "out" }, inputs: [{ from }] });
+const raiseOnce = `if not os.path.exists("once"): open("once", "w").close(); raise ValueError("a passing fault")`;
+
+t.jobs = 2;
+
+t.test("state that is first used late is exact, and so is the file behind it", async (t) => {
+  const folder = project(t, {
+    in: lines(range(60_000)),
+    "late.py": pythonBolt(`
+  def process(self, tup):
+      n = int(tup["line"])
+      self.emit([n])
+      if n >= 50_000: self.state["n"] = self.state.get("n", 0) + 1
+      if n == 50_010:
+          ${raiseOnce}
+  def finish(self): self.emit([-self.state["n"]])`),
+    "topology.yaml": { spouts: { lines: file("in") }, bolts: { late: step("late.py", "lines"), out: toFile("late") } },
+  });
+  exited(t, await folder.run(), 0);
+  const written = folder.rows("out").map(({ n }) => n);
+  t.equal(written.sort((a, b) => a - b).join(), [-10_000, ...range(60_000)].join());
+});
+
+t.test("a stateful bolt gets its roots in order, through parallel tasks, a retry and a crash", async (t) => {
+  const folder = project(t, {
+    in: lines(range(300)),
+    "parse.py": pythonBolt(`
+  def process(self, tup):
+      n = int(tup["line"])
+      if n % 50 == 0: time.sleep(0.1)
+      if n == 90:
+          ${raiseOnce}
+      self.emit([n])`),
+    "keep.py": pythonBolt(`
+  def process(self, tup):
+      self.state.setdefault("seen", []).append(tup["n"])
+      if tup["n"] == 200 and not os.path.exists("died"): os.mkdir("died"); os._exit(9)
+  def finish(self): self.emit([self.state["seen"]])`),
+    "topology.yaml": {
+      spouts: { lines: file("in") },
+      bolts: {
+        parse: step("parse.py", "lines", { parallelism: 3 }),
+        keep: step("keep.py", "parse"),
+        print: print("keep"),
+      },
+    },
+  });
+  const run = await folder.run();
+  exited(t, run, 0);
+  t.strictSame(run.rows, [{ n: range(300) }]);
+  t.equal(run.summary.components.parse.received, 301, "only the root that raised there came twice");
+});
+
+t.test("a root that fails in one bolt leaves nothing in a file that another bolt feeds", async (t) => {
+  const folder = project(t, {
+    in: lines(range(20)),
+    "picky.py": pythonBolt(`
+  def process(self, tup):
+      if tup["line"] == "7": raise ValueError()
+      if tup["line"] == "9":
+          ${raiseOnce}`),
+    "topology.yaml": {
+      spouts: { lines: file("in") },
+      bolts: { picky: step("picky.py", "lines"), out: toFile("lines") },
+    },
+  });
+  exited(t, await folder.run(), 3);
+  const written = folder.rows("out").map(({ line }) => Number(line));
+  t.strictSame(
+    written.sort((a, b) => a - b),
+    range(20).filter((n) => n !== 7),
+  );
+});
+
+t.test("a bolt that anchors to tuples that it keeps holding still gets its results to a file", async (t) => {
+  const folder = project(t, {
+    "spout.py": pythonSpout(`
+  def next_tuple(self):
+      time.sleep(0.005)
+      self.emit([1])`),
+    "pairs.py": pythonBolt(`
+  auto_ack = False
+  last = None
+  def process(self, tup):
+      if self.last:
+          self.emit([2], anchors=[self.last, tup])
+          self.ack(self.last)
+      self.last = tup`),
+    "topology.yaml": {
+      spouts: { ones: { run: "spout.py", outputs: ["n"] } },
+      bolts: { pairs: step("pairs.py", "ones"), out: toFile("pairs") },
+    },
+  });
+  const run = folder.start();
+  await run.until(() => folder.rows("out").length > 200);
+  t.match(run.stderr, /pairs: anchors its emits to tuples that it keeps holding/);
+});
+
+const ENRICH = pythonBolt(`
+  tiers = {}
+  def process(self, tup):
+      table = self.state if os.environ.get("STATE") else self.tiers
+      if tup.component == "slow": table[tup["n"]] = "known"
+      else: self.emit([table.get(tup["line"], "unknown")])`);
+
+function lookup(t, customers, orders = {}) {
+  return project(t, {
+    customers: lines(range(200)),
+    orders: lines(range(200).reverse()),
+    "slow.py": pythonBolt(`
+  def process(self, tup):
+      time.sleep(0.001)
+      if tup["line"] == "199":
+          ${raiseOnce}
+      self.emit(tup.values)`),
+    "enrich.py": ENRICH,
+    "topology.yaml": {
+      spouts: { orders: file("orders", { after: ["customers"], ...orders }), customers },
+      bolts: {
+        slow: step("slow.py", "customers"),
+        enrich: step("enrich.py", "slow", { inputs: [{ from: "slow" }, { from: "orders" }] }),
+        print: print("enrich"),
+      },
+    },
+  });
+}
+
+t.test("a spout with `after` starts when the other's tuples are processed", async (t) => {
+  for (const [follow, env] of [
+    [false, { STATE: "1" }],
+    [false, {}],
+    [true, { STATE: "1" }],
+  ]) {
+    const run = lookup(t, { use: "file", with: { path: "customers", follow } }).start([], { env });
+    await run.until(() => run.rows.length === 200);
+    run.child.kill("SIGTERM");
+    exited(t, await run.ended, 0);
+    t.strictSame(new Set(run.rows.map(({ n }) => n)), new Set(["known"]));
+  }
+});
+
+t.test("an `after` that could never be met is refused", async (t) => {
+  for (const [customers, orders, message] of [
+    [file("customers", { after: ["orders"] }), {}, /"orders" would wait for itself/],
+    [file("customers"), { after: ["custmers"] }, /there is no spout "custmers"; did you mean "customers"/],
+    [file("customers"), { after: ["slow"] }, /"slow" is a bolt; name the spout that feeds it/],
+  ]) {
+    t.match(await lookup(t, customers, orders).cli(["check", "topology.yaml"]).ended, { code: 2, stderr: message });
+  }
+});
