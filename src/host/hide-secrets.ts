@@ -8,7 +8,7 @@ export function withSecretsHidden(events: TaskEvents, hide: (text: string) => st
   return {
     ...events,
     emit: (emit) => events.emit(emit.refusal === undefined ? emit : { ...emit, refusal: hide(emit.refusal) }),
-    fail: (ids, error) => events.fail(ids, error && hide(error)),
+    fail: (ids, error, rejection) => events.fail(ids, error && hide(error), rejection),
     answered: (answer) =>
       events.answered(answer.error === undefined ? answer : { ...answer, error: hide(answer.error) }),
     ended: (ending) =>

@@ -68,6 +68,9 @@ function printersFor(component: Component, { bolts }: Topology): Bolt[] {
     timeoutMs: component.livenessMs,
     afterCommit: true,
     idleInputMs: component.livenessMs,
+    idleAdvance: false,
+    maxFutureMs: Infinity,
+    timezone: "UTC",
     batch: undefined,
     concurrency: 1,
   });

@@ -9,6 +9,8 @@ export interface Capabilities {
 
 export interface SpoutCapabilities extends Capabilities {
   readonly input: InputKind;
+  /** The user says that its files follow each other in order of time. */
+  readonly isSorted?: boolean;
 }
 
 /**

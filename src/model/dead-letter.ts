@@ -1,8 +1,8 @@
 import type { Rows } from "../values/rows.ts";
 
 export interface Failure {
-  /** `refused`: the root itself could not be sent. */
-  readonly reason: "exception" | "fail" | "timeout" | "crash" | "refused";
+  /** `refused`: the root itself could not be sent. `late` and `future`: a bolt rejected the tuple for its event time. */
+  readonly reason: "exception" | "fail" | "timeout" | "crash" | "refused" | "late" | "future";
   /** The component and the task that failed it. */
   readonly component: string;
   readonly task: number;

@@ -23,6 +23,10 @@ export interface Progress {
 export interface SavedEventTime {
   readonly bolt: string;
   readonly watermark: number;
+  /** A user has set the watermark back, and the bolt's tasks have not been told yet. */
+  readonly isReset?: boolean;
+  /** The lowest `Answer.outputWatermark` of the bolt's tasks. */
+  readonly output?: number | undefined;
   /** The highest time from each input. */
   readonly seen: readonly (readonly [input: string, time: number])[];
 }

@@ -33,7 +33,7 @@ export type Request =
   | { readonly command: "heartbeat" | "flush" | "finish" | "activate" | "deactivate" }
   | { readonly command: "checkpoint" | "timers" }
   | { readonly command: "restore"; readonly entries: Entries }
-  | { readonly command: "watermark"; readonly time: number }
+  | { readonly command: "watermark"; readonly time: number; readonly reset?: boolean }
   | { readonly command: "next"; readonly count: number }
   | {
       readonly command: "ack" | "fail";
@@ -50,6 +50,8 @@ export interface TuplesRequest {
   readonly origin: Origin;
   /** The tuples, in pieces that may differ in codec. */
   readonly parts: readonly Rows[];
+  /** For a bolt on event time: it rejects a tuple with a later time than this, in seconds since 1970. */
+  readonly maxTime?: number | undefined;
 }
 
 /** Where tuples come from. There is one such object per sending task and stream. */
@@ -66,8 +68,8 @@ export interface TaskEvents {
   /** Returns the tasks that the tuple went to if `needTaskIds` is set, and otherwise nothing. */
   emit(emit: Emit): readonly number[] | undefined;
   ack(ids: IdRanges): void;
-  /** `error` is the traceback, or undefined for an explicit fail. Ids that share an error share the blame for it. */
-  fail(ids: IdRanges, error: string | undefined): void;
+  /** `error` is the traceback, or undefined for an explicit fail or a rejection. Ids that share an error share the blame. */
+  fail(ids: IdRanges, error: string | undefined, rejection?: Rejection): void;
   answered(answer: Answer): void;
   /**
    * Without entries: the component has begun to use state. With them: changes, which a bolt gives when asked for a
@@ -84,6 +86,21 @@ export interface TaskEvents {
   ended(ending: Ending): void;
 }
 
+/** A bolt has turned tuples down for their event time, and they have changed no state. */
+export interface Rejection {
+  readonly reason: "late" | "future";
+  /** Each tuple's event time in seconds, in the order of the ids. */
+  readonly times: readonly number[];
+}
+
+export interface EventTimeTraits {
+  /** It has time or session windows, so a tuple can be late. */
+  readonly windows: boolean;
+  readonly lateStream: boolean;
+  /** In seconds. */
+  readonly lateness: number;
+}
+
 export interface Traits {
   readonly protocol: "batch" | "classic" | "builtin";
   readonly codec: Codec | null;
@@ -92,6 +109,8 @@ export interface Traits {
   readonly hasProcessMany?: boolean;
   /** Its state goes through the host: it starts from `stored`, and speaks `state`, `checkpoint` and `restore`. */
   readonly durable?: boolean;
+  /** Set for a bolt on event time whose adapter has the feature `event-time`. */
+  readonly eventTime?: EventTimeTraits | undefined;
 }
 
 export interface Answer {
@@ -103,6 +122,16 @@ export interface Answer {
   readonly timerIn?: number;
   /** The highest event time among the tuples of this request, less the bolt's lateness. */
   readonly eventTime?: number;
+  /** How many tuples of this request went to the bolt's `late_stream`. */
+  readonly late?: number;
+  /** After a watermark: none of the task's later results belongs to a window that starts before this time. */
+  readonly outputWatermark?: number;
+  /**
+   * After `next`: the spout reads several files or partitions, and some have records that it has not emitted. Those may be
+   * older than the ones that it has emitted. It is false or absent each time that all have been read up to where they ended
+   * when this was first set.
+   */
+  readonly behind?: boolean;
   /** Running totals of this process's seconds, if a profile was asked for. */
   readonly profile?: { readonly user: number; readonly codec: number };
   /** What a built-in spout knows that it has missed, reading on from its name. */

@@ -54,6 +54,12 @@ export interface Bolt extends ComponentBase {
   readonly afterCommit: boolean;
   /** How long an input may be silent before the watermark stops waiting for it. */
   readonly idleInputMs: number;
+  /** When all inputs have been silent for `idleInputMs`, event time follows the clock. */
+  readonly idleAdvance: boolean;
+  /** How far an event time may be ahead of the clock. It may be `Infinity`. */
+  readonly maxFutureMs: number;
+  /** The IANA name of the zone in which times with no zone are read. */
+  readonly timezone: string;
   readonly batch: { readonly size: number | undefined; readonly waitMs: number } | undefined;
   readonly concurrency: number;
   /** The topology's `attempts`, for the roots that this bolt starts from a tick or `finish`. */

@@ -5,7 +5,8 @@ import type { Component } from "../model/topology.ts";
 /** `resumes` is the spout's key of that name: the user says that it never repeats itself. */
 export function spoutCapabilities(source: Component["source"], resumes: boolean): SpoutCapabilities {
   const declared = source.kind === "builtin" ? findBuiltin("spout", source.name)?.input?.(source.options) : undefined;
-  return { hasProcesses: source.kind === "program", input: declared ?? (resumes ? "live" : "unknown") };
+  const isSorted = source.kind === "builtin" && source.options.sorted === true;
+  return { hasProcesses: source.kind === "program", input: declared ?? (resumes ? "live" : "unknown"), isSorted };
 }
 
 export function boltCapabilities(source: Component["source"]): BoltCapabilities {

@@ -4,6 +4,7 @@ import type { Bolt, Spout, Topology } from "../model/topology.ts";
 import { checkSharedFiles, checkSharedStdin } from "./builtin-use.ts";
 import { boltCapabilities, spoutCapabilities } from "./capabilities.ts";
 import type { Context, Declaration } from "./context.ts";
+import { readEventTimeSettings } from "./event-time-settings.ts";
 import { Wiring } from "./inputs.ts";
 import { resolveOutputs } from "./outputs.ts";
 import { findSecrets } from "./secrets.ts";
@@ -28,6 +29,7 @@ export async function resolveTopology(context: Context): Promise<Topology> {
   const outputs = new Map(declarations.map((declared) => [declared.name, resolveOutputs(declared, problems)]));
   const wiring = new Wiring(outputs, context);
   const topSettings = readSettings(top, [], problems);
+  const topEventTime = readEventTimeSettings(top, [], problems);
   const attempts = top.attempts ?? DEFAULT_ATTEMPTS;
   const spouts: Spout[] = [];
   const bolts: Bolt[] = [];
@@ -70,6 +72,7 @@ export async function resolveTopology(context: Context): Promise<Topology> {
         timeoutMs,
         afterCommit: spec.after_commit ?? false,
         idleInputMs: settings.idle_input ?? DEFAULT_IDLE_INPUT_MS,
+        ...readEventTimeSettings(spec, path, problems, topEventTime),
         batch: readBatch(spec, path, problems),
         concurrency: spec.concurrency ?? 1,
       });

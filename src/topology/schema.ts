@@ -100,6 +100,12 @@ const spoutSettings = {
 const boltSettings = {
   tick: about("The interval between a bolt's ticks. By default there are none.", duration),
   idle_input: about("How long an input may be silent before event time moves on without it. Default 1m.", duration),
+  idle_advance: about("Let event time follow the clock once all inputs have been silent for `idle_input`.", flag),
+  max_future: about(
+    "How far an event time may be ahead of the clock before its tuple is a dead letter. Default 1h.",
+    text("a duration such as 1h, or none", `^none$|${DURATION_PATTERN.source}`),
+  ),
+  timezone: about("The zone of event times that name none, such as Europe/Berlin. Default UTC.", anyText),
   timeout: about("How long a task may hold a tuple before the tuple fails. Default 30s.", duration),
 };
 

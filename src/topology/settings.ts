@@ -44,7 +44,7 @@ export function readBatch({ batch }: ComponentSpec, path: Path, problems: Proble
   return { size: batch.size, waitMs: readDuration(batch.wait, [...path, "batch", "wait"], problems) ?? 0 };
 }
 
-function readDuration(text: string, path: Path, problems: Problems): number | undefined {
+export function readDuration(text: string, path: Path, problems: Problems): number | undefined {
   const ms = parseDuration(text);
   if (ms === undefined) problems.add(path, explainDuration(text));
   return ms;

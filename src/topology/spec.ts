@@ -31,6 +31,9 @@ interface BoltSettings {
   tick?: Duration;
   timeout?: Duration;
   idle_input?: Duration;
+  idle_advance?: boolean;
+  max_future?: Duration | "none";
+  timezone?: string;
 }
 
 /** The settings at the top level of a topology, which apply to all of its components. */

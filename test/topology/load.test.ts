@@ -67,6 +67,9 @@ t.test("a topology gets its defaults and absolute paths", async (t) => {
     attempts: 3,
     afterCommit: false,
     idleInputMs: 60_000,
+    idleAdvance: false,
+    maxFutureMs: 3_600_000,
+    timezone: "UTC",
     batch: undefined,
     concurrency: 1,
   });

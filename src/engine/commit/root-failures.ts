@@ -22,6 +22,8 @@ const LOST_BY: Record<Failure["reason"], string> = {
   timeout: "timed out on",
   crash: "crashed while it had",
   refused: "could not send",
+  late: "rejected",
+  future: "rejected",
 };
 
 /** Roots of `source` were sent again from the start after a failure in `bolt`, while some bolt used state. */

@@ -14,6 +14,17 @@ export interface TimeInput {
   heldBack(): boolean;
 }
 
+export interface WatermarkSnapshot {
+  /** In seconds since 1970. It is null until the bolt has been sent one. */
+  readonly watermark: number | null;
+  /** The highest event time that the bolt has seen, less its lateness. It is null until it has seen one. */
+  readonly highest: number | null;
+  /** What keeps the watermark below `highest`: the name of a component, and the reason as the rest of a sentence. */
+  readonly heldBackBy: { readonly component: string; readonly reason: string } | null;
+  /** How many tuples of this run were late. */
+  readonly late: number;
+}
+
 interface Gauge extends TimeInput {
   readonly name: string;
   saved: number;

@@ -1,6 +1,7 @@
 import type { Histogram } from "../../base/histogram.ts";
 import type { ComponentSummary } from "../../model/summary.ts";
 import type { Answer, Origin } from "../../model/task.ts";
+import type { WatermarkSnapshot } from "../commit/watermark.ts";
 import type { BoltWorker } from "../tasks/bolt-worker.ts";
 import type { RunContext } from "../tasks/run-context.ts";
 import type { Worker } from "../tasks/worker.ts";
@@ -30,6 +31,8 @@ export interface ComponentSnapshot extends ComponentSummary {
   /** Its circuit breaker has found an outage, so the spouts are slowed. */
   readonly down: boolean;
   readonly stateful: boolean;
+  /** Set for a bolt on event time. */
+  readonly eventTime?: WatermarkSnapshot | undefined;
   readonly taskList: readonly TaskSnapshot[];
 }
 

@@ -20,9 +20,9 @@ export function loggingTuples(start: StartTask, components: ReadonlySet<string>,
           say(`acked ${idsText(ids)}`);
           events.ack(ids);
         },
-        fail(ids, error) {
+        fail(ids, error, rejection) {
           say(`failed ${idsText(ids)}`);
-          events.fail(ids, error);
+          events.fail(ids, error, rejection);
         },
       }),
     );

@@ -164,7 +164,7 @@ class ProgramTask implements Task {
       ready: (traits) => this.#isActive && events.ready(traits),
       emit: (emit) => (this.#isActive ? events.emit(emit) : undefined),
       ack: (ids) => this.#isActive && events.ack(ids),
-      fail: (ids, error) => this.#isActive && events.fail(ids, error),
+      fail: (ids, error, rejection) => this.#isActive && events.fail(ids, error, rejection),
       answered: (answer) => {
         this.#interrupted = false;
         if (this.#isActive) events.answered(answer);
