@@ -80,11 +80,14 @@ class WindowTest < HarnessCase
     assert_equal([[7, 10], [10]], bolt.restart(bolt.component.class.new).finish.map(&:last))
   end
 
-  def test_a_late_tuple_fails_without_a_late_stream
+  def test_a_late_tuple_is_rejected_without_a_late_stream
     bolt = windows(Lists::Tumbling.new(10))
     [20, 3].each { |time| feed(bolt, time) }
+    bolt.feed(["k", 21], ["k", 99], max_time: 50)
 
-    assert_match(/time is 3 and the watermark is 20.*lateness.*late_stream/, bolt.failed.first.error)
+    assert_equal [[["k", 3], :late, 3], [["k", 99], :future, 99]], bolt.rejected.map(&:to_a)
+    assert_match(/reason late.*time is 3/, bolt.failed.first.error)
+    assert_equal [["k", 20, 30, true, [20, 21]]], bolt.finish
   end
 
   def test_sessions_merge_but_do_not_touch

@@ -7,6 +7,20 @@ module Polybolt
   # A tuple cannot be sent. The message names the component, the stream and the field.
   class EmitError < Error; end
 
+  # Ends the processing of a tuple that is rejected for its event time. `reason` is "late" or "future".
+  class Rejection < Error
+    attr_reader :reason, :time
+
+    def initialize(reason, time)
+      super(reason)
+      @reason = reason
+      @time = time
+    end
+
+    # Ruby does not collect a backtrace for an exception that has one, and collecting it would cost more than a fold.
+    def backtrace = []
+  end
+
   # The host closed its end of a pipe. This is a SystemExit, so it prints nothing and a component's plain `rescue` does
   # not catch it.
   class HostGone < SystemExit; end

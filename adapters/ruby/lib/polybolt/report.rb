@@ -26,7 +26,13 @@ module Polybolt
       # Describes the exception and its causes as Ruby does, but leaves out the adapter's own stack frames.
       def traceback(error)
         chain = Enumerator.produce(error) { |effect| effect.cause or raise StopIteration }
-        chain.first(MAX_CAUSES).map { |link| describe(link) }.join("\ncaused by ")
+        description = chain.first(MAX_CAUSES).map { |link| describe(link) }.join("\ncaused by ")
+        [description, *error.instance_variable_get(:@polybolt_note)].join("\n")
+      end
+
+      # Gives an exception a line with which its traceback will end.
+      def add_note(error, note)
+        error.instance_variable_set(:@polybolt_note, text(note)) unless error.frozen?
       end
 
       private

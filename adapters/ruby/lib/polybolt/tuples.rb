@@ -36,4 +36,21 @@ module Polybolt
     def stream = @input_batch.source.stream
     def inspect = "#<#{self.class} #{component}/#{stream}, #{size} tuples>"
   end
+
+  # The inputs of one call of `process_many`, when other tuples of the same request were rejected.
+  class SelectedTuples < Tuples
+    def initialize(tuples, input_batch)
+      super(tuples.flat_map(&:values), tuples.size, input_batch)
+      @tuples = tuples
+    end
+
+    def each(&block)
+      return super unless block
+
+      @tuples.each(&block)
+      self
+    end
+
+    def [](index) = @tuples[index]
+  end
 end

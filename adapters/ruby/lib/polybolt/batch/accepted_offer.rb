@@ -29,10 +29,13 @@ module Polybolt
       end
 
       def durable? = Array(@offer["features"]).include?("state")
+      def event_time? = durable? && !@traits.spout? && @offer["features"].include?("event-time")
+      def timezone = @offer["timezone"]
       def concurrency = (@offer["concurrency"] unless @traits.spout?)
 
       def reply(codec)
-        features = { "state" => durable?, "concurrency" => concurrency, "process_many" => @traits.many? }
+        features = { "state" => durable?, "event-time" => event_time?, "concurrency" => concurrency,
+                     "process_many" => @traits.many? }
         role = @traits.spout? ? "spout" : "bolt"
         accepted = { "version" => VERSION, "codec" => codec, "role" => role, "hooks" => hooks }
         features.values.any? ? accepted.merge("features" => features.select { |_, on| on }.keys) : accepted

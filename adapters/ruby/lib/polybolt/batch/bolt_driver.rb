@@ -84,6 +84,7 @@ module Polybolt
         first, count, flat = request.values_at("id", "count", "values")
         return if count.zero?
 
+        @timer_service&.max_time = request["max_time"] if @accepted.event_time?
         HeapGrowth.grow_for(count)
         process_all(flat, count, InputBatch.new(source_of(request), request["task"], first, flat.size / count))
         nil

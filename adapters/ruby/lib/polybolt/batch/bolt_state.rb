@@ -11,7 +11,7 @@ module Polybolt
         use_state
         @timer_service ||= begin
           require_relative "../time/timer_service"
-          TimerService.new(@component, state_store, @accepted.clock)
+          TimerService.new(@component, state_store, @accepted)
         end
       end
 
@@ -21,9 +21,11 @@ module Polybolt
         case request["command"]
         when "checkpoint" then guarded { checkpoint } if @uses_state && @state_store
         when "timers" then firing { |fired| @timer_service.fire_by_wall_clock(&fired) }
-        when "watermark" then firing { |fired| @timer_service.fire_by_watermark(request["time"], &fired) }
+        when "watermark" then move_watermark(request["time"], request["reset"] && @accepted.event_time?)
         end
       end
+
+      def move_watermark(time, reset) = firing { |fired| @timer_service.fire_by_watermark(time, reset, &fired) }
 
       def checkpoint
         @channel.measure(:codec) do
@@ -32,7 +34,10 @@ module Polybolt
         end
       end
 
-      def restored(changed) = @timer_service&.restored(changed)
+      def restored(changed)
+        @timer_service&.restored(changed)
+        @open_windows&.restored(changed)
+      end
 
       def prepare_time
         check_saved_timers_and_windows if @state_store
@@ -66,11 +71,27 @@ module Polybolt
         settle_emits(guarded { yield fired })
       end
 
-      # Returns the object whose `process` or `process_many` gets the tuples.
+      # Returns the object whose `process` gets the tuples.
       def receiver = @timer_service&.event_time? ? @timer_service : @component
 
       def sync_for(request, error)
-        @timer_service ? super.merge(@timer_service.end_request) : super
+        return super unless @timer_service
+
+        sync = super.merge(@timer_service.end_request)
+        @accepted.event_time? && @timer_service.event_time? && !error ? sync.merge(event_time_keys(request)) : sync
+      end
+
+      # Returns what the feature `event-time` adds to the `sync` of a bolt on event time.
+      def event_time_keys(request)
+        windows = (@open_windows if @open_windows&.clock == :event)
+        case request["command"]
+        when "prepare"
+          { "on_event_time" => { "windows" => !windows.nil?, "late_stream" => !windows&.late_stream.nil?,
+                                 "lateness" => @timer_service.lateness } }
+        when "tuples" then { "late" => windows&.take_late_count&.nonzero? }.compact
+        when "watermark" then { "output_watermark" => windows ? windows.output_watermark : @timer_service.watermark }
+        else {}
+        end
       end
     end
   end

@@ -58,7 +58,7 @@ module Polybolt
             emit_buffer.seal(@auto_anchor ? id : UNTRACKED) if emit_buffer.unsealed != 0
             keep_emits unless staged.empty?
           rescue Recoverable => e
-            reject(e, input_batch)
+            e.is_a?(Rejection) ? reject(e) : fail_current(e, input_batch)
           end
           offset += stride
           id += 1
@@ -66,7 +66,12 @@ module Polybolt
         end
       end
 
-      def reject(error, input_batch)
+      def reject(rejection)
+        drop_emits
+        @lock.synchronize { @outbox.reject(@current, rejection.reason, rejection.time) if exclude_from_ack(@current) }
+      end
+
+      def fail_current(error, input_batch)
         drop_emits
         @lock.synchronize do
           open = exclude_from_ack(@current)

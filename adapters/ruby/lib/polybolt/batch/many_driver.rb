@@ -40,12 +40,30 @@ module Polybolt
         first = input_batch.id_at(0)
         @ids = first...(first + count)
         @current = [first, count]
-        error = settle_emits(guarded { receiver.process_many(Tuples.new(flat, count, input_batch)) })
+        error = settle_emits(guarded { process_batch(Tuples.new(flat, count, input_batch)) })
         @lock.synchronize { conclude(error, input_batch) }
       ensure
         @current = nil
         @ids = 0...0
         @settled.clear
+      end
+
+      def process_batch(tuples)
+        if @timer_service&.event_time?
+          @timer_service.observe_many(tuples) { |tup, time| reject_future(tup.id, time) }
+          tuples = without_rejected(tuples) unless @settled.empty?
+        end
+        @component.process_many(tuples) if tuples.size.positive?
+      end
+
+      def reject_future(id, time)
+        @lock.synchronize { @outbox.reject(id, "future", time) if first_outcome?(id) }
+      end
+
+      def without_rejected(tuples)
+        kept = tuples.reject { |tup| @settled.key?(tup.id) }
+        @current = IdRanges.from(kept.map(&:id))
+        SelectedTuples.new(kept, tuples.first.input_batch)
       end
 
       def conclude(error, input_batch)

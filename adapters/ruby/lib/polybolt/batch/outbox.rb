@@ -5,6 +5,8 @@ module Polybolt
     # Holds a bolt's emits, acks and fails until they are sent. An emit is first staged, so that it can be dropped if
     # its hook raises. `keep` then adds it to the messages that will be sent.
     class Outbox
+      MAX_INTEGER = 2**53
+
       # The staged emits, each with its anchor. This is always the same Array, so a loop can hold it in a variable.
       attr_reader :staged
 
@@ -39,10 +41,18 @@ module Polybolt
         @fails << { "command" => "fail", "ids" => ranges, "error" => error }.compact
       end
 
+      # Rejections with the same reason share one message.
+      def reject(id, reason, time)
+        message = @rejections[reason] ||= { "command" => "fail", "ids" => [], "reason" => reason, "times" => [] }
+        IdRanges.append(message["ids"], id, 1)
+        # A time far in the future may be too large for the codecs' integers.
+        message["times"] << (time.abs < MAX_INTEGER ? time : [time, Float::MAX].min.to_f)
+      end
+
       # Removes everything but the staged emits, and returns it as frames. Emits come before the acks of their anchors.
       def take(channel)
         messages = @messages
-        outcomes = @fails
+        outcomes = @fails.concat(@rejections.values)
         outcomes << { "command" => "ack", "ids" => @acks } unless @acks.empty?
         reset
         messages.flat_map { |message| message.frames(channel) } + outcomes.map { |outcome| channel.encode(outcome) }
@@ -55,6 +65,7 @@ module Polybolt
         @latest = {}
         @acks = []
         @fails = []
+        @rejections = {}
       end
 
       def message_for(emit)

@@ -9,11 +9,14 @@ module Polybolt
     # A checkpoint is taken whenever the bolt holds no tuple. A failure rolls the state back to the last checkpoint, and
     # the other inputs since then are fed again.
     class BoltHarness < Harness
-      # An input that failed. `error` is the backtrace, or nil if the bolt called `fail`.
+      # An input that failed. `error` is the backtrace, the reason for a rejection, or nil if the bolt called `fail`.
       Failure = Struct.new(:row, :error)
 
-      # A tuple that was fed. `outcome` is nil while the bolt holds it, and then :ack, :fail or :retry.
-      Input = Struct.new(:row, :from, :stream, :outcome, :error)
+      # An input that was rejected for its event time. `reason` is :late or :future, and `time` is in seconds.
+      Rejected = Struct.new(:row, :reason, :time)
+
+      # A tuple that was fed. `outcome` is nil while the bolt holds it, and then :ack, :fail, :reject or :retry.
+      Input = Struct.new(:row, :from, :stream, :outcome, :error, :max_time, :rejected)
 
       SOURCE = "source"
 
@@ -28,14 +31,17 @@ module Polybolt
 
       def acked = with_outcome(:ack).map(&:row)
       def held = with_outcome(nil).map(&:row)
-      def failed = with_outcome(:fail).map { |input| Failure.new(input.row, input.error) }
+      def failed = with_outcome(:fail, :reject).map { |input| Failure.new(input.row, input.error) }
+      def rejected = with_outcome(:reject).map(&:rejected)
 
       # Gives the bolt these rows, as one batch if it has `process_many`. Then the watermark follows their event times.
-      def feed(*rows, from: sources.keys.first, stream: DEFAULT_STREAM)
+      # A row whose event time is above `max_time` is rejected.
+      def feed(*rows, from: sources.keys.first, stream: DEFAULT_STREAM, max_time: nil)
         inputs = rows.map { |row| new_input(row, from.to_s, stream.to_s) }
+        inputs.each { |input| input.max_time = max_time&.to_f }
         @inputs.concat(inputs)
         new_rows do
-          (Traits.new(component).many? ? [inputs] : inputs.each_slice(1)).each { |group| deliver(group) }
+          groups(inputs).each { |group| deliver(group) }
           step("watermark", "time" => @event_time) if @event_time
         end
       end
@@ -61,7 +67,8 @@ module Polybolt
       private
 
       def sources = @context["source->stream->fields"]
-      def with_outcome(outcome) = collect.then { @inputs.select { |input| input.outcome == outcome } }
+      def groups(inputs) = Traits.new(component).many? ? [inputs] : inputs.each_slice(1)
+      def with_outcome(*outcomes) = collect.then { @inputs.select { |input| outcomes.include?(input.outcome) } }
 
       def start(bolt)
         @stateful = false
@@ -83,10 +90,14 @@ module Polybolt
         first = @deliveries.size
         @deliveries.concat(group)
         @unsaved.concat(group)
-        request("tuples", "id" => first, "comp" => group[0].from, "stream" => group[0].stream, "task" => 2,
-                          "count" => group.size, "values" => @channel.round_trip(group.flat_map(&:row)))
+        request("tuples", tuples_request(first, group))
         @event_time = [@event_time, @sync["event_time"]].compact.max unless any_failed?
         settle
+      end
+
+      def tuples_request(id, group)
+        { "id" => id, "comp" => group[0].from, "stream" => group[0].stream, "task" => 2, "count" => group.size,
+          "values" => @channel.round_trip(group.flat_map(&:row)), "max_time" => group[0].max_time }
       end
 
       def step(command, keys = {})
@@ -125,7 +136,7 @@ module Polybolt
       end
 
       def replay
-        again = @unsaved.reject { |input| input.outcome == :fail }
+        again = @unsaved.reject { |input| %i[fail reject].include?(input.outcome) }
         checkpoint
         redeliver(again)
       end
@@ -139,7 +150,17 @@ module Polybolt
 
       def receive(message)
         @stateful = true if message["command"] == "state"
+        return record_rejections(message) if message["reason"]
+
         %w[ack fail].include?(message["command"]) ? conclude(message) : super
+      end
+
+      def record_rejections(message)
+        inputs_in(message["ids"]).zip(message["times"]) do |input, time|
+          input.outcome = :reject
+          input.error = "rejected with the reason #{message["reason"]}: the tuple's event time is #{time}"
+          input.rejected = Rejected.new(input.row, message["reason"].to_sym, time)
+        end
       end
 
       # Records acks and fails. Inputs that failed together are retried one by one, to find the one that caused it.

@@ -17,18 +17,19 @@ module Polybolt
 
     # Acts as the host for one component in a unit test.
     class Harness
-      OFFER = { "features" => ["state"] }.freeze
+      OFFER = { "features" => %w[state event-time] }.freeze
 
       # `now` is the wall clock of timers and windows, in seconds.
       attr_reader :component, :now
 
       # `outputs` is a list of fields, or a Hash of such lists by stream. `task_ids` answers `need_task_ids`.
-      def initialize(component, outputs: [], conf: {}, context: {}, task_ids: [2], now: 0)
+      def initialize(component, outputs: [], conf: {}, context: {}, task_ids: [2], now: 0, timezone: nil)
         @channel = LoopbackChannel.new(task_ids)
         @conf = @channel.round_trip(conf)
         basics = { "componentid" => component.class.name || "component", "taskid" => 1 }
         @context = @channel.round_trip(basics.merge("stream->outputfields" => by_stream(outputs)).merge(context))
         @now = now.to_r
+        @offer = OFFER.merge("timezone" => timezone)
         @stored = {}
         @emits = []
         @reports = Hash.new { |reports, command| reports[command] = [] }
@@ -67,7 +68,7 @@ module Polybolt
 
       def start(component)
         @component = component
-        accepted = Batch::AcceptedOffer.new(component, OFFER, -> { @now })
+        accepted = Batch::AcceptedOffer.new(component, @offer, -> { @now })
         @driver = accepted.driver(@channel, @conf, @context)
         component.__send__(:polybolt_attach, @driver)
         request("restore", "entries" => @stored.flatten) unless @stored.empty?

@@ -34,6 +34,9 @@ module Polybolt
       end
     end
 
+    # Runs after a rollback, for a subclass that keeps something outside the saved tables.
+    def restored(_changed); end
+
     private
 
     def fold(id, tup)
@@ -75,10 +78,10 @@ module Polybolt
     def describe((key, start, stop), final) = @window_class.new(key, bound(start), bound(stop), final)
 
     # Returns the starts of the windows that hold a time or a tuple number, earliest first.
-    def starts_around(position)
-      first = (((position - @shape.span) / @shape.every) + 1) * @shape.every
-      first.step(position, @shape.every)
-    end
+    def starts_around(position) = first_start(position).step(position, @shape.every)
+
+    # Returns the start of the earliest window that ends after a time or a tuple number.
+    def first_start(position) = (((position - @shape.span) / @shape.every) + 1) * @shape.every
   end
 
   # Windows of a fixed number of tuples.
@@ -120,8 +123,12 @@ module Polybolt
 
   # Windows of a fixed length of time.
   class TimeWindows < OpenWindows
+    attr_reader :late_stream
+
     def initialize(...)
       super
+      @late_stream = @bolt.late_stream || nil
+      @late_count = 0
       @ends = Schedule.new(@accumulators, due: :last.to_proc, fire: method(:close))
       @service.add_window_ends(@ends)
     end
@@ -129,14 +136,43 @@ module Polybolt
     def add(tup)
       time = Seconds.to_micros(@service.now)
       watermark = @service.watermark
-      watermark && late?(time, Seconds.to_micros(watermark)) ? reject_late(tup) : add_at(@bolt.key(tup), time, tup)
+      watermark && late?(time, Seconds.to_micros(watermark)) ? reject_late(tup) : add_to(@bolt.key(tup), time, tup)
     end
+
+    # Returns the number of tuples that were emitted to `late_stream` since the last call.
+    def take_late_count = @late_count.tap { @late_count = 0 }
+
+    # No later result belongs to a window that starts before this time.
+    def output_watermark = bound(earliest_start(Seconds.to_micros(@service.watermark)))
 
     private
 
     def bound(micros) = Seconds.from_micros(micros)
 
-    def late?(time, watermark) = starts_around(time).first&.then { |start| start + @shape.span <= watermark }
+    def earliest_start(watermark) = first_start(watermark)
+
+    def late?(time, watermark)
+      start = first_start(time)
+      start <= time && start + @shape.span <= watermark
+    end
+
+    def add_to(key, time, tup)
+      add_at(key, time, tup)
+    rescue Recoverable => e
+      if @service.rejects?
+        Report.add_note(e, "#{name_windows(time)} of key #{Report.brief(key)} will lack this tuple " \
+                           "if it becomes a dead letter.")
+      end
+      raise
+    end
+
+    def name_windows(time)
+      first = first_start(time)
+      last = time - (time % @shape.every)
+      "The window#{"s" if last > first} from #{bound(first)} to #{bound(last + @shape.span)} (#{utc_text(first)})"
+    end
+
+    def utc_text(micros) = Time.at(0, micros, :usec).utc.strftime("%FT%T.%6N").sub(/\.?0*\z/, "Z")
 
     def add_at(key, time, tup)
       starts_around(time).each { |start| fold([key, start, start + @shape.span], tup) }
@@ -149,7 +185,11 @@ module Polybolt
     end
 
     def reject_late(tup)
-      return @bolt.emit(tup.values, stream: @bolt.late_stream) if @bolt.late_stream
+      if @late_stream
+        @bolt.emit(tup.values, stream: @late_stream)
+        return @late_count += 1
+      end
+      raise Rejection.new("late", @service.now) if @service.rejects?
 
       raise Error, "this tuple is late: its time is #{@service.now} and the watermark is #{@service.watermark}; " \
                    "raise `lateness`, or set `late_stream` to receive such tuples"
@@ -162,14 +202,26 @@ module Polybolt
       super
       # For each key, the start and end of its open sessions, in order.
       @spans = @service.state_store.table(:sessions)
+      # This finds the open session that starts first. It is built when the host first needs that.
+      @starts = nil
       return if !@service.event_time? || @bolt.respond_to?(:merge)
 
       raise Error, "#{@bolt.class} must define merge(earlier, later), since a tuple may join two event-time sessions"
     end
 
+    def restored(changed) = @starts&.restored(changed)
+
     private
 
     def late?(time, watermark) = time < watermark
+    def name_windows(time) = "The session at #{bound(time)} (#{utc_text(time)})"
+
+    def earliest_start(watermark)
+      @starts ||= Schedule.new(@accumulators, due: ->((_key, start)) { start })
+      [watermark, *@starts.earliest].min
+    end
+
+    def open_window(id, accumulator) = super.tap { @starts&.update(id) }
 
     def add_at(key, time, tup)
       spans = @spans[key] ||= []

@@ -15,8 +15,8 @@ module Polybolt
     attr_reader :map
 
     # `due` gives the time of a key in the map, in microseconds. `fire` is called with a key that is due, and must
-    # remove it from the map.
-    def initialize(map, due:, fire:)
+    # remove it from the map. A schedule that is only asked for its earliest time needs no `fire`.
+    def initialize(map, due:, fire: nil)
       @map = map
       @due = due
       @fire = fire
@@ -29,6 +29,9 @@ module Polybolt
 
       @heap.size > (2 * @map.size) + SPARE_HEAP_ENTRIES ? rebuild : push(key)
     end
+
+    # Call this after a rollback. `changed` has the keys of each map that may have changed.
+    def restored(changed) = changed[@map].each { |key| update(key) }
 
     # Returns the time of the key that is due first, or nil if the map is empty.
     def earliest

@@ -19,17 +19,8 @@ module Polybolt
       # Whole seconds are returned as an Integer.
       def from_micros(micros) = (micros % MICROS).zero? ? micros / MICROS : micros.fdiv(MICROS)
 
-      # Reads a Time or a number as an Integer or a Float. `name` says in the error what the value is.
-      def of(time, name)
-        return time.subsec.zero? ? time.to_i : time.to_f if time.is_a?(Time)
-        return time.integer? ? time : time.to_f if number?(time)
-
-        raise Error, "#{name} is #{Report.brief(time)}; give a number of seconds or a Time"
-      end
-
-      # Reads the result of the hook `event_time`.
-      def of_event(time)
-        seconds = of(time, "the result of event_time")
+      # Returns the result of the hook `event_time`, or raises if it is beyond the limit.
+      def check_event_time(seconds)
         return seconds if seconds.abs < MAX
 
         raise Error, "the result of event_time is #{seconds}, which is too far from 1970 to be a number of seconds; " \
@@ -49,8 +40,6 @@ module Polybolt
 
         raise Error, "#{name} is #{Report.brief(seconds)}; give #{least.zero? ? "0 or more" : "more than 0"} seconds"
       end
-
-      private
 
       def number?(value) = value.is_a?(Numeric) && value.real? && value.finite?
     end

@@ -2,6 +2,7 @@
 
 require_relative "schedule"
 require_relative "seconds"
+require_relative "time_reader"
 
 module Polybolt
   # Keeps a bolt's timers and its watermark, and fires timers and closes windows in order of time.
@@ -13,11 +14,16 @@ module Polybolt
 
     attr_reader :state_store
 
-    # `wall_clock` returns the seconds since the epoch.
-    def initialize(bolt, state_store, wall_clock)
+    # A tuple whose event time is above this is rejected. It is nil if the request sets no limit.
+    attr_writer :max_time
+
+    # `accepted` is the AcceptedOffer.
+    def initialize(bolt, state_store, accepted)
       @bolt = bolt
       @state_store = state_store
-      @wall_clock = wall_clock
+      @accepted = accepted
+      @wall_clock = accepted.clock
+      @reader = TimeReader.new(accepted.timezone)
       @event_time = bolt.respond_to?(:event_time, true)
       @metadata = state_store.table(:metadata)
       @times = state_store.table(:timers)
@@ -26,8 +32,11 @@ module Polybolt
       @schedules = { wall: [], event: [] }
       @schedules[clock] << @timers
       # The event time of the tuple or timer that is being handled, and the highest one in the current request.
-      @current = @highest = nil
+      @current = @highest = @max_time = nil
     end
+
+    # Whether the feature `event-time` is in force, with which the host takes rejected tuples.
+    def rejects? = @accepted.event_time?
 
     def event_time? = @event_time
     def clock = @event_time ? :event : :wall
@@ -39,7 +48,11 @@ module Polybolt
 
     def prepared
       @lateness = Seconds.duration(@bolt.lateness, "lateness", least: 0)
+      # A missing zone must stop the start. Found later, it would turn every tuple into a dead letter.
+      @reader.zone if @event_time
     end
+
+    def lateness = Seconds.from_micros(@lateness)
 
     # Windows close before the timers of the same time, so a timer at a window's end follows all its results.
     def add_window_ends(schedule) = @schedules[clock].unshift(schedule)
@@ -50,7 +63,7 @@ module Polybolt
       raise Error, "#{@bolt.class} must define on_timer(key, time)" unless @bolt.respond_to?(:on_timer, true)
       raise Error, "set_timer takes either at: or after:" if at.nil? == after.nil?
 
-      time = at ? Seconds.of(at, "at:") : from_now(after)
+      time = at ? @reader.read(at, "at:") : from_now(after)
       before = @times[key]
       @times[key] = time
       @timers.update(key) unless before && before <= time
@@ -58,23 +71,30 @@ module Polybolt
 
     def cancel_timer(key) = @times.delete(key)
 
-    # On event time the driver calls these two in place of the bolt's own, so that the event time is read first.
+    # On event time the driver calls this in place of the bolt's own, so that the event time is read first.
     def process(tup)
-      observe(tup)
+      time = @reader.read(@bolt.__send__(:event_time, tup), "the result of event_time")
+      raise Rejection.new("future", time) if @max_time && time > @max_time
+
+      observe(time)
       @bolt.process(tup)
     end
 
-    def process_many(tuples)
-      @current = tuples.map { |tup| observe(tup) }.max
-      @bolt.process_many(tuples)
+    # Reads the event times of a batch. Yields each tuple that is too far in the future, with its time.
+    def observe_many(tuples)
+      tuples.each do |tup|
+        time = @reader.read(@bolt.__send__(:event_time, tup), "the result of event_time")
+        @max_time && time > @max_time ? yield(tup, time) : observe(time)
+      end
+      @current = @highest
     end
 
     def fire_by_wall_clock(&block) = fire(:wall, Seconds.to_micros(wall_time), &block)
 
-    def fire_by_watermark(time, &block)
+    def fire_by_watermark(time, reset, &block)
       return unless @event_time
 
-      @metadata[:time] = time unless watermark && watermark >= time
+      @metadata[:time] = time if reset || !watermark || watermark < time
       fire(:event, Seconds.to_micros(watermark), &block)
     end
 
@@ -86,7 +106,7 @@ module Polybolt
     end
 
     def restored(changed)
-      @schedules.values.flatten.each { |schedule| changed[schedule.map].each { |key| schedule.update(key) } }
+      @schedules.values.flatten.each { |schedule| schedule.restored(changed) }
     end
 
     # Returns the keys `timer_in` and `event_time` for the `sync` that ends a request.
@@ -101,10 +121,9 @@ module Polybolt
 
     private
 
-    def observe(tup)
-      @current = Seconds.of_event(@bolt.__send__(:event_time, tup))
-      @highest = @current unless @highest && @highest >= @current
-      @current
+    def observe(time)
+      @current = Seconds.check_event_time(time)
+      @highest = time unless @highest && @highest >= time
     end
 
     def from_now(seconds)
