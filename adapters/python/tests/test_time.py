@@ -110,13 +110,14 @@ def test_window_shapes(window, times, expected):
     assert harness.values() == [[start, end, True, acc] for start, end, acc in expected]
 
 
-def test_a_late_tuple_fails_or_takes_the_late_stream():
+def test_a_late_tuple_is_rejected_or_takes_the_late_stream():
     strict, lenient = windowed(Tumbling(10)), windowed(Tumbling(10), late_stream="late")
     for harness in (strict, lenient):
         harness.feed([1], [10])
         harness.feed([9])
         assert harness.values() == [[0, 10, True, [1]]]
-    assert "its time is 9 and the watermark is 10" in strict.failed[3]
+    assert (strict.rejected, strict.acked) == ({3: "late"}, [1, 2])
+    assert "its event time is 9" in strict.failed[3]
     assert (lenient.values("late"), lenient.failed) == ([[9]], {})
 
 

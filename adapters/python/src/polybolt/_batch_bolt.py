@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from math import inf
 
 from ._alarm import ProgressAlarm
 from ._batch_outbox import BatchOutbox
@@ -37,6 +38,12 @@ class BatchBoltDriver(BoltDriver):
         super().__init__(bolt, channel, BatchOutbox, offer)
         if self.takes_batches:
             self.features.append("process_many")
+        self._has_event_time_feature = self.durable and "event-time" in offer["features"]
+        if self._has_event_time_feature:
+            self.features.append("event-time")
+        self._timezone: str = offer.get("timezone", "UTC")
+        # This maps the id of each tuple that the current request has rejected to the reason and its event time.
+        self._rejections: dict[int, tuple[str, float]] = {}
         self._hooks = [hook for hook in ("flush", "finish") if bolt._polybolt_defines(hook)]
         if "finish" not in self._hooks and super().needs_timer_service():
             self._hooks.append("finish")
@@ -53,9 +60,22 @@ class BatchBoltDriver(BoltDriver):
     def initialize(self) -> None:
         super().initialize()
         self._check_saved_timers_and_windows()
-        if self._timer_service is not None and self._timer_service.on_event_time:
-            self._timer_service.lateness()
-            self.process = self._timer_service.observing(self.process, many=self.takes_batches)
+        service = self._timer_service
+        if service is not None and service.on_event_time:
+            service.lateness()
+            self.process = self._observing_batches(service) if self.takes_batches else service.observing(self.process)
+
+    def _observing_batches(self, service: TimerService) -> Callable[[Batch], None]:
+        """Wraps `process_many` so that it gets, anchors to and settles only the tuples that were not rejected."""
+        process_many = self.process
+
+        def observe_and_process(batch: Batch) -> None:
+            kept = service.observe_batch(batch)
+            self._group = () if kept is None else kept._ids
+            if kept is not None:
+                process_many(kept)
+
+        return observe_and_process
 
     def _check_saved_timers_and_windows(self) -> None:
         """Refuses a bolt whose new code would silently drop the timers or windows that its old code saved."""
@@ -85,19 +105,37 @@ class BatchBoltDriver(BoltDriver):
             from ._timer_service import TimerService
 
             self.use_state()
-            self._timer_service = TimerService(self.bolt, self.store, self.wall_time, self.call, self.show_progress)
+            reject = self._reject if self._has_event_time_feature else None
+            self._timer_service = TimerService(
+                self.bolt, self.store, self.wall_time, self.call, self.show_progress, reject, self._timezone
+            )
         return self._timer_service
+
+    def _reject(self, tup_id: int, reason: str, event_time: float) -> None:
+        self._rejections[tup_id] = reason, event_time
+        self.needs_slow_path = True
 
     def handle(self, request: dict[str, Any]) -> None:
         with self.running_hooks() as answer:
             answer.update(self.sync(self._perform(request.get("command"), request)))
-            if self._timer_service is not None:
-                self._timer_service.end_request(answer)
+            service = self._timer_service
+            if service is not None:
+                service.end_request(answer)
+                if service.on_event_time and self._has_event_time_feature and "error" not in answer:
+                    if request["command"] == "prepare":
+                        answer["on_event_time"] = service.traits()
+                    elif request["command"] == "watermark":
+                        answer["output_watermark"] = service.output_watermark()
 
     def _perform(self, command: str | None, request: dict[str, Any]) -> str | None:
         service = self._timer_service
         if command == "tuples":
+            if service is not None and self._has_event_time_feature:
+                service.max_time = request.get("max_time", inf)
             (self._process_many if self.takes_batches else self._process)(request)
+            if self._rejections:
+                self.outbox.reject(self._rejections)
+                self._rejections.clear()
         elif command == "prepare":
             return self.call(self.initialize)
         elif command == "tick":
@@ -113,7 +151,9 @@ class BatchBoltDriver(BoltDriver):
         elif command == "timers" and service is not None:
             return service.fire_by_wall_clock()
         elif command == "watermark" and service is not None:
-            return service.fire_by_watermark(request["time"])
+            return service.fire_by_watermark(
+                request["time"], reset=self._has_event_time_feature and request.get("reset", False)
+            )
         return None
 
     def _checkpoint(self) -> None:
@@ -141,7 +181,11 @@ class BatchBoltDriver(BoltDriver):
         self._group = ids = batch._ids
         error = self.attempt_hook(self.process, batch)
         with self._outcome_lock:
-            if error is None and self.bolt.auto_ack and not self.outcomes:
+            if self._rejections:
+                self.conclude(
+                    [each for each in ids if each not in self._rejections], error, auto_ack=self.bolt.auto_ack
+                )
+            elif error is None and self.bolt.auto_ack and not self.outcomes:
                 self.commit_emits()
                 self.outbox.ack_range(ids[0], ids[-1] + 1)
             else:
@@ -239,14 +283,22 @@ class BatchBoltDriver(BoltDriver):
     def _end_call(self, tup_id: int, error: str | None) -> None:
         self.needs_slow_path = False
         auto_ack = self.bolt.auto_ack and not self.bolt._polybolt_holds_inputs
-        settles_alone = error is not None or not auto_ack or self.outcomes
+        is_rejected = tup_id in self._rejections
+        settles_alone = is_rejected or error is not None or not auto_ack or self.outcomes
         # Another thread may set `rang` at any moment. Reading it once makes both uses below agree.
         reports_progress = self._alarm.rang
         has_failed = (settles_alone or reports_progress) and self._fail_on_bad_key(tup_id + 1)
+        if is_rejected and (has_failed or error is not None):
+            # Only a failure makes the host roll the state back, so it takes the place of the rejection.
+            del self._rejections[tup_id]
+            is_rejected = False
         if settles_alone and not has_failed:
             self.outbox.ack_range(self._unacked, tup_id)
             self._unacked = tup_id + 1
-            self.conclude([tup_id], error, auto_ack=auto_ack)
+            if not is_rejected:
+                self.conclude([tup_id], error, auto_ack=auto_ack)
+            elif self.default_buffer or self.staged or self.outcomes:
+                self._drop_output_for(tup_id)
         elif self.default_buffer or self.staged:
             self.commit_emits(tup_id if self.bolt.auto_anchor else [])
         if reports_progress:
@@ -254,6 +306,12 @@ class BatchBoltDriver(BoltDriver):
             self._unacked = tup_id + 1
             self.outbox.send_progress()
             self._alarm.arm()
+
+    def _drop_output_for(self, rejected_id: int) -> None:
+        """Drops what a hook emitted for a rejected tuple, and any ack or fail that would settle the tuple twice."""
+        with self._outcome_lock:
+            self._take_outcomes([rejected_id])
+            self._release_outcomes(lost_emits=self._drop_emits())
 
     def _notice_alarm(self) -> None:
         self.needs_slow_path = True

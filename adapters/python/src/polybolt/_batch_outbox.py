@@ -69,6 +69,16 @@ class BatchOutbox(Outbox):
             message["error"] = error
         self._fails.append(message)
 
+    def reject(self, rejections: dict[int, tuple[str, float]]) -> None:
+        """Adds one `fail` for each reason. `rejections` maps ids, in rising order, to a reason and an event time."""
+        messages: dict[str, dict[str, Any]] = {}
+        for tup_id, (reason, time) in rejections.items():
+            if reason not in messages:
+                messages[reason] = {"command": "fail", "ids": [], "reason": reason, "times": []}
+            add_range(messages[reason]["ids"], tup_id, 1)
+            messages[reason]["times"].append(time)
+        self._fails += messages.values()
+
     def has_emits(self) -> bool:
         return bool(self._emits)
 

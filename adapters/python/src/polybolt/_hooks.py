@@ -72,6 +72,17 @@ class WindowHooks(BoltHooks, Protocol):
     def _polybolt_result(self, key: Any, start: float, end: float, final: bool, acc: Any) -> None: ...
 
 
+class Windows(Protocol):
+    """This is what the timer service needs from a bolt's open windows."""
+
+    by_count: bool
+
+    def output_watermark(self, watermark: float) -> float: ...
+    def allow_earlier_times(self) -> None: ...
+    def saved(self) -> None: ...
+    def restored(self, *, has_entries: bool) -> None: ...
+
+
 class SlidingSize(Protocol):
     length: int
     every: int

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
+import time
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from typing import TYPE_CHECKING, Any
 
 from ._entries import encode_key
+from ._reports import add_last_line
 from ._saved_shape import SavedShape, Shape
 from ._schedule import Schedule
 from ._seconds import from_micros, to_duration, to_micros
@@ -15,6 +18,7 @@ from ._state_store import EARLY_RESULTS, WINDOW_INDEX, WINDOWS
 
 if TYPE_CHECKING:
     from ._hooks import SlidingSize, WindowHooks
+    from ._state import State
     from ._timer_service import TimerService
     from ._tuple import Tuple
 
@@ -31,6 +35,22 @@ class _WindowEnds(Schedule):
         return from_micros(key[2]) if key in self.table else None
 
 
+class _SessionStarts(Schedule):
+    """Finds the earliest start of an open session. An entry stays valid while its session grows at the end."""
+
+    def __init__(self, accumulators: State, index: State) -> None:
+        self._index = index
+        super().__init__(accumulators, lambda *_: None)
+
+    def time_of(self, key: WindowId) -> float | None:
+        if key not in self.table:
+            spans = self._index.get(key[0], ())
+            at = bisect_left(spans, (key[1],))
+            if at == len(spans) or (key[0], key[1], spans[at][1]) not in self.table:
+                return None
+        return from_micros(key[1])
+
+
 class OpenWindows(ABC):
     """What all kinds of window share. A subclass decides which windows a tuple belongs to."""
 
@@ -40,14 +60,26 @@ class OpenWindows(ABC):
         self.accumulators = service.tables[WINDOWS]
         self.index = service.tables[WINDOW_INDEX]
         self._saved_shape = SavedShape(service.tables, shape)
-        self._by_count = shape.kind == "count"
+        self.by_count = shape.kind == "count"
         self._early = None if bolt.early is None else to_duration(bolt.early, "`early`")
         self._ends = _WindowEnds(self.accumulators, self.close)
         self.early_results = Schedule(service.tables[EARLY_RESULTS], self._give_early_result)
-        service.add_windows(self._ends, self.early_results, by_count=self._by_count)
+        service.add_windows(self, self._ends, self.early_results)
 
     @abstractmethod
     def add(self, tup: Tuple) -> None: ...
+
+    def output_watermark(self, watermark: float) -> float:
+        return watermark
+
+    def allow_earlier_times(self) -> None:  # noqa: B027
+        """Runs before the watermark is set back, after which tuples may arrive for windows that have closed."""
+
+    def saved(self) -> None:  # noqa: B027
+        """Runs after a checkpoint."""
+
+    def restored(self, *, has_entries: bool) -> None:  # noqa: B027
+        """Runs after the tables were restored, so that a subclass can update what it keeps outside them."""
 
     def fold(self, window: WindowId, tup: Tuple, initial: Any = ABSENT) -> None:
         """Opens the window if it is not open yet, with `initial` or else a new accumulator."""
@@ -61,7 +93,7 @@ class OpenWindows(ABC):
         self.accumulators[window] = folded
         if is_new:
             self._saved_shape.record()
-            if not self._by_count:
+            if not self.by_count:
                 self._ends.push(window, from_micros(window[2]), encode_key(window))
         if self._early is not None and window not in self.early_results.table:
             self.early_results.set(window, self.service.wall_time() + self._early)
@@ -74,20 +106,33 @@ class OpenWindows(ABC):
         self.early_results.table.pop(window, None)
         self._give_result(window, acc, final=True)
 
-    def reject_late(self, tup: Tuple) -> None:
-        if self.bolt.late_stream is None:
+    def handle_late(self, tup: Tuple) -> None:
+        if self.bolt.late_stream is not None:
+            self.bolt.emit(tup.values, stream=self.bolt.late_stream)
+            self.service.late_emits += 1
+        elif self.service.reject is not None:
+            self.service.reject(tup.id, "late", self.service.now())
+        else:
             raise LateTupleError(
                 f"this tuple is late: its time is {self.service.now()} and the watermark is {self.service.watermark}. "
                 "Raise `lateness` to wait longer, or set `late_stream` to emit such tuples"
             )
-        self.bolt.emit(tup.values, stream=self.bolt.late_stream)
+
+    def explain_loss(self, error: Exception, windows: str, start: int, key: Any) -> None:
+        """Adds a line to the error of a hook, which says what results will be incomplete."""
+        if self.service.reject is not None:
+            utc = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(start // 1_000_000))
+            key_text = json.dumps(key, ensure_ascii=False, default=str)
+            add_last_line(
+                error, f"The {windows} ({utc}) of key {key_text:.200} will lack this tuple if it becomes a dead letter."
+            )
 
     def _give_early_result(self, window: WindowId, _time: float) -> None:
         self._give_result(window, self.accumulators[window], final=False)
 
     def _give_result(self, window: WindowId, acc: Any, *, final: bool) -> None:
         key, start, end = window
-        first, last = (start, end) if self._by_count else (from_micros(start), from_micros(end))
+        first, last = (start, end) if self.by_count else (from_micros(start), from_micros(end))
         self.bolt._polybolt_result(key, first, last, final, acc)
 
 
@@ -108,11 +153,22 @@ class TimeWindows(OpenWindows):
     def add(self, tup: Tuple) -> None:
         length, starts = self._sliding.length, _starts_around(self._sliding, to_micros(self.service.now()))
         if starts and from_micros(starts[0] + length) <= self.service.watermark:
-            self.reject_late(tup)
+            self.handle_late(tup)
             return
         key = self.bolt.key(tup)
-        for start in starts:
-            self.fold((key, start, start + length), tup)
+        try:
+            for start in starts:
+                self.fold((key, start, start + length), tup)
+        except Exception as error:
+            self.explain_loss_from(error, starts, key)
+            raise
+
+    def explain_loss_from(self, error: Exception, starts: range, key: Any) -> None:
+        span = f"from {from_micros(starts[0])} to {from_micros(starts[-1] + self._sliding.length)}"
+        self.explain_loss(error, f"window {span}" if len(starts) == 1 else f"windows {span}", starts[0], key)
+
+    def output_watermark(self, watermark: float) -> float:
+        return from_micros(_starts_around(self._sliding, to_micros(watermark)).start)
 
 
 class CountWindows(OpenWindows):
@@ -145,11 +201,13 @@ class SessionWindows(OpenWindows):
     def __init__(self, bolt: WindowHooks, service: TimerService, gap: int) -> None:
         super().__init__(bolt, service, Shape("session", gap, None, _clock_of(service)))
         self._gap = gap
+        needs_starts = service.on_event_time and service.reject is not None
+        self._starts = _SessionStarts(self.accumulators, self.index) if needs_starts else None
 
     def add(self, tup: Tuple) -> None:
-        start = to_micros(self.service.now())
+        start = own_time = to_micros(self.service.now())
         if from_micros(start) < self.service.watermark:
-            self.reject_late(tup)
+            self.handle_late(tup)
             return
         key = self.bolt.key(tup)
         spans = self._spans_of(key)
@@ -165,7 +223,29 @@ class SessionWindows(OpenWindows):
             start, end = min(start, joined[0][0]), max(end, joined[-1][1])
         spans[first:after] = [(start, end)]
         window = key, start, end
-        self.fold(window, tup, self._join([(key, *span) for span in joined], window) if joined else ABSENT)
+        try:
+            self.fold(window, tup, self._join([(key, *span) for span in joined], window) if joined else ABSENT)
+        except Exception as error:
+            self.explain_loss(error, f"session at {from_micros(own_time)}", own_time, key)
+            raise
+        if self._starts is not None and (not joined or start < joined[0][0]):
+            self._starts.push(window, from_micros(start), encode_key(window))
+
+    def output_watermark(self, watermark: float) -> float:
+        return watermark if self._starts is None else min(watermark, self._starts.earliest())
+
+    def allow_earlier_times(self) -> None:
+        """Removes the closed sessions from the index, so that no tuple can join them."""
+        for key in list(self.index):
+            self.index[key] = [span for span in self.index[key] if (key, *span) in self.accumulators]
+
+    def saved(self) -> None:
+        if self._starts is not None:
+            self._starts.saved()
+
+    def restored(self, *, has_entries: bool) -> None:
+        if self._starts is not None:
+            self._starts.restored(has_entries=has_entries)
 
     def close(self, window: WindowId, acc: Any) -> None:
         key = window[0]

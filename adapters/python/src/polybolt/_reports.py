@@ -8,12 +8,18 @@ from .exceptions import StateError
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 _MAX_CHARACTERS = 1 << 20
+_LAST_LINE = "_polybolt_last_line"
 
 
 def sendable(text: str) -> str:
     if len(text) > _MAX_CHARACTERS:
         text = f"{text[:_MAX_CHARACTERS]}... ({len(text)} characters in all)"
     return text.encode(errors="backslashreplace").decode()
+
+
+def add_last_line(error: BaseException, line: str) -> None:
+    """Makes `describe` end with this line. `BaseException.add_note` would need Python 3.11."""
+    vars(error)[_LAST_LINE] = "\n" + line
 
 
 def describe(error: BaseException) -> str:
@@ -27,4 +33,4 @@ def describe(error: BaseException) -> str:
     while link is not None:
         link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(_PACKAGE)]
         link = link.__cause__ or link.__context__
-    return sendable("".join(report.format()).rstrip())
+    return sendable("".join(report.format()).rstrip()) + sendable(vars(error).pop(_LAST_LINE, ""))

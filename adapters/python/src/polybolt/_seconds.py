@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _MICROS = 1_000_000
 # Every adapter has this limit on event times. Up to it, a time in microseconds fits a 64-bit integer.
-_MAX_SECONDS = 4e12
+MAX_SECONDS = 4e12
 
 
 def to_micros(seconds: float) -> int:
@@ -30,7 +30,7 @@ def from_micros(micros: int) -> float:
 
 def round_to_micros(seconds: float) -> float:
     """A time beyond the limit, such as infinity, is returned as it is."""
-    return from_micros(to_micros(seconds)) if abs(seconds) < _MAX_SECONDS else seconds
+    return from_micros(to_micros(seconds)) if abs(seconds) < MAX_SECONDS else seconds
 
 
 def to_seconds(value: Any, name: str) -> float:
@@ -55,14 +55,8 @@ def to_duration(value: Any, name: str) -> float:
     return seconds
 
 
-def to_event_time(value: Any) -> float:
-    """Reads the result of the hook `event_time`."""
-    if (type(value) is int or type(value) is float) and abs(value) < _MAX_SECONDS:
-        return value
-    seconds = to_seconds(value, "the result of event_time")
-    if abs(seconds) >= _MAX_SECONDS:
-        raise ValueError(
-            f"the result of event_time is {seconds}, which is too far from 1970 to be a number of seconds. "
-            "If it is in microseconds or nanoseconds, divide it by 1e6 or 1e9"
-        )
-    return seconds
+def too_far_from_1970(event_time: float) -> ValueError:
+    return ValueError(
+        f"the result of event_time is {event_time}, which is too far from 1970 to be a number of seconds. "
+        "If it is in microseconds or nanoseconds, divide it by 1e6 or 1e9"
+    )

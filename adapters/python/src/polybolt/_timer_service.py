@@ -5,22 +5,25 @@ from __future__ import annotations
 from math import inf
 
 from ._schedule import Schedule
-from ._seconds import from_micros, round_to_micros, to_duration, to_event_time, to_micros, to_seconds
+from ._seconds import MAX_SECONDS, from_micros, round_to_micros, to_duration, to_micros, to_seconds, too_far_from_1970
 from ._state_store import METADATA, TIMERS
+from ._times import TimeReader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from ._hooks import BoltHooks
+    from ._hooks import BoltHooks, Windows
     from ._state_store import StateStore
+    from ._tuple import Batch, Tuple
 
 # The watermark's key in the metadata table.
 _WATERMARK = 0
 # At the end of input, timers may set further timers for this many rounds. Without a limit, a timer that always sets
 # another would keep the run from ending.
 _FINAL_ROUNDS = 100
+_EVENT_TIME = "the result of event_time"
 
 
 class TimerService:
@@ -33,7 +36,12 @@ class TimerService:
         wall_time: Callable[[], float],
         call_hook: Callable[..., str | None],
         show_progress: Callable[[], None],
+        reject: Callable[[int, str, float], None] | None,
+        timezone: str,
     ) -> None:
+        """`reject` takes a tuple's id, a reason and its time. It is None if the host lacks the feature `event-time`."""
+        self.reject = reject
+        self._read_time = TimeReader(timezone).read
         self._call_hook = call_hook
         self._show_progress = show_progress
         self._bolt = bolt
@@ -47,17 +55,22 @@ class TimerService:
         self.event_schedules: list[Schedule] = []
         self._own_clock_schedules = self.event_schedules if self.on_event_time else self.wall_schedules
         self._own_clock_schedules.append(self.timers)
+        self._windows: Windows | None = None
         self._window_ends: Schedule | None = None
         self._load_watermark()
         # The event time of the tuple or timer that is being handled.
         self._current: float | None = None
         # The highest event time among the tuples of the current request.
         self._highest = -inf
+        # A tuple of the current request is rejected if its event time is above this.
+        self.max_time = inf
+        # The number of tuples that the current request has emitted to the late stream.
+        self.late_emits = 0
 
-    def add_windows(self, ends: Schedule, early_results: Schedule, *, by_count: bool) -> None:
+    def add_windows(self, windows: Windows, ends: Schedule, early_results: Schedule) -> None:
         """Windows close before the timers of the same time, so a timer at a window's end follows all its results."""
-        self._window_ends = ends
-        if not by_count:
+        self._windows, self._window_ends = windows, ends
+        if not windows.by_count:
             self._own_clock_schedules.insert(0, ends)
         self.wall_schedules.append(early_results)
 
@@ -76,31 +89,72 @@ class TimerService:
             raise TypeError(f"{type(self._bolt).__name__} sets a timer, so it must define on_timer(self, key, time)")
         if at is None:
             at = from_micros(to_micros(self.now()) + to_micros(to_seconds(after, "`after`")))
-        self.timers.set(key, to_seconds(at, "`at`"))
+        self.timers.set(key, self._read_time(at, "`at`"))
 
     def cancel_timer(self, key: Any) -> None:
         self.timers.table.pop(key, None)
 
-    def observing(self, process: Callable[[Any], object], *, many: bool) -> Callable[[Any], object]:
-        """Wraps `process` or `process_many` so that it reads the event time first. A batch has its highest time."""
-        event_time = self._bolt.event_time
+    def observing(self, process: Callable[[Tuple], object]) -> Callable[[Tuple], None]:
+        """Wraps `process` so that it reads the event time first, and rejects a tuple that is too far in the future."""
+        event_time, read_time = self._bolt.event_time, self._read_time
 
-        def time_of(tup: Any) -> float:
-            return to_event_time(event_time(tup))
-
-        def observe_and_process(given: Any) -> None:
-            self._current = time = max(map(time_of, given)) if many else time_of(given)
+        def observe_and_process(tup: Tuple) -> None:
+            time = read_time(event_time(tup), _EVENT_TIME)
+            if time > self.max_time:
+                self._reject_future(tup.id, time)
+                return
+            if abs(time) >= MAX_SECONDS:
+                raise too_far_from_1970(time)
+            self._current = time
             if time > self._highest:
                 self._highest = time
-            process(given)
+            process(tup)
 
         return observe_and_process
 
+    def observe_batch(self, batch: Batch) -> Batch | None:
+        """Does the same for `process_many`, and returns the tuples that remain. A batch has their highest time."""
+        event_time, read_time, max_time = self._bolt.event_time, self._read_time, self.max_time
+        times = [read_time(event_time(tup), _EVENT_TIME) for tup in batch]
+        if max(times) > max_time:
+            kept = [index for index, time in enumerate(times) if time <= max_time]
+            for tup_id, time in zip(batch._ids, times):
+                if time > max_time:
+                    self._reject_future(tup_id, time)
+            if not kept:
+                return None
+            batch, times = batch._select(kept), [times[index] for index in kept]
+        farthest = max(times, key=abs)
+        if abs(farthest) >= MAX_SECONDS:
+            raise too_far_from_1970(farthest)
+        self._current = self._highest = max(times)
+        return batch
+
+    def _reject_future(self, tup_id: int, time: float) -> None:
+        assert self.reject is not None
+        # The time is sent as a float if it is very large, because the codecs cannot carry every integer.
+        self.reject(tup_id, "future", time if time < MAX_SECONDS else float(time))
+
+    def traits(self) -> dict[str, Any]:
+        """Returns `on_event_time` for the `sync` of `prepare`."""
+        windows = self._windows
+        return {
+            "windows": windows is not None and not windows.by_count,
+            "late_stream": windows is not None and getattr(self._bolt, "late_stream", None) is not None,
+            "lateness": self.lateness(),
+        }
+
+    def output_watermark(self) -> float:
+        """Returns a time before which no window starts that can still give a result. It needs a watermark."""
+        return self.watermark if self._windows is None else self._windows.output_watermark(self.watermark)
+
     def end_request(self, sync: dict[str, Any]) -> None:
-        """Adds `event_time` and `timer_in` to the `sync` that ends a request."""
+        """Adds `event_time`, `late` and `timer_in` to the `sync` that ends a request."""
         if self._highest > -inf:
             sync["event_time"] = from_micros(to_micros(self._highest) - to_micros(self.lateness()))
-        self._current, self._highest = None, -inf
+        if self.late_emits and self.reject is not None:
+            sync["late"] = self.late_emits
+        self._current, self._highest, self.late_emits = None, -inf, 0
         due = min(map(Schedule.earliest, self.wall_schedules), default=inf)
         if due < inf:
             sync["timer_in"] = max(0, due - self.wall_time())
@@ -111,17 +165,24 @@ class TimerService:
     def saved(self) -> None:
         for schedule in self.wall_schedules + self.event_schedules:
             schedule.saved()
+        if self._windows is not None:
+            self._windows.saved()
 
     def restored(self, *, has_entries: bool) -> None:
         self._load_watermark()
         for schedule in self.wall_schedules + self.event_schedules:
             schedule.restored(has_entries=has_entries)
+        if self._windows is not None:
+            self._windows.restored(has_entries=has_entries)
 
     def fire_by_wall_clock(self) -> str | None:
         return self._fire(self.wall_schedules, self.wall_time())
 
-    def fire_by_watermark(self, watermark: float) -> str | None:
-        if self.on_event_time and watermark > self.watermark:
+    def fire_by_watermark(self, watermark: float, *, reset: bool) -> str | None:
+        """Only `reset` can lower the watermark."""
+        if self.on_event_time and (reset or watermark > self.watermark):
+            if watermark < self.watermark and self._windows is not None:
+                self._windows.allow_earlier_times()
             self.tables[METADATA][_WATERMARK] = watermark
             self._load_watermark()
         return self._fire(self.event_schedules, self.watermark)

@@ -212,6 +212,12 @@ class Batch(_Received):
         column = self._values[self._origin.positions[field] :: self._width]
         return column if isinstance(column, list) else list(column)
 
+    def _select(self, indexes: list[int]) -> Batch:
+        """Returns a batch of only the tuples at these indexes. There must be at least one."""
+        width = self._width
+        values = [value for index in indexes for value in self._values[index * width : (index + 1) * width]]
+        return Batch(self._origin, [self._ids[index] for index in indexes], values)
+
     def __len__(self) -> int:
         return len(self._ids)
 

@@ -63,7 +63,7 @@ class Bolt(Component):
         raise NotImplementedError
 
     def event_time(self, tup: Tuple) -> Any:
-        """Hook: returns an input's time, as Unix seconds or a datetime.
+        """Hook: returns an input's time, as Unix seconds, ISO 8601 text, a datetime or a date.
 
         If a bolt defines it, timers and windows follow this time and not the wall clock.
         """

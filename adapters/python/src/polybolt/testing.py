@@ -13,6 +13,7 @@ from ._handshake import set_task_context
 from ._logging import LEVEL_NAMES, private_logger
 from ._loopback import Emit, HookError, LoopbackChannel, read_emits
 from ._seconds import from_micros, to_micros, to_seconds
+from ._times import TimeReader
 from .bolt import Bolt
 from .component import Component
 from .spout import Spout
@@ -31,7 +32,12 @@ def _by_stream(streams: Streams) -> dict[str, list[str]]:
 
 class _Harness:
     def __init__(
-        self, component: Component, outputs: Streams, conf: Mapping[str, Any] | None, task_ids: Sequence[int]
+        self,
+        component: Component,
+        outputs: Streams,
+        conf: Mapping[str, Any] | None,
+        task_ids: Sequence[int],
+        timezone: str = "UTC",
     ) -> None:
         self.emits: list[Emit] = []
         self.logs: list[tuple[str, str]] = []
@@ -45,7 +51,8 @@ class _Harness:
         context = {"taskid": 1, "componentid": type(component).__name__, "stream->outputfields": _by_stream(outputs)}
         set_task_context(component, dict(conf or {}), context)
         component.logger = private_logger(component)
-        self._driver = component._polybolt = component._polybolt_driver(self._channel, {"features": ["state"]})
+        offer = {"features": ["state", "event-time"], "timezone": timezone}
+        self._driver = component._polybolt = component._polybolt_driver(self._channel, offer)
 
     @property
     def state(self) -> dict[Any, Any]:
@@ -88,7 +95,8 @@ class BoltHarness(_Harness):
     """Runs a bolt in a unit test.
 
     `inputs` and `outputs` are lists of field names, or maps from a stream to its field names. The wall clock starts at
-    `now`, and moves only when the test calls `advance`.
+    `now`, and moves only when the test calls `advance`. `timezone` and `max_future` are as in a topology, with
+    `max_future` in seconds or None.
     """
 
     _driver: BatchBoltDriver
@@ -102,17 +110,24 @@ class BoltHarness(_Harness):
         conf: Mapping[str, Any] | None = None,
         now: Any = None,
         task_ids: Sequence[int] = (2,),
+        timezone: str = "UTC",
+        max_future: Any = 3600,
     ) -> None:
-        super().__init__(bolt, outputs, conf, task_ids)
+        super().__init__(bolt, outputs, conf, task_ids, timezone)
         self.acked: list[int] = []
         self.failed: dict[int, str | None] = {}
-        """Maps the id of each failed input to its traceback, or to None if the bolt called `fail`."""
-        self.now = int(time.time()) if now is None else to_seconds(now, "`now`")
+        """Maps the id of each failed or rejected input to its error, or to None if the bolt called `fail`."""
+        self.rejected: dict[int, str] = {}
+        """Maps the id of each rejected input to the reason, which is "late" or "future"."""
+        self._read_time = TimeReader(timezone).read
+        self.now = int(time.time()) if now is None else self._read_time(now, "`now`")
+        self._max_future = None if max_future is None else to_seconds(max_future, "`max_future`")
+        self._highest_time: float | None = None
         self._inputs = _by_stream(inputs)
         bolt.context["source->stream->fields"] = {"input": self._inputs}
         self._next_id = 1
         self._driver.wall_time = lambda: self.now
-        self._run("prepare")
+        self._lateness = self._run("prepare").get("on_event_time", {}).get("lateness", 0)
         self._driver.check_keys_after_each_call()
 
     def feed(
@@ -132,6 +147,8 @@ class BoltHarness(_Harness):
         groups = [numbered] if self._driver.takes_batches and rows else [[each] for each in numbered]
         times = [time for group in groups for time in self._process(group, source, stream)]
         if times:
+            highest = from_micros(to_micros(max(times)) + to_micros(self._lateness))
+            self._highest_time = highest if self._highest_time is None else max(highest, self._highest_time)
             self.watermark(max(times))
         return [tup_id for tup_id, _ in numbered]
 
@@ -154,13 +171,16 @@ class BoltHarness(_Harness):
 
     def watermark(self, time: Any) -> None:
         """Says that no more tuples from before this event time are expected."""
-        self._run("watermark", time=to_seconds(time, "a watermark"))
+        self._run("watermark", time=self._read_time(time, "a watermark"))
 
     def flush(self) -> None:
         self._run("flush")
 
     def finish(self) -> None:
+        """Ends the input. As in a real run, the watermark first moves to the highest event time that was fed."""
         self._run("flush")
+        if self._highest_time is not None:
+            self.watermark(self._highest_time)
         self._run("finish")
 
     def _process(self, group: list[tuple[int, Sequence[Any]]], source: str, stream: str) -> list[float]:
@@ -170,8 +190,12 @@ class BoltHarness(_Harness):
         """
         values = self._channel.as_received([value for _, row in group for value in row])
         emits, acks = len(self.emits), len(self.acked)
-        sync = self._ask("tuples", id=group[0][0], count=len(group), comp=source, stream=stream, task=0, values=values)
-        failed = [tup_id for tup_id, _ in group if tup_id in self.failed]
+        request = {"id": group[0][0], "count": len(group), "comp": source, "stream": stream, "task": 0}
+        if self._max_future is not None:
+            # A test may start its own clock at 0 and still feed present-day times, so the real clock counts too.
+            request["max_time"] = max(self.now, time.time()) + self._max_future
+        sync = self._ask("tuples", values=values, **request)
+        failed = [tup_id for tup_id, _ in group if tup_id in self.failed and tup_id not in self.rejected]
         raised = any(self.failed[tup_id] is not None for tup_id in failed)
         if not failed or not (raised or self._driver.uses_state):
             self._ask("checkpoint")
@@ -180,24 +204,30 @@ class BoltHarness(_Harness):
         if len(group) == 1:
             return []
         del self.emits[emits:], self.acked[acks:]
-        for tup_id in failed:
-            del self.failed[tup_id]
+        for tup_id, _ in group:
+            self.failed.pop(tup_id, None)
+            self.rejected.pop(tup_id, None)
         half = len(group) // 2
         return self._process(group[:half], source, stream) + self._process(group[half:], source, stream)
 
-    def _run(self, command: str, **keys: Any) -> None:
+    def _run(self, command: str, **keys: Any) -> dict[str, Any]:
         emits = len(self.emits)
         try:
-            self._ask(command, **keys)
+            sync = self._ask(command, **keys)
         except HookError:
             del self.emits[emits:]
             self._ask("restore", entries=[])
             raise
         self._ask("checkpoint")
+        return sync
 
     def _note(self, command: str, message: dict[str, Any]) -> None:
         if command == "ack":
             self.acked += from_ranges(message["ids"])
+        elif command == "fail" and "reason" in message:
+            for tup_id, event_time in zip(from_ranges(message["ids"]), message["times"]):
+                self.rejected[tup_id] = message["reason"]
+                self.failed[tup_id] = f"rejected with the reason {message['reason']}: its event time is {event_time}"
         elif command == "fail":
             self.failed.update(dict.fromkeys(from_ranges(message["ids"]), message.get("error")))
         else:

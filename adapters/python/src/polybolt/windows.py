@@ -69,7 +69,7 @@ class WindowBolt(Bolt):
 
     window: Sliding | Session
     late_stream: str | None = None
-    """The stream on which late tuples are emitted unchanged. Without it they fail."""
+    """The stream on which late tuples are emitted unchanged. Without it they become dead letters."""
     early: Any = None
     """If it is set, a window that has changed also gives a result that is not final, after this many seconds."""
 
