@@ -45,8 +45,8 @@ export class BoltDriver extends Driver {
     let result: unknown;
     this.#begin(input, this.#bolt.autoAnchor ? input.id : UNTRACKED);
     try {
-      if (this.timerService !== undefined && this.#bolt.eventTime) this.timerService.observe(input);
-      result = this.#bolt.process?.(input);
+      const isAccepted = this.timerService === undefined || !this.#bolt.eventTime || this.timerService.observe(input);
+      if (isAccepted) result = this.#bolt.process?.(input);
     } catch (error) {
       return this.#return(input, undefined, traceback(error));
     }
@@ -58,8 +58,11 @@ export class BoltDriver extends Driver {
     const whole = typeof firstId === "number" ? new IdRange(firstId, length) : firstId;
     this.#batch = batch;
     return this.#run(batch, this.#bolt.autoAnchor ? whole : UNTRACKED, () => {
-      if (this.timerService !== undefined && this.#bolt.eventTime) this.timerService.observeAll(batch);
-      return this.#bolt.processMany?.(batch);
+      if (this.timerService !== undefined && this.#bolt.eventTime) {
+        this.timerService.observeAll(batch.tuples());
+        if (batch.dropRejected() && this.#bolt.autoAnchor) this.#staged.anchor = batch.tuples().map(({ id }) => id);
+      }
+      return batch.length === 0 ? undefined : this.#bolt.processMany?.(batch);
     });
   }
 
@@ -93,6 +96,8 @@ export class BoltDriver extends Driver {
 
   settle(tuple: unknown, outcome: "ack" | "fail"): void {
     const input = asInput(tuple, outcome);
+    // The bolt cannot know that its windows have rejected a tuple, so settling that tuple is no mistake.
+    if (input.outcome === "late") return;
     if (input.outcome !== undefined) {
       this.#warnOnce("A tuple was acked or failed twice. Only the first time counts.");
       return;
@@ -168,7 +173,7 @@ export class BoltDriver extends Driver {
     } else {
       input.outcome = "fail";
     }
-    this.#report(input, error);
+    this.#report(input, error && (this.timerService?.explainFailure(input, error) ?? error));
   }
 
   #endBatch(batch: InputBatch, error: string | undefined): void {

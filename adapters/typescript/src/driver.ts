@@ -13,6 +13,10 @@ export interface Connection {
   readonly context: Context;
   /** This is true if the host saves the component's state in checkpoints. */
   readonly stateIsSaved: boolean;
+  /** This is true if the protocol feature `event-time` is in force. */
+  readonly hasEventTimeFeature: boolean;
+  /** The IANA name of the zone in which a time with no zone is read. The default is UTC. */
+  readonly timezone: string | undefined;
   readonly sendsMetrics: boolean;
   readonly concurrency: number;
   /** Returns the time of the wall clock, in seconds. */

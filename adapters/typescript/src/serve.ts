@@ -19,7 +19,14 @@ interface Handshake {
   conf: Conf;
   context: Context;
   pidDir?: string;
-  polybolt?: { versions?: number[]; codecs?: string[]; features?: string[]; concurrency?: number; profile?: boolean };
+  polybolt?: {
+    versions?: number[];
+    codecs?: string[];
+    features?: string[];
+    concurrency?: number;
+    profile?: boolean;
+    timezone?: string;
+  };
 }
 
 let underTest = false;
@@ -61,10 +68,13 @@ async function serve(subject: ComponentWithRole): Promise<string | undefined> {
 
   if (pidDir) writeFileSync(join(pidDir, String(process.pid)), "");
 
+  const isOffered = (feature: string) => codec !== undefined && offer?.features?.includes(feature) === true;
   const connection: Connection = {
     conf,
     context,
-    stateIsSaved: codec !== undefined && offer?.features?.includes("state") === true,
+    stateIsSaved: isOffered("state"),
+    hasEventTimeFeature: isOffered("state") && isOffered("event-time"),
+    timezone: offer?.timezone,
     sendsMetrics: codec !== undefined || conf["polybolt.metrics"] !== false,
     concurrency: (codec && offer?.concurrency) ?? 1,
     now: () => Date.now() / 1000,

@@ -14,7 +14,7 @@ export interface Batch<Fields = Record<string, Value>> extends Iterable<Tuple<Fi
 
 export class InputBatch implements Batch {
   readonly firstId: InputId;
-  readonly length: number;
+  length: number;
   /** The batch's tuples. They are created only if the bolt asks for them, because columns need none. */
   inputs: Input[] | undefined;
   readonly #rows: Rows;
@@ -39,9 +39,18 @@ export class InputBatch implements Batch {
 
   column(field: string): Value[] {
     const { values, width } = this.#rows;
+    if (this.inputs && this.length * width < values.length) return this.inputs.map((input) => input.get(field));
     const column: Value[] = [];
     for (let i = this.#rows.columnOf(field); i < values.length; i += width) column.push(values[i]);
     return column;
+  }
+
+  /** Removes the tuples that have been rejected. Returns true if there were any. */
+  dropRejected(): boolean {
+    const { length } = this;
+    this.inputs = this.tuples().filter((input) => input.outcome !== "future");
+    this.length = this.inputs.length;
+    return this.length < length;
   }
 
   holds(input: Input): boolean {

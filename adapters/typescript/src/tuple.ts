@@ -48,10 +48,13 @@ export class Rows {
   }
 }
 
+/** A tuple is rejected if its window has closed (`late`), or if its time is too far ahead of the clock (`future`). */
+export type RejectionReason = "late" | "future";
+
 /** Implements a tuple as a view of one row of `Rows`, so that no values are copied for it. */
 export class Input implements Tuple {
   readonly id: InputId;
-  outcome: "ack" | "fail" | undefined;
+  outcome: "ack" | "fail" | RejectionReason | undefined;
   readonly #rows: Rows;
   readonly #start: number;
 

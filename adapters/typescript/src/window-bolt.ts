@@ -57,7 +57,7 @@ export class Session implements WindowShape {
 export abstract class WindowBolt<Accumulator = unknown, Fields = Record<string, Value>> extends Bolt<Fields> {
   readonly [HAS_WINDOWS] = true;
   abstract window: WindowShape;
-  /** Late tuples are emitted unchanged on this stream. Without it they fail. */
+  /** Late tuples are emitted unchanged on this stream. Without it they become dead letters. */
   declare lateStream?: string;
   /** If it is set, a window that has changed also gives a result that is not final, after this many seconds. */
   declare early?: number;

@@ -58,7 +58,7 @@ export function launch(t, files, env = {}) {
 /** Starts a bolt or spout with this class body, and prepares it. `wire` is `classic` or a codec. */
 export async function start(t, wire, base, body, offer = {}, entries = undefined) {
   const imports =
-    'import { Bolt, Float, Spout, Tumbling, WindowBolt } from "polybolt/adapter"; import { once } from "node:events";';
+    'import { Bolt, Float, Session, Sliding, Spout, Tumbling, WindowBolt } from "polybolt/adapter"; import { once } from "node:events";';
   const host = launch(t, { "subject.mjs": `${imports} new (class extends ${base} {${body}})().run();` });
   await host.handshake(wire === "classic" ? undefined : [wire], offer);
   if (entries) await host.ask({ command: "restore", entries });

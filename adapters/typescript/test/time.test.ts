@@ -83,7 +83,7 @@ t.test("a tuple joins the last session if the wall clock was set back", async (t
   t.strictSame(bolt.emitted(), [["k", 0, 10, true, [1, 2]]]);
 });
 
-t.test("sliding windows do not drift, and a late tuple fails", async (t) => {
+t.test("sliding windows do not drift, and a late tuple is rejected", async (t) => {
   const bolt = await windowed(new Sliding(0.2, 0.1), { eventTime });
   await bolt.feed(...at(0.3, 0.25));
   await bolt.watermark(0.3);
@@ -94,7 +94,7 @@ t.test("sliding windows do not drift, and a late tuple fails", async (t) => {
     ["k", 0.2, 0.4, true, [0.3, 0.25]],
     ["k", 0.3, 0.5, true, [0.3]],
   ]);
-  t.match(bolt.failed, [{ error: /time is 0.29.*watermark is 0.3.*lateness.*lateStream/ }]);
+  t.strictSame([bolt.rejected, bolt.failed], [[{ values: ["k", 0.29], reason: "late", time: 0.29 }], []]);
 });
 
 t.test("sessions merge, and late tuples go to their stream", async (t) => {

@@ -16,7 +16,12 @@ export function acceptance({ role, component }: ComponentWithRole, codec: Codec,
   const isConcurrent = bolt && connection.concurrency > 1;
   const endsOnTime = bolt && (bolt.eventTime || timeFeature(bolt) === "windows");
   const hooks = { flush: bolt?.flush || isConcurrent, finish: bolt?.finish || endsOnTime };
-  const features = { state: connection.stateIsSaved, concurrency: isConcurrent, process_many: bolt?.processMany };
+  const features = {
+    state: connection.stateIsSaved,
+    "event-time": connection.hasEventTimeFeature,
+    concurrency: isConcurrent,
+    process_many: bolt?.processMany,
+  };
   return {
     version: 1,
     codec: codec.name,

@@ -29,13 +29,16 @@ export class BoltHandler implements Handler {
     const driver = this.#driver;
     if (!driver.connection.stateIsSaved || timeFeature(this.#bolt) === undefined) return;
     const { TimerService } = await import("../time/timer-service.ts");
-    driver.timerService = new TimerService(this.#bolt, driver.store, driver.connection.now);
+    driver.timerService = new TimerService(this.#bolt, driver.store, driver.connection);
   }
 
   async answer(request: Request): Promise<object> {
     if (request.command !== "tuples" && request.command !== "heartbeat") await this.drain();
+    const { timerService } = this.#driver;
+    timerService?.beginRequest(request);
     const error = await this.#perform(request);
-    return { ...this.#driver.syncKeys(error), ...this.#driver.timerService?.endRequest() };
+    for (const message of timerService?.rejections.take() ?? []) this.#outbox.flush(message);
+    return { ...this.#driver.syncKeys(error), ...timerService?.endRequest(request) };
   }
 
   async drain(): Promise<void> {
@@ -60,7 +63,7 @@ export class BoltHandler implements Handler {
       case "timers":
         return this.#fire(driver.timerService?.fireByWallClock());
       case "watermark":
-        return this.#fire(driver.timerService?.fireByWatermark(request.time));
+        return this.#fire(driver.timerService?.fireByWatermark(request.time, request.reset));
       case "restore":
         return attempt(() => driver.store.restore(request.entries ?? []));
       case "checkpoint":

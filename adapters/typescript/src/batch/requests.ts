@@ -9,13 +9,14 @@ export interface Tuples {
   task: number;
   count: number;
   values: Value[];
+  max_time?: number;
 }
 
 export type Request =
   | Tuples
   | { command: "prepare" | "heartbeat" | "flush" | "finish" | "activate" | "deactivate" | "checkpoint" | "timers" }
   | { command: "tick"; seconds: number }
-  | { command: "watermark"; time: number }
+  | { command: "watermark"; time: number; reset?: boolean }
   | { command: "restore"; entries?: Entries }
   | { command: "next"; count: number }
   | { command: "ack" | "fail"; ids: number[] };

@@ -34,8 +34,8 @@ class Cell {
 export class Table<Value = unknown> {
   /** While this is true, the caller may keep the objects that it gets. Each checkpoint then checks them for changes. */
   callerMayKeep = false;
-  /** This is called for each key whose value a restore has replaced. */
-  onRestore: ((key: Key) => void) | undefined;
+  /** These are called for each key whose value a restore has replaced. */
+  readonly restoreListeners: ((key: Key) => void)[] = [];
   readonly #text: StoredText;
   /** This is false if the host saves no state. The table then keeps no list of touched keys. */
   readonly #tracking: boolean;
@@ -205,7 +205,7 @@ export class Table<Value = unknown> {
     if (cell.value === ABSENT) this.#insert(cell);
     cell.value = UNREAD;
     if (this.#kept.has(cell)) cell.value = overwrite(this.#kept.get(cell), this.#read(cell));
-    this.onRestore?.(sharedKey(cell.key));
+    for (const listener of this.restoreListeners) listener(sharedKey(cell.key));
   }
 
   #encodeValue({ key, value }: Cell): string | null {

@@ -3,7 +3,9 @@ import { idsIn } from "../batch/id-ranges.ts";
 import type { Request } from "../batch/requests.ts";
 import type { Context } from "../context.ts";
 import { Outputs } from "../outputs.ts";
-import { type Time, toSeconds } from "../time/seconds.ts";
+import type { Time } from "../time/seconds.ts";
+import { TimeReader } from "../time/time-reader.ts";
+import type { RejectionReason } from "../tuple.ts";
 import { readEscapes } from "../values/escapes.ts";
 import type { Emittable, Value } from "../values/value.ts";
 import {
@@ -23,6 +25,18 @@ export interface BoltTestOptions extends TestOptions {
   readonly sources?: Readonly<Record<string, Streams>>;
   /** The time at which the wall clock of timers and windows starts. The default is 0. */
   readonly now?: Time;
+  /** The zone in which a time with no zone is read, as in a topology. The default is UTC. */
+  readonly timezone?: string;
+  /** A tuple whose event time is above this is rejected. By default there is no such limit. */
+  readonly maxTime?: Time;
+}
+
+/** An input that a real run makes a dead letter at once, because of its event time. */
+export interface Rejection {
+  readonly values: Value[];
+  readonly reason: RejectionReason;
+  /** The event time, in seconds. */
+  readonly time: number;
 }
 
 export interface Failure {
@@ -47,6 +61,9 @@ export class BoltHarness extends Harness {
   /** The values of the inputs that were acked. */
   readonly acked: Value[][] = [];
   readonly failed: Failure[] = [];
+  readonly rejected: Rejection[] = [];
+  readonly #times: TimeReader;
+  readonly #maxTime: number | undefined;
   readonly #bolt: TestableBolt;
   readonly #sources: Record<string, Streams>;
   /** The values of all inputs so far. An input's id is its index in this list plus 1. */
@@ -59,11 +76,13 @@ export class BoltHarness extends Harness {
     return harness;
   }
 
-  private constructor(bolt: TestableBolt, { inputs, sources, now = 0 }: BoltTestOptions) {
+  private constructor(bolt: TestableBolt, { inputs, sources, now = 0, timezone, maxTime }: BoltTestOptions) {
     super(bolt);
     this.#bolt = bolt;
     this.#sources = { ...(inputs && { source: inputs }), ...sources };
-    this.clock = toSeconds(now, "now");
+    this.#times = new TimeReader(timezone);
+    this.#maxTime = maxTime === undefined ? undefined : this.#times.read(maxTime, "maxTime");
+    this.clock = this.#times.read(now, "now");
   }
 
   /** Processes tuples one by one, or as one batch if the bolt has `processMany`. */
@@ -91,6 +110,7 @@ export class BoltHarness extends Harness {
         task: 2,
         count: batch.length,
         values: batch.flat(),
+        max_time: this.#maxTime,
       });
     }
   }
@@ -107,7 +127,7 @@ export class BoltHarness extends Harness {
 
   /** Moves the watermark forward, and fires the timers and closes the windows that are then due. */
   watermark(time: Time): Promise<void> {
-    return this.#step({ command: "watermark", time: toSeconds(time, "A watermark") });
+    return this.#step({ command: "watermark", time: this.#times.read(time, "A watermark") });
   }
 
   flush(): Promise<void> {
@@ -119,9 +139,14 @@ export class BoltHarness extends Harness {
     return this.#step({ command: "finish" });
   }
 
-  protected receive({ command, ids, error, anchors, counts }: Message, tuples: Emitted[]): void {
+  protected receive({ command, ids, error, reason, times, anchors, counts }: Message, tuples: Emitted[]): void {
     if (command === "ack") for (const values of this.#inputsIn(ids)) this.acked.push(values);
-    if (command === "fail") for (const values of this.#inputsIn(ids)) this.failed.push({ values, error });
+    if (command === "fail") {
+      for (const [index, values] of this.#inputsIn(ids).entries()) {
+        if (reason === undefined) this.failed.push({ values, error });
+        else this.rejected.push({ values, reason, time: times[index] });
+      }
+    }
     if (command !== "emit") return;
     const inputs = anchors.map((anchor) =>
       anchor === null ? null : this.#inputsIn(Array.isArray(anchor) ? anchor : [anchor, 1]),

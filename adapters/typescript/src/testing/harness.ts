@@ -5,6 +5,7 @@ import type { Conf, Context } from "../context.ts";
 import type { ComponentWithRole } from "../hooks.ts";
 import { ByteQueue } from "../io/byte-queue.ts";
 import { LOG_LEVELS, type LogLevel } from "../options.ts";
+import type { RejectionReason } from "../tuple.ts";
 import { readEscapes } from "../values/escapes.ts";
 import type { Value } from "../values/value.ts";
 
@@ -42,6 +43,8 @@ export interface Message {
   replay?: string;
   ids: number[];
   error?: string;
+  reason?: RejectionReason;
+  times: number[];
   done?: boolean;
   msg: string;
   level: number;
@@ -91,7 +94,7 @@ export abstract class Harness {
 
   protected async start(
     role: ComponentWithRole["role"],
-    options: TestOptions,
+    options: TestOptions & { readonly timezone?: string },
     sources: Record<string, Streams>,
   ): Promise<void> {
     const componentid = this.#component.constructor.name || role;
@@ -108,6 +111,8 @@ export abstract class Harness {
       conf: options.conf ?? {},
       context,
       stateIsSaved: true,
+      hasEventTimeFeature: true,
+      timezone: options.timezone,
       sendsMetrics: true,
       concurrency: 1,
       now: () => this.clock,

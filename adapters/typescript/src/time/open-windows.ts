@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import type { WindowHooks, WindowShape } from "../hooks.ts";
 import { checkedKey, type Key } from "../state/keys.ts";
 import type { Table } from "../state/table.ts";
@@ -30,6 +31,9 @@ export interface WindowEntry {
   readonly panes: OpenWindow[];
 }
 
+/** `add` returns this for a tuple that is late. */
+export const LATE = Symbol("late");
+
 export type EntryKey = readonly Key[];
 
 export interface WindowTables {
@@ -43,6 +47,8 @@ export interface WindowTables {
  */
 export abstract class OpenWindows implements Scheduled {
   readonly clock: Clock;
+  /** The last tuple for which `start`, `fold` or `merge` threw, and a sentence on the windows that will lack it. */
+  lastFailure: { readonly tuple: Tuple<unknown>; readonly explanation: string } | undefined;
   protected readonly bolt: WindowHooks;
   protected readonly shape: WindowShape;
   protected readonly table: Table<WindowEntry>;
@@ -52,6 +58,11 @@ export abstract class OpenWindows implements Scheduled {
   readonly #savedShape: SavedShape;
   readonly #early: number | undefined;
   readonly #earlyResults: Timers;
+  /**
+   * Counts the closed windows that are still at the front of an entry's list. They are removed together, because
+   * removing them one by one from a long list would take quadratic time.
+   */
+  readonly #closed = new Map<WindowEntry, number>();
 
   constructor(bolt: WindowHooks, { windows, metadata }: WindowTables, earlyResults: Timers) {
     this.bolt = bolt;
@@ -62,11 +73,23 @@ export abstract class OpenWindows implements Scheduled {
     this.#savedShape = new SavedShape(metadata, windows, this.shape, this.clock);
     this.#early = bolt.early === undefined ? undefined : toDuration(bolt.early, "early");
     this.#earlyResults = earlyResults;
-    this.ends = new Schedule(windows, ({ panes }) => panes[0]?.end ?? Number.POSITIVE_INFINITY);
+    this.ends = new Schedule(windows, (entry) => this.firstOpen(entry)?.end ?? Number.POSITIVE_INFINITY);
   }
 
   /** The times are in seconds. If the tuple fills a count window, it returns what the hook `result` returned. */
   abstract add(tuple: Tuple<unknown>, time: number, watermark: number): unknown;
+
+  /** No later result belongs to a window that starts before the time that this returns. Both times are in seconds. */
+  outputWatermark(watermark: number): number {
+    return watermark;
+  }
+
+  /** Call this before a tuple is added, and before the state is saved or restored. */
+  dropClosed(): void {
+    if (this.#closed.size === 0) return;
+    for (const [{ panes }, count] of this.#closed) panes.splice(0, count);
+    this.#closed.clear();
+  }
 
   earliest(): number | undefined {
     const end = this.ends.earliest()?.time;
@@ -84,11 +107,16 @@ export abstract class OpenWindows implements Scheduled {
   }
 
   async giveEarlyResults(entryKey: Key): Promise<void> {
+    this.dropClosed();
     for (const window of this.table.get(entryKey)?.panes ?? []) {
       if (!window.changed) continue;
       window.changed = false;
       await this.#giveResult(entryKey as EntryKey, window, false);
     }
+  }
+
+  protected firstOpen(entry: WindowEntry): OpenWindow | undefined {
+    return entry.panes[this.#closed.get(entry) ?? 0];
   }
 
   protected keyOf(tuple: Tuple<unknown>): Key {
@@ -117,7 +145,14 @@ export abstract class OpenWindows implements Scheduled {
   /** Closes the first window of an entry, and returns what the hook `result` returned. */
   protected closeFirst(entryKey: EntryKey): unknown {
     const entry = this.table.get(entryKey) as WindowEntry;
-    const window = entry.panes.shift() as OpenWindow;
+    const closed = (this.#closed.get(entry) ?? 0) + 1;
+    const window = entry.panes[closed - 1];
+    if (closed < entry.panes.length) {
+      this.#closed.set(entry, closed);
+    } else {
+      this.#closed.delete(entry);
+      entry.panes.length = 0;
+    }
     if (entry.panes.length === 0) this.#earlyResults.cancel(entryKey);
     if (this.isNeeded(entry)) this.ends.update(entryKey);
     else this.table.delete(entryKey);
@@ -129,13 +164,12 @@ export abstract class OpenWindows implements Scheduled {
     return entry.panes.length > 0;
   }
 
-  protected rejectLate(tuple: Tuple<unknown>, time: number, watermark: number): void {
-    const stream = this.bolt.lateStream;
-    if (stream === undefined) {
-      const advice = "Raise the bolt's lateness, or name a stream for late tuples in lateStream (late_stream).";
-      throw new RangeError(`The tuple is late: its time is ${time}, and the watermark is ${watermark}. ${advice}`);
-    }
-    this.bolt.emit(tuple.values, { stream });
+  /** `windows` names the windows that will lack the tuple, and `start` is where they start, in microseconds. */
+  protected noteFailure(tuple: Tuple<unknown>, key: Key, windows: string, start: number): void {
+    const date = new Date(start / 1000).toISOString().replace(".000Z", "Z");
+    const name = typeof key === "string" ? JSON.stringify(key) : inspect(key, { breakLength: Infinity, compact: true });
+    const explanation = `The ${windows} (${date}) of key ${name} will lack this tuple if it becomes a dead letter.`;
+    this.lastFailure = { tuple, explanation };
   }
 
   #giveResult([key]: EntryKey, { start, end, accumulator }: OpenWindow, final: boolean): unknown {

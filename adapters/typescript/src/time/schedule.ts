@@ -36,7 +36,7 @@ export class Schedule<Value> {
   constructor(table: Table<Value>, dueTime: (value: Value) => number) {
     this.#table = table;
     this.#dueTime = dueTime;
-    table.onRestore = (key) => this.update(key);
+    table.restoreListeners.push((key) => this.update(key));
     this.#rebuild();
   }
 

@@ -3,16 +3,21 @@
 import { inspect } from "node:util";
 import { Float } from "../values/value.ts";
 
-/** Seconds since the epoch, or a `Date`. */
-export type Time = number | bigint | Float | Date;
+/** Seconds since the epoch, a `Date`, or ISO 8601 text. */
+export type Time = number | bigint | Float | Date | string;
 
 /** Every adapter has this limit on event times. Up to it, a time in microseconds fits a 64-bit integer. */
 const MAX_SECONDS = 4e12;
 
-/** Reads a number of seconds or a `Date`. `what` says in the error what the value is. */
+/** Converts a number of any type, or a `Date`, to seconds. Any other value gives NaN. */
+export function secondsOrNaN(time: unknown): number {
+  if (typeof time === "number" || typeof time === "bigint" || time instanceof Float) return Number(time);
+  return time instanceof Date ? time.getTime() / 1000 : Number.NaN;
+}
+
+/** Reads a number of seconds. `what` says in the error what the value is. */
 export function toSeconds(time: unknown, what: string): number {
-  const isNumeric = typeof time === "number" || typeof time === "bigint" || time instanceof Float;
-  const seconds = isNumeric ? Number(time) : time instanceof Date ? time.getTime() / 1000 : Number.NaN;
+  const seconds = secondsOrNaN(time);
   if (!Number.isFinite(seconds)) throw new TypeError(`${what} must be a number of seconds, not ${inspect(time)}.`);
   return seconds;
 }
@@ -24,10 +29,9 @@ export function toDuration(value: unknown, what: string): number {
   return seconds;
 }
 
-/** Reads the result of the hook `eventTime`. */
-export function toEventTime(time: unknown): number {
-  const seconds = toSeconds(time, "The result of eventTime()");
-  if (Math.abs(seconds) < MAX_SECONDS) return seconds;
+/** Throws if the result of the hook `eventTime` is beyond the limit. */
+export function checkEventTime(seconds: number): void {
+  if (Math.abs(seconds) < MAX_SECONDS) return;
   throw new RangeError(
     `The result of eventTime() is ${seconds}, which is too far from 1970 to be a number of seconds. ` +
       "If it is in microseconds or nanoseconds, divide it by 1e6 or 1e9.",

@@ -1,12 +1,16 @@
-import { type BoltHooks, hasWindows } from "../hooks.ts";
+import type { Request } from "../batch/requests.ts";
+import type { Connection } from "../driver.ts";
+import { type BoltHooks, hasWindows, type WindowHooks } from "../hooks.ts";
 import type { TimerOptions } from "../options.ts";
 import type { Key } from "../state/keys.ts";
 import type { StateStore } from "../state/state-store.ts";
 import type { Table } from "../state/table.ts";
-import type { Tuple } from "../tuple.ts";
-import type { OpenWindows, WindowEntry } from "./open-windows.ts";
+import type { Input, Tuple } from "../tuple.ts";
+import { LATE, type OpenWindows, type WindowEntry } from "./open-windows.ts";
+import { Rejections } from "./rejections.ts";
 import type { Scheduled } from "./schedule.ts";
-import { addSeconds, toDuration, toEventTime, toMicros, toSeconds } from "./seconds.ts";
+import { addSeconds, checkEventTime, toDuration, toMicros, toSeconds } from "./seconds.ts";
+import { TimeReader } from "./time-reader.ts";
 import { Timers } from "./timers.ts";
 import { openWindowsFor } from "./window-kinds.ts";
 
@@ -22,7 +26,10 @@ export type Firing = () => unknown;
 
 /** Keeps a bolt's timers and its watermark, and fires timers and closes windows in order of time. */
 export class TimerService {
+  readonly rejections = new Rejections();
   readonly #bolt: BoltHooks;
+  readonly #hasEventTimeFeature: boolean;
+  readonly #times: TimeReader;
   readonly #store: StateStore;
   readonly #wallTime: () => number;
   readonly #metadata: Table<unknown>;
@@ -33,8 +40,16 @@ export class TimerService {
   #current: number | undefined;
   /** The highest event time among the tuples of the current request. */
   #highest = NO_TIME;
+  /** The current request's limit on event times. */
+  #maxTime = Number.POSITIVE_INFINITY;
+  /** The number of tuples that the current request has emitted on the bolt's `lateStream`. */
+  #lateEmits = 0;
+  /** The lateness that `start` has checked. It stays 0 if the bolt's setting is invalid and `prepare` fails. */
+  #startLateness = 0;
 
-  constructor(bolt: BoltHooks, store: StateStore, wallTime: () => number) {
+  constructor(bolt: BoltHooks, store: StateStore, { now: wallTime, hasEventTimeFeature, timezone }: Connection) {
+    this.#hasEventTimeFeature = hasEventTimeFeature;
+    this.#times = new TimeReader(timezone);
     this.#bolt = bolt;
     this.#store = store;
     this.#wallTime = wallTime;
@@ -45,7 +60,7 @@ export class TimerService {
 
   /** Reads the bolt's settings, which `prepare` may have made. */
   start(): void {
-    this.#lateness();
+    this.#startLateness = this.#lateness();
     if (hasWindows(this.#bolt)) {
       const tables = { windows: this.#store.ownTable<WindowEntry>("W"), metadata: this.#metadata };
       this.#windows = openWindowsFor(this.#bolt, tables, this.#earlyResults);
@@ -56,7 +71,7 @@ export class TimerService {
     const { at, after } = options ?? {};
     if (!this.#bolt.onTimer) throw new TypeError("A bolt that sets timers must define onTimer(key, time).");
     if ((at === undefined) === (after === undefined)) throw new TypeError("setTimer takes either { at } or { after }.");
-    const time = at === undefined ? addSeconds(this.#now(), toSeconds(after, "after")) : toSeconds(at, "at");
+    const time = at === undefined ? addSeconds(this.#now(), toSeconds(after, "after")) : this.#times.read(at, "at");
     if (time === NO_TIME) throw new RangeError("There is no event time yet for { after } to count from. Use { at }.");
     this.#timers.set(key, time);
   }
@@ -65,31 +80,53 @@ export class TimerService {
     this.#timers.cancel(key);
   }
 
-  /** Reads the event time of a tuple that is about to be processed. */
-  observe(tuple: Tuple<unknown>): void {
-    this.#current = toEventTime(this.#bolt.eventTime?.(tuple));
-    this.#highest = Math.max(this.#highest, this.#current);
+  /** Reads the event time of a tuple that is about to be processed. Returns false if it rejects the tuple. */
+  observe(input: Input): boolean {
+    const time = this.#times.read(this.#bolt.eventTime?.(input), "The result of eventTime()");
+    if (time > this.#maxTime) {
+      this.rejections.add(input, "future", time);
+      return false;
+    }
+    checkEventTime(time);
+    this.#current = time;
+    this.#highest = Math.max(this.#highest, time);
+    return true;
   }
 
   /** Reads the event times of a batch. The batch as a whole has the highest of them. */
-  observeAll(batch: Iterable<Tuple<unknown>>): void {
-    for (const tuple of batch) this.observe(tuple);
+  observeAll(inputs: readonly Input[]): void {
+    for (const input of inputs) this.observe(input);
     this.#current = this.#highest;
   }
 
   addToWindows(tuple: Tuple<unknown>): unknown {
-    return this.#windows?.add(tuple, this.#now(), this.#watermark);
+    this.#windows?.dropClosed();
+    const result = this.#windows?.add(tuple, this.#now(), this.#watermark);
+    return result === LATE ? this.#handleLate(tuple as Input) : result;
   }
 
-  /** Returns the keys `timer_in` and `event_time` for the `sync` that ends a request. */
-  endRequest(): { timer_in?: number; event_time?: number } {
-    const due = earliest(this.#onClock("wall"))?.time;
-    const highest = this.#highest;
+  /** Adds to a tuple's error which windows will lack the tuple, if a hook of those windows threw. */
+  explainFailure(input: Input, error: string): string {
+    const failure = this.#windows?.lastFailure;
+    return this.#hasEventTimeFeature && failure?.tuple === input ? `${error}\n${failure.explanation}` : error;
+  }
+
+  beginRequest(request: Request): void {
+    const maxTime = this.#hasEventTimeFeature && request.command === "tuples" ? request.max_time : undefined;
+    this.#maxTime = maxTime ?? Number.POSITIVE_INFINITY;
     this.#highest = NO_TIME;
+    this.#lateEmits = 0;
+  }
+
+  /** Returns the keys about time for the `sync` that ends a request. */
+  endRequest(request: Request): object {
+    this.#windows?.dropClosed();
     this.#current = undefined;
+    const due = earliest(this.#onClock("wall"))?.time;
     return {
       ...(due !== undefined && { timer_in: Math.max(0, due - this.#wallTime()) }),
-      ...(highest !== NO_TIME && { event_time: addSeconds(highest, -this.#lateness()) }),
+      ...(this.#highest !== NO_TIME && { event_time: addSeconds(this.#highest, -this.#lateness()) }),
+      ...(this.#hasEventTimeFeature && this.#bolt.eventTime && this.#eventTimeKeys(request)),
     };
   }
 
@@ -97,8 +134,9 @@ export class TimerService {
     return this.#fire("wall", this.#wallTime());
   }
 
-  fireByWatermark(time: number): Iterable<Firing> {
-    if (this.#bolt.eventTime && time > this.#watermark) this.#metadata.set("watermark", time);
+  fireByWatermark(time: number, reset = false): Iterable<Firing> {
+    const moves = time > this.#watermark || (reset && this.#hasEventTimeFeature);
+    if (this.#bolt.eventTime && moves) this.#metadata.set("watermark", time);
     return this.#fire("event", this.#watermark);
   }
 
@@ -116,6 +154,32 @@ export class TimerService {
 
   get #watermark(): number {
     return this.#bolt.eventTime ? ((this.#metadata.peek("watermark") as number | undefined) ?? NO_TIME) : NO_TIME;
+  }
+
+  /** Returns the keys of a `sync` that belong to the protocol feature `event-time`. */
+  #eventTimeKeys({ command }: Request): object {
+    if (command === "watermark") {
+      return { output_watermark: this.#windows?.outputWatermark(this.#watermark) ?? this.#watermark };
+    }
+    if (command !== "prepare") return this.#lateEmits > 0 ? { late: this.#lateEmits } : {};
+    const windows = this.#windows?.clock === "event";
+    const hasLateStream = hasWindows(this.#bolt) && this.#bolt.lateStream !== undefined;
+    return { on_event_time: { windows, late_stream: hasLateStream, lateness: this.#startLateness } };
+  }
+
+  #handleLate(input: Input): void {
+    const stream = (this.#bolt as WindowHooks).lateStream;
+    if (stream !== undefined) {
+      this.#bolt.emit(input.values, { stream });
+      this.#lateEmits++;
+    } else if (this.#hasEventTimeFeature && input.outcome === undefined) {
+      this.rejections.add(input, "late", this.#now());
+    } else {
+      throw new RangeError(
+        `The tuple is late: its time is ${this.#now()}, and the watermark is ${this.#watermark}. ` +
+          "Raise the bolt's lateness, or name a stream for late tuples in lateStream (late_stream).",
+      );
+    }
   }
 
   #lateness(): number {

@@ -1,8 +1,17 @@
 // The three kinds of window, each of which decides which windows a tuple belongs to.
 import type { WindowHooks } from "../hooks.ts";
 import type { Tuple } from "../tuple.ts";
-import { type OpenWindow, OpenWindows, returned, type WindowEntry, type WindowTables } from "./open-windows.ts";
-import { exactUnit, toMicros } from "./seconds.ts";
+import {
+  type EntryKey,
+  LATE,
+  type OpenWindow,
+  OpenWindows,
+  returned,
+  type WindowEntry,
+  type WindowTables,
+} from "./open-windows.ts";
+import { Schedule } from "./schedule.ts";
+import { exactUnit, fromMicros, toMicros } from "./seconds.ts";
 import type { Timers } from "./timers.ts";
 
 /** Checks the bolt's settings and hooks, and returns the windows of the kind that it asks for. */
@@ -24,7 +33,7 @@ export function openWindowsFor(bolt: WindowHooks, tables: WindowTables, earlyRes
 
 /** Windows of a fixed length of time. */
 class TimeWindows extends OpenWindows {
-  add(tuple: Tuple<unknown>, time: number, watermark: number): void {
+  add(tuple: Tuple<unknown>, time: number, watermark: number): unknown {
     const unit = exactUnit(toMicros(time));
     const position = Math.round(time * (1e6 / unit));
     const length = this.shape.length / unit;
@@ -32,18 +41,28 @@ class TimeWindows extends OpenWindows {
     // The window with the number n starts at n * every. If `every` is longer than `length`, none may hold the tuple.
     const first = Math.floor((position - length) / every) + 1;
     const count = Math.floor(position / every) + 1 - first;
-    if (count > 0 && (first * every + length) * unit <= toMicros(watermark)) {
-      this.rejectLate(tuple, time, watermark);
-      return;
-    }
+    if (count > 0 && (first * every + length) * unit <= toMicros(watermark)) return LATE;
     const key = this.keyOf(tuple);
-    for (let i = 0; i < count; i++) {
-      const start = (first + i) * every;
-      const entryKey = [key, start * unit];
-      const entry =
-        this.table.get(entryKey) ?? this.addEntry(entryKey, [this.openWindow(start * unit, (start + length) * unit)]);
-      this.fold(entryKey, entry.panes[0], tuple);
+    try {
+      for (let i = 0; i < count; i++) {
+        const start = (first + i) * every;
+        const entryKey = [key, start * unit];
+        const entry =
+          this.table.get(entryKey) ?? this.addEntry(entryKey, [this.openWindow(start * unit, (start + length) * unit)]);
+        this.fold(entryKey, entry.panes[0], tuple);
+      }
+    } catch (error) {
+      const [start, end] = [first * every * unit, ((first + count - 1) * every + length) * unit];
+      const windows = `${count === 1 ? "window" : "windows"} from ${fromMicros(start)} to ${fromMicros(end)}`;
+      this.noteFailure(tuple, key, windows, start);
+      throw error;
     }
+    return undefined;
+  }
+
+  override outputWatermark(watermark: number): number {
+    const { length, every } = this.shape;
+    return fromMicros((Math.floor((toMicros(watermark) - length) / every) + 1) * every);
   }
 }
 
@@ -72,22 +91,47 @@ class CountWindows extends OpenWindows {
 
 /** Windows that end when their key has had no tuple for the length of the gap. */
 class SessionWindows extends OpenWindows {
-  add(tuple: Tuple<unknown>, time: number, watermark: number): void {
-    let start = toMicros(time);
-    if (start < toMicros(watermark)) {
-      this.rejectLate(tuple, time, watermark);
-      return;
+  /** Orders the entries by the start of their first session. It is built when it is first needed. */
+  #starts: Schedule<WindowEntry> | undefined;
+
+  add(tuple: Tuple<unknown>, time: number, watermark: number): unknown {
+    const start = toMicros(time);
+    if (start < toMicros(watermark)) return LATE;
+    const key = this.keyOf(tuple);
+    try {
+      return this.#addAt(start, [key], tuple);
+    } catch (error) {
+      this.noteFailure(tuple, key, `session at ${fromMicros(start)}`, start);
+      throw error;
     }
-    const entryKey = [this.keyOf(tuple)];
+  }
+
+  override outputWatermark(watermark: number): number {
+    this.#starts ??= new Schedule(this.table, (entry) => this.firstOpen(entry)?.start ?? Number.POSITIVE_INFINITY);
+    const start = this.#starts.earliest()?.time;
+    return start === undefined ? watermark : Math.min(watermark, fromMicros(start));
+  }
+
+  protected override closeFirst(entryKey: EntryKey): unknown {
+    try {
+      return super.closeFirst(entryKey);
+    } finally {
+      if (this.table.has(entryKey)) this.#starts?.update(entryKey);
+    }
+  }
+
+  #addAt(time: number, entryKey: EntryKey, tuple: Tuple<unknown>): void {
     const sessions = (this.table.get(entryKey) ?? this.addEntry(entryKey, [])).panes;
     // If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
-    if (this.clock === "wall") start = Math.max(start, sessions.at(-1)?.start ?? start);
+    const start = this.clock === "wall" ? Math.max(time, sessions.at(-1)?.start ?? time) : time;
+    const firstStart = sessions[0]?.start;
     const end = start + this.shape.length;
     const index = countEndedBy(sessions, start);
     if (index === sessions.length || sessions[index].start >= end) sessions.splice(index, 0, this.openWindow(start));
     const [session, next] = [sessions[index], sessions[index + 1]];
     session.start = Math.min(session.start, start);
     session.end = Math.max(session.end, end);
+    if (sessions[0].start !== firstStart) this.#starts?.update(entryKey);
     if (next !== undefined && next.start < session.end) {
       session.accumulator = returned(this.bolt.merge?.(session.accumulator, next.accumulator), "merge");
       session.end = next.end;
