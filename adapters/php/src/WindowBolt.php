@@ -4,10 +4,12 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
+use Polybolt\Internal\Handshake;
 use Polybolt\Internal\HostConnection;
 use Polybolt\Internal\Time\CountWindows;
 use Polybolt\Internal\Time\OpenWindows;
 use Polybolt\Internal\Time\SessionWindows;
+use Polybolt\Internal\Time\SlicedWindows;
 use Polybolt\Internal\Time\TimerService;
 use Polybolt\Internal\Time\TimeWindows;
 use Polybolt\Internal\WindowHooks;
@@ -40,7 +42,7 @@ abstract class WindowBolt extends Bolt implements WindowHooks, WindowOpener
         return null;
     }
 
-    /** @return mixed One accumulator for two sessions that a tuple has joined. */
+    /** @return mixed One accumulator for two sessions that a tuple has joined, or two slices of a sliding window. */
     public function merge(mixed $earlier, mixed $later)
     {
         throw new \LogicException(get_debug_type($this) . ' does not define merge.');
@@ -68,7 +70,9 @@ abstract class WindowBolt extends Bolt implements WindowHooks, WindowOpener
         $shape = $window->shape($service->clock());
         return $this->windows = match ($shape->kind) {
             'count' => new CountWindows($host->store, $service, $this, $shape, $this->early),
-            'time' => new TimeWindows($host->store, $service, $this, $shape, $this->early, $this->lateStream),
+            'time' => $shape->length > $shape->every && Handshake::defines($this, 'merge')
+                ? new SlicedWindows($host->store, $service, $this, $shape, $this->early, $this->lateStream)
+                : new TimeWindows($host->store, $service, $this, $shape, $this->early, $this->lateStream),
             'session' => new SessionWindows($host->store, $service, $this, $shape, $this->early, $this->lateStream),
         };
     }

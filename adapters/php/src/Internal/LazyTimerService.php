@@ -74,6 +74,7 @@ final class LazyTimerService
     {
         if (\count($changed) > 1) {
             $this->service()->restored($changed);
+            $this->windows?->restored($changed);
         }
     }
 
@@ -86,7 +87,10 @@ final class LazyTimerService
     /** @return iterable<\Closure> */
     public function fireByWatermark(int|float $time, bool $reset): iterable
     {
-        return $this->eventTimeService?->fireByWatermark($time, $reset) ?? [];
+        if ($reset) {
+            yield from $this->windows?->beforeWatermarkReset() ?? [];
+        }
+        yield from $this->eventTimeService?->fireByWatermark($time, $reset) ?? [];
     }
 
     /** @return array<string, bool|int|float>|null The key `on_event_time` for the `sync` of `prepare`. */
@@ -137,6 +141,12 @@ final class LazyTimerService
             throw new \UnexpectedValueException(
                 "The saved state has open windows, but $name is not a WindowBolt. Change the bolt back, or run with"
                     . ' --fresh to start over.'
+            );
+        }
+        if ($count(StoredWindows::SLICES) > 0 && !Handshake::defines($this->bolt, 'merge')) {
+            throw new \UnexpectedValueException(
+                "The saved state has slices of sliding windows, but $name does not define merge. Define it again, or"
+                    . ' run with --fresh to start over.'
             );
         }
         if ($this->service->timers->earliest() !== null && !Handshake::defines($this->bolt, 'onTimer')) {

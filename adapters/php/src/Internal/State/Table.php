@@ -140,6 +140,18 @@ abstract class Table
         return isset(self::$saved[$this->id][$slot]) ? Value::decode(self::$saved[$this->id][$slot]) : null;
     }
 
+    /**
+     * Returns a copy of an entry that exists. It does not make the value live, so the next checkpoint need not save it.
+     *
+     * @internal
+     */
+    public function copyOf(string $slot): mixed
+    {
+        return \array_key_exists($slot, $this->live)
+            ? Value::copy($this->live[$slot])
+            : Value::decode(self::$saved[$this->id][$slot]);
+    }
+
     /** Makes the slot's value live. Returns false if the table does not have the slot. */
     protected function load(int|string $slot): bool
     {

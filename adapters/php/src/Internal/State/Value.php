@@ -32,6 +32,12 @@ final class Value
         };
     }
 
+    /** Returns a copy that shares no object with the value. */
+    public static function copy(mixed $value): mixed
+    {
+        return self::decode(self::encode($value));
+    }
+
     public static function unknownFormat(): \UnexpectedValueException
     {
         return new \UnexpectedValueException(

@@ -19,8 +19,7 @@ abstract class OpenWindows
 {
     protected readonly Schedule $earlyResults;
     protected readonly SavedShape $savedShape;
-
-    private readonly int|float|null $early;
+    protected readonly int|float|null $early;
 
     /** @param State $windows The table that holds the windows. */
     public function __construct(
@@ -44,6 +43,17 @@ abstract class OpenWindows
     /** @return \Generator<\Closure> Each closes one of the open windows, in order of their ends. */
     abstract public function closeAll(): \Generator;
 
+    /** @param array<string, list<string>> $changed What `StateStore::restore` returned. */
+    public function restored(array $changed): void
+    {
+    }
+
+    /** @return iterable<\Closure> The hooks that must run before the watermark may be lowered. */
+    public function beforeWatermarkReset(): iterable
+    {
+        return [];
+    }
+
     /** Turns a stored start or end into the one that the component sees. */
     abstract protected function bound(int $position): int|float;
 
@@ -53,9 +63,26 @@ abstract class OpenWindows
         $wasNull = $entry[StoredWindows::ACC] === null;
         $entry[StoredWindows::ACC] = $this->bolt->fold(self::take($entry), $tup)
             ?? self::nullReturned('fold', $wasNull);
-        if ($this->early !== null && $this->earlyResults->timeOf($name) === null) {
+        if ($this->early !== null) {
+            $this->scheduleEarlyResult($name);
+        }
+    }
+
+    protected function scheduleEarlyResult(string $name): void
+    {
+        if ($this->earlyResults->timeOf($name) === null) {
             $this->earlyResults->set($name, [$this->service->wallTime() + $this->early]);
         }
+    }
+
+    /**
+     * Returns the accumulator that `result` gets for a window.
+     *
+     * @param list<mixed> $entry
+     */
+    protected function accumulator(string $name, array $entry): mixed
+    {
+        return $entry[StoredWindows::ACC];
     }
 
     /** A hook may return null only for an accumulator that was null. Otherwise it has probably forgotten `return`. */
@@ -83,7 +110,7 @@ abstract class OpenWindows
      *
      * @param list<mixed> $entry
      */
-    private static function take(array &$entry): mixed
+    protected static function take(array &$entry): mixed
     {
         $acc = $entry[StoredWindows::ACC];
         $entry[StoredWindows::ACC] = null;
@@ -95,6 +122,6 @@ abstract class OpenWindows
     {
         [$start, $key] = StoredWindows::parseName($name);
         $window = new Window(Key::ofText($key), $this->bound($start), $this->bound($entry[StoredWindows::END]), $final);
-        $this->bolt->result($window, $entry[StoredWindows::ACC]);
+        $this->bolt->result($window, $this->accumulator($name, $entry));
     }
 }

@@ -14,6 +14,9 @@ use Polybolt\State;
  */
 final class Schedule extends TimeIndex
 {
+    /** Counts the times that an entry has fired, been cancelled or been rolled back out of the schedule. */
+    public int $removals = 0;
+
     private readonly State $entries;
     /** A second index, by the starts of windows. It is kept only once `earliestStart` has been called. */
     private ?TimeIndex $starts = null;
@@ -99,6 +102,7 @@ final class Schedule extends TimeIndex
     private function forget(string $name): void
     {
         unset($this->times[$name]);
+        ++$this->removals;
         if ($this->starts !== null) {
             unset($this->starts->times[$name]);
         }

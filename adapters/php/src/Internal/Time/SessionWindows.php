@@ -56,7 +56,7 @@ final class SessionWindows extends TimeWindows
     {
         [$start, $key] = StoredWindows::parseName($name);
         $starts = &$this->starts[$key];
-        $closed = self::countBelow($starts, $start) + 1;
+        $closed = SortedList::countBelow($starts, $start) + 1;
         if ($closed === \count($starts)) {
             unset($this->starts[$key]);
         } elseif (2 * $closed >= \count($starts)) {
@@ -76,7 +76,7 @@ final class SessionWindows extends TimeWindows
             $time = max($time, end($starts));
         }
         [$start, $end] = [$time, $time + $this->shape->length];
-        $after = self::countBelow($starts, $end);
+        $after = SortedList::countBelow($starts, $end);
         $joined = [];
         for ($first = $after; $first > 0; $first--) {
             $name = "w{$starts[$first - 1]} $key";
@@ -118,15 +118,5 @@ final class SessionWindows extends TimeWindows
             $acc = $this->bolt->merge($acc, $later[StoredWindows::ACC]) ?? self::nullReturned('merge', $acc === null);
         }
         return $acc;
-    }
-
-    /** @param list<int> $sorted */
-    private static function countBelow(array $sorted, int $limit): int
-    {
-        for ($low = 0, $high = \count($sorted); $low < $high;) {
-            $middle = ($low + $high) >> 1;
-            $sorted[$middle] < $limit ? $low = $middle + 1 : $high = $middle;
-        }
-        return $low;
     }
 }

@@ -9,13 +9,17 @@ namespace Polybolt\Internal\Time;
  *
  * A window is stored under the name `wSTART KEY`, as the list `[when it is due, end, accumulator]`. Starts and ends are
  * microseconds or tuple numbers. Count windows are never due, because they close when they are full.
+ *
+ * A slice is stored under the same kind of name, as `[ACC => accumulator]`. The list of a window whose tuples are all
+ * in slices has no accumulator.
  */
 final class StoredWindows
 {
-    /** The letters of the tables for windows that close at a time, for count windows, and for the index by key. */
+    /** The letters of the tables: windows that close at a time, count windows, the index by key, and slices. */
     public const BY_TIME = 'w';
     public const BY_COUNT = 'c';
     public const INDEX = 'k';
+    public const SLICES = 's';
 
     /** The positions in a window's list. */
     public const END = 1;

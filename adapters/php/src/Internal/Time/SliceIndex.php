@@ -1,0 +1,57 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Polybolt\Internal\Time;
+
+/** Finds the slices of a key that lie in a window. It is not saved, but is rebuilt from the table of slices. */
+final class SliceIndex
+{
+    /** @var array<string, list<int>> For each key, the starts of its slices. The earliest may have been deleted. */
+    private array $starts = [];
+    /** @var array<string, true> The keys whose starts must be sorted before they are next read. */
+    private array $unsorted = [];
+
+    public function add(string $key, int $start): void
+    {
+        if (isset($this->starts[$key]) && $start < end($this->starts[$key])) {
+            $this->unsorted[$key] = true;
+        }
+        $this->starts[$key][] = $start;
+    }
+
+    /** @return list<int> The starts from `$from` to just before `$to`, in order. */
+    public function between(string $key, int $from, int $to): array
+    {
+        if (isset($this->unsorted[$key])) {
+            sort($this->starts[$key]);
+            unset($this->unsorted[$key]);
+        }
+        $starts = $this->starts[$key] ?? [];
+        $first = SortedList::countBelow($starts, $from);
+        return \array_slice($starts, $first, SortedList::countBelow($starts, $to) - $first);
+    }
+
+    /** Call this after `between`, which sorts the starts. */
+    public function removeBelow(string $key, int $limit): void
+    {
+        $starts = $this->starts[$key] ?? [];
+        $deleted = SortedList::countBelow($starts, $limit);
+        if ($deleted === \count($starts)) {
+            unset($this->starts[$key]);
+        } elseif (2 * $deleted >= \count($starts)) {
+            // Removing from the front of a list moves all the rest, so starts are removed many at a time.
+            $this->starts[$key] = \array_slice($starts, $deleted);
+        }
+    }
+
+    /** @param array<int, bool> $exists By start, whether the key now has that slice. */
+    public function update(string $key, array $exists): void
+    {
+        $starts = array_keys(array_filter($exists + array_fill_keys($this->starts[$key] ?? [], true)));
+        unset($this->starts[$key], $this->unsorted[$key]);
+        foreach ($starts as $start) {
+            $this->add($key, $start);
+        }
+    }
+}
