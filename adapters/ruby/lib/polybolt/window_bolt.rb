@@ -3,12 +3,13 @@
 require_relative "bolt"
 require_relative "time/open_windows"
 require_relative "time/seconds"
+require_relative "time/sliced_windows"
 
 module Polybolt
   # Folds tuples into windows. Give it a `window`, and define `start`, `fold` and `result`.
   #
   # Windows follow the wall clock unless the bolt defines `event_time(tup)`. Sessions on event time also need
-  # `merge(earlier, later)`.
+  # `merge(earlier, later)`. Sliding time windows are much faster with it.
   class WindowBolt < Bolt
     # The window that a result is for. It runs from `start` to just before `end`, in seconds or in tuple numbers.
     # `final` is false for an early result.
@@ -33,7 +34,11 @@ module Polybolt
         raise Error, "each tuple would be in more than #{MAX_OVERLAP} windows; raise `every`"
       end
 
-      def open_windows_class = @by_count ? CountWindows : TimeWindows
+      def open_windows_class(bolt)
+        return CountWindows if @by_count
+
+        length != every && bolt.respond_to?(:merge) ? SlicedWindows : TimeWindows
+      end
 
       def shape(clock)
         @by_count ? SavedShape::Shape.new(:count, length, every) : SavedShape::Shape.new(:time, length, every, clock)
@@ -65,7 +70,7 @@ module Polybolt
         @gap = Seconds.duration(gap, "the gap of the session")
       end
 
-      def open_windows_class = SessionWindows
+      def open_windows_class(_bolt) = SessionWindows
       def shape(clock) = SavedShape::Shape.new(:session, gap, nil, clock)
     end
 
@@ -98,7 +103,7 @@ module Polybolt
       end
 
       polybolt_check_hooks
-      @polybolt_windows = shape.open_windows_class.new(self, service, shape, Window)
+      @polybolt_windows = shape.open_windows_class(self).new(self, service, shape, Window)
     end
 
     def polybolt_check_hooks

@@ -47,7 +47,7 @@ module Polybolt
 
       # Refuses a bolt whose new code cannot handle the timers or windows that its old code saved.
       def check_saved_timers_and_windows
-        if state_store.entries?(:windows) && !@traits.windows?
+        if %i[windows slices].any? { |table| state_store.entries?(table) } && !@traits.windows?
           raise Error, "the saved state has open windows, but #{@component.class} is not a WindowBolt; " \
                        "change the bolt back, or run with --fresh to start over"
         end

@@ -10,7 +10,8 @@ module Polybolt
       # The stored keys of the adapter's tables start with this mark and a letter that names the table. No stored key of
       # the component starts with the mark.
       MARK = "#"
-      TABLES = { timers: "#t", metadata: "#m", windows: "#w", sessions: "#s", counts: "#c", early: "#e" }.freeze
+      TABLES = { timers: "#t", metadata: "#m", windows: "#w", sessions: "#s", counts: "#c", early: "#e",
+                 slices: "#l", slice_starts: "#i", next_ends: "#n" }.freeze
 
       attr_reader :state
 

@@ -42,9 +42,11 @@ module Polybolt
     def fold(id, tup)
       before = @accumulators.fetch(id) { open_window(id, @bolt.start) }
       @accumulators[id] = returned(@bolt.fold(before, tup), before, "fold")
-      return unless @early && !@early_times.key?(id)
+      changed(id) if @early
+    end
 
-      schedule_early_result(id, Seconds.to_micros(@service.wall_time) + @early)
+    def changed(id)
+      schedule_early_result(id, Seconds.to_micros(@service.wall_time) + @early) unless @early_times.key?(id)
     end
 
     # A hook that ends in an `if` easily returns nil, which would lose all that the window has gathered.
@@ -127,6 +129,7 @@ module Polybolt
 
     def initialize(...)
       super
+      check_saved_slices
       @late_stream = @bolt.late_stream || nil
       @late_count = 0
       @ends = Schedule.new(@accumulators, due: :last.to_proc, fire: method(:close))
@@ -146,6 +149,13 @@ module Polybolt
     def output_watermark = bound(earliest_start(Seconds.to_micros(@service.watermark)))
 
     private
+
+    def check_saved_slices
+      return unless @service.state_store.entries?(:slices)
+
+      raise Error, "the saved state has slices of sliding windows, but #{@bolt.class} does not define merge, which " \
+                   "is needed to join them; define merge again, or run with --fresh to start over"
+    end
 
     def bound(micros) = Seconds.from_micros(micros)
 

@@ -15,11 +15,13 @@ module Polybolt
     attr_reader :map
 
     # `due` gives the time of a key in the map, in microseconds. `fire` is called with a key that is due, and must
-    # remove it from the map. A schedule that is only asked for its earliest time needs no `fire`.
-    def initialize(map, due:, fire: nil)
+    # remove it from the map, or move it and call `update`. For a key that moves in this way, `last` gives the last
+    # time at which it will fire. A schedule that is only asked for its earliest time needs no `fire`.
+    def initialize(map, due:, fire: nil, last: due)
       @map = map
       @due = due
       @fire = fire
+      @last = last
       rebuild
     end
 
@@ -44,7 +46,7 @@ module Polybolt
       end
     end
 
-    def latest = @map.keys.map(&@due).max
+    def latest = @map.keys.map(&@last).max
 
     # Call this directly after `earliest`, which takes outdated entries off the top of the heap.
     def fire_earliest
