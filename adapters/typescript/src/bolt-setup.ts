@@ -23,6 +23,9 @@ function savedStateRefusal(bolt: BoltHooks, { store, context: { componentid } }:
   if (store.hasEntries("W") && !hasWindows(bolt)) {
     return `The saved state has open windows, but "${componentid}" is not a WindowBolt. Change the bolt back, ${startOver}`;
   }
+  if (store.hasEntries("S") && hasWindows(bolt) && !bolt.merge) {
+    return `The saved state has slices of sliding windows, but "${componentid}" does not define merge. Define it again, ${startOver}`;
+  }
   if (store.hasEntries("T") && !bolt.onTimer) {
     const advice = `Define it, even if it does nothing, ${startOver}`;
     return `The saved state has timers, but "${componentid}" does not define onTimer. ${advice}`;

@@ -6,7 +6,7 @@ import { toMicros, toSeconds } from "./time/seconds.ts";
 import type { Tuple } from "./tuple.ts";
 import type { Value } from "./values/value.ts";
 
-/** The most windows that one tuple may be in. It is folded into each of them, so more would stall the bolt. */
+/** The most windows that one tuple may be in. Each of them gives a result, so more would stall the bolt. */
 const MAX_OVERLAP = 100_000;
 
 /** Windows of `length` seconds or `count` tuples, which may overlap. A new one starts after each `every`. */
@@ -69,7 +69,7 @@ export abstract class WindowBolt<Accumulator = unknown, Fields = Record<string, 
   abstract result(window: Window, accumulator: Accumulator): unknown;
   /** By default all tuples have the key `null`. */
   key?(tuple: Tuple<Fields>): Key;
-  /** Joins two sessions. Those on event time need it. */
+  /** Joins two accumulators. Sessions on event time need it, and it makes sliding time windows much faster. */
   merge?(earlier: Accumulator, later: Accumulator): Accumulator;
 
   override process(tuple: Tuple<Fields>): unknown {

@@ -91,7 +91,7 @@ t.test("sliding windows do not drift, and a late tuple is rejected", async (t) =
   await bolt.finish();
   t.strictSame(bolt.emitted(), [
     ["k", 0.1, 0.3, true, [0.25]],
-    ["k", 0.2, 0.4, true, [0.3, 0.25]],
+    ["k", 0.2, 0.4, true, [0.25, 0.3]],
     ["k", 0.3, 0.5, true, [0.3]],
   ]);
   t.strictSame([bolt.rejected, bolt.failed], [[{ values: ["k", 0.29], reason: "late", time: 0.29 }], []]);

@@ -5,10 +5,10 @@ import { Table } from "./table.ts";
 const MAX_MESSAGE_CHARACTERS = 1 << 20;
 
 /**
- * These letters name the adapter's own tables: metadata such as the watermark (M), timers (T), early results (E) and
- * windows (W).
+ * These letters name the adapter's own tables: metadata such as the watermark (M), timers (T), early results (E),
+ * windows (W) and slices of sliding windows (S).
  */
-const OWN_TABLES = ["M", "T", "E", "W"] as const;
+const OWN_TABLES = ["M", "T", "E", "W", "S"] as const;
 type OwnTable = (typeof OWN_TABLES)[number];
 
 export type Entries = (string | null)[];

@@ -42,6 +42,24 @@ export class StoredText {
     throw new Error("The saved state was written by another adapter, or a later one. Run with --fresh to start over.");
   }
 
+  /** Returns what saving and loading the value would give. It skips the text, and so is several times faster. */
+  copy(value: unknown, copies?: Map<object, object>): unknown {
+    if (typeof value !== "object" || value === null) return value;
+    const known = copies?.get(value);
+    if (known !== undefined) return known;
+    const prototype = Object.getPrototypeOf(value);
+    const kind = this.#kinds.get(prototype);
+    const container = kind === undefined ? undefined : emptyContainer(kind, prototype);
+    const copy = container ?? (this.decode(this.encode(value)) as object);
+    const seen = (copies ?? new Map()).set(value, copy);
+    if (container)
+      fill(
+        container,
+        Array.from(partsOf(value), (part) => this.copy(part, seen)),
+      );
+    return copy;
+  }
+
   #learn(kind: string, prototype: object): void {
     this.#kinds.set(prototype, kind);
     this.#prototypes.set(kind, prototype);
@@ -120,7 +138,9 @@ export function fill(container: object, parts: readonly unknown[]): void {
 
 /** Defines a property. Unlike an assignment, this runs no setter, not even the setter of `__proto__`. */
 function setOwn(owner: object, name: string, value: unknown): void {
-  Object.defineProperty(owner, name, { value, writable: true, enumerable: true, configurable: true });
+  // An assignment is much faster, and it is safe if no prototype has the name.
+  if (!(name in owner)) (owner as Record<string, unknown>)[name] = value;
+  else Object.defineProperty(owner, name, { value, writable: true, enumerable: true, configurable: true });
 }
 
 function emptyContainer(kind: string, prototype: object | null): object | undefined {

@@ -96,6 +96,11 @@ export class Table<Value = unknown> {
     return this.#text.encode(key);
   }
 
+  /** Returns a deep copy of anything that a table can save. */
+  copy(value: unknown): unknown {
+    return this.#text.copy(value);
+  }
+
   *keys(): Generator<Key, undefined> {
     for (const cell of this.#cells.values()) yield sharedKey(cell.key);
   }

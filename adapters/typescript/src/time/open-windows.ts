@@ -16,6 +16,20 @@ export interface OpenWindow {
   accumulator: unknown;
   /** Whether it has changed since its last early result. */
   changed: boolean;
+  /** The ids of the slices that have this window as their first, by the slice's start. */
+  ownSlices?: Map<number, number>;
+  /** The ids of this window's other slices. */
+  earlierSlices?: Set<number>;
+}
+
+/** A stretch of time whose tuples are all in the same sliding windows. The names of the fields are stored. */
+export interface Slice {
+  readonly start: number;
+  /** The number of the last window that needs this slice. */
+  readonly lastWindow: number;
+  accumulator: unknown;
+  /** Whether all its windows are marked as changed. */
+  changed: boolean;
 }
 
 /**
@@ -38,6 +52,7 @@ export type EntryKey = readonly Key[];
 
 export interface WindowTables {
   readonly windows: Table<WindowEntry>;
+  readonly slices: Table<Slice>;
   readonly metadata: Table<unknown>;
 }
 
@@ -130,16 +145,36 @@ export abstract class OpenWindows implements Scheduled {
     return entry;
   }
 
-  protected openWindow(start: number, end = start + this.shape.length): OpenWindow {
+  protected openWindow(start: number, end?: number): OpenWindow {
+    const window = this.emptyWindow(start, end);
+    window.accumulator = this.bolt.start();
+    return window;
+  }
+
+  /** Returns a new window that has no accumulator. */
+  protected emptyWindow(start: number, end = start + this.shape.length): OpenWindow {
     this.#savedShape.record();
-    return { start, end, accumulator: this.bolt.start(), changed: false };
+    return { start, end, accumulator: undefined, changed: false };
   }
 
   protected fold(entryKey: EntryKey, window: OpenWindow, tuple: Tuple<unknown>): void {
     window.accumulator = returned(this.bolt.fold(window.accumulator, tuple), "fold");
+    this.markChanged(entryKey, window);
+  }
+
+  protected get hasEarlyResults(): boolean {
+    return this.#early !== undefined;
+  }
+
+  protected markChanged(entryKey: EntryKey, window: OpenWindow): void {
     if (this.#early === undefined || window.changed) return;
     window.changed = true;
     this.#earlyResults.setUnlessPending(entryKey, this.#early);
+  }
+
+  /** Returns what the hook `result` gets. It is called once for each result. */
+  protected accumulatorOf(_key: Key, window: OpenWindow, _final: boolean): unknown {
+    return window.accumulator;
   }
 
   /** Closes the first window of an entry, and returns what the hook `result` returned. */
@@ -172,9 +207,10 @@ export abstract class OpenWindows implements Scheduled {
     this.lastFailure = { tuple, explanation };
   }
 
-  #giveResult([key]: EntryKey, { start, end, accumulator }: OpenWindow, final: boolean): unknown {
+  #giveResult([key]: EntryKey, window: OpenWindow, final: boolean): unknown {
+    const { start, end } = window;
     const bounds = this.shape.by === "count" ? { start, end } : { start: fromMicros(start), end: fromMicros(end) };
-    return this.bolt.result({ key, ...bounds, final }, accumulator);
+    return this.bolt.result({ key, ...bounds, final }, this.accumulatorOf(key, window, final));
   }
 }
 

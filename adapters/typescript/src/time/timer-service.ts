@@ -6,7 +6,7 @@ import type { Key } from "../state/keys.ts";
 import type { StateStore } from "../state/state-store.ts";
 import type { Table } from "../state/table.ts";
 import type { Input, Tuple } from "../tuple.ts";
-import { LATE, type OpenWindows, type WindowEntry } from "./open-windows.ts";
+import { LATE, type OpenWindows, type Slice, type WindowEntry } from "./open-windows.ts";
 import { Rejections } from "./rejections.ts";
 import type { Scheduled } from "./schedule.ts";
 import { addSeconds, checkEventTime, toDuration, toMicros, toSeconds } from "./seconds.ts";
@@ -62,7 +62,11 @@ export class TimerService {
   start(): void {
     this.#startLateness = this.#lateness();
     if (hasWindows(this.#bolt)) {
-      const tables = { windows: this.#store.ownTable<WindowEntry>("W"), metadata: this.#metadata };
+      const tables = {
+        windows: this.#store.ownTable<WindowEntry>("W"),
+        slices: this.#store.ownTable<Slice>("S"),
+        metadata: this.#metadata,
+      };
       this.#windows = openWindowsFor(this.#bolt, tables, this.#earlyResults);
     }
   }

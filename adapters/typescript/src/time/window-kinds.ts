@@ -1,4 +1,4 @@
-// The three kinds of window, each of which decides which windows a tuple belongs to.
+// Chooses the class for a bolt's windows. The classes for count windows and sessions are here too.
 import type { WindowHooks } from "../hooks.ts";
 import type { Tuple } from "../tuple.ts";
 import {
@@ -11,7 +11,9 @@ import {
   type WindowTables,
 } from "./open-windows.ts";
 import { Schedule } from "./schedule.ts";
-import { exactUnit, fromMicros, toMicros } from "./seconds.ts";
+import { fromMicros, toMicros } from "./seconds.ts";
+import { SlicedWindows } from "./sliced-windows.ts";
+import { TimeWindows } from "./time-windows.ts";
 import type { Timers } from "./timers.ts";
 
 /** Checks the bolt's settings and hooks, and returns the windows of the kind that it asks for. */
@@ -27,43 +29,9 @@ export function openWindowsFor(bolt: WindowHooks, tables: WindowTables, earlyRes
   if (window.by === "gap" && eventTime && !merge) {
     throw new TypeError(`${name} must define merge(earlier, later), since a tuple can join two sessions.`);
   }
-  const Kind = { time: TimeWindows, count: CountWindows, gap: SessionWindows }[window.by];
+  const isSliced = merge !== undefined && window.length > window.every;
+  const Kind = { time: isSliced ? SlicedWindows : TimeWindows, count: CountWindows, gap: SessionWindows }[window.by];
   return new Kind(bolt, tables, earlyResults);
-}
-
-/** Windows of a fixed length of time. */
-class TimeWindows extends OpenWindows {
-  add(tuple: Tuple<unknown>, time: number, watermark: number): unknown {
-    const unit = exactUnit(toMicros(time));
-    const position = Math.round(time * (1e6 / unit));
-    const length = this.shape.length / unit;
-    const every = this.shape.every / unit;
-    // The window with the number n starts at n * every. If `every` is longer than `length`, none may hold the tuple.
-    const first = Math.floor((position - length) / every) + 1;
-    const count = Math.floor(position / every) + 1 - first;
-    if (count > 0 && (first * every + length) * unit <= toMicros(watermark)) return LATE;
-    const key = this.keyOf(tuple);
-    try {
-      for (let i = 0; i < count; i++) {
-        const start = (first + i) * every;
-        const entryKey = [key, start * unit];
-        const entry =
-          this.table.get(entryKey) ?? this.addEntry(entryKey, [this.openWindow(start * unit, (start + length) * unit)]);
-        this.fold(entryKey, entry.panes[0], tuple);
-      }
-    } catch (error) {
-      const [start, end] = [first * every * unit, ((first + count - 1) * every + length) * unit];
-      const windows = `${count === 1 ? "window" : "windows"} from ${fromMicros(start)} to ${fromMicros(end)}`;
-      this.noteFailure(tuple, key, windows, start);
-      throw error;
-    }
-    return undefined;
-  }
-
-  override outputWatermark(watermark: number): number {
-    const { length, every } = this.shape;
-    return fromMicros((Math.floor((toMicros(watermark) - length) / every) + 1) * every);
-  }
 }
 
 /** Windows of a fixed number of tuples. */
