@@ -25,7 +25,13 @@ t.test("the handshake holds Storm's context, the settings and the offer", async 
       "source->stream->grouping": { source: { default: { type: "FIELDS", fields: [] } } },
       "source->stream->fields": { source: { default: ["word", "n"] } },
     },
-    polybolt: { versions: [1], codecs: ["msgpack", "json"], role: "bolt", features: ["state"] },
+    polybolt: {
+      versions: [1],
+      codecs: ["msgpack", "json"],
+      role: "bolt",
+      features: ["state", "event-time"],
+      timezone: "UTC",
+    },
   });
 });
 

@@ -16,7 +16,7 @@ export function identityOf(role, program, overrides = {}) {
   };
   const input = { from: "source", stream: "default", grouping: { type: "shuffle" }, groupingNamed: false };
   const spout = { ...common, role: "spout", name: "source" };
-  const bolt = { ...common, role: "bolt", name: "worker", inputs: [input], timeoutMs: 30_000 };
+  const bolt = { ...common, role: "bolt", name: "worker", inputs: [input], timeoutMs: 30_000, timezone: "UTC" };
   const component = Object.assign(role === "spout" ? spout : bolt, overrides);
   const topology = { name: "test", dir: "/", secrets: { variables: [], texts: [] }, spouts: [spout], bolts: [bolt] };
   return { topology, component, taskId: role === "spout" ? 1 : 2, pidDir: "/pids" };

@@ -3,10 +3,11 @@ import { type Reader, rowsFor } from "../../values/transcode.ts";
 import type { Driver, Link } from "./driver.ts";
 import { type EmitHeader, passEmit } from "./emits.ts";
 import { batchFrame, encode, encodeValues, encodeWith } from "./encode.ts";
+import { readEventTimeAnswer, readEventTimeTraits, readRejection } from "./event-time.ts";
 import { ProtocolFault } from "./fault.ts";
 import { MAX_FRAME_BYTES } from "./frames/framing.ts";
 import type { Acceptance } from "./handshake.ts";
-import { type FieldType, FLAG, INTEGER, LIST, type Message, TEXT } from "./message.ts";
+import { type FieldType, FLAG, INTEGER, LIST, type Message, NUMBER, TEXT } from "./message.ts";
 
 const REPLAY: FieldType<Emit["replay"]> = {
   name: "host, spout or none",
@@ -23,8 +24,6 @@ const ENTRIES: FieldType<Entries> = {
     value.every((item, at) => typeof item === "string" || (item === null && at % 2 === 1)),
 };
 
-const NUMBER: FieldType<number> = { name: "a finite number", fits: (value): value is number => Number.isFinite(value) };
-
 const PROFILE: FieldType<Answer["profile"]> = {
   name: "a map of `user` and `codec` to seconds",
   fits: (value): value is Answer["profile"] => [Object(value).user, Object(value).codec].every(Number.isFinite),
@@ -35,6 +34,8 @@ export class BatchDriver implements Driver {
   readonly #link: Link;
   readonly #accepted: Acceptance;
   readonly #reader: Reader;
+  /** Whether the feature `event-time` is in force. Without it, its keys are neither written nor read. */
+  readonly #hasEventTime: boolean;
   #prepared = false;
   /**
    * The number of unanswered `restore` requests. The driver sends them itself before `prepare`, so it does not pass
@@ -59,6 +60,7 @@ export class BatchDriver implements Driver {
     this.#link = link;
     this.#accepted = accepted;
     this.#reader = { codec: link.codec, protocol: "batch", escape: accepted.escape };
+    this.#hasEventTime = ["state", "event-time"].every((feature) => accepted.features.includes(feature));
     if (accepted.features.includes("state")) this.#restore(link.stored?.() ?? []);
     this.#write({ command: "prepare" });
   }
@@ -66,6 +68,7 @@ export class BatchDriver implements Driver {
   send(request: Request): void {
     this.#unanswered++;
     if (request.command === "tuples") this.#writeTuples(request);
+    else if (request.command === "watermark") this.#writeWatermark(request.time, request.reset);
     else this.#write(request);
   }
 
@@ -82,7 +85,7 @@ export class BatchDriver implements Driver {
         events.ack(message.required("ids", this.#idRanges));
         return true;
       case "fail":
-        events.fail(message.required("ids", this.#idRanges), message.optional("error", TEXT));
+        this.#fail(message);
         return true;
       case "waiting":
         if (component.role === "spout") events.waiting();
@@ -120,12 +123,25 @@ export class BatchDriver implements Driver {
     pipe.write(batchFrame(codec, [encode(codec, message)]));
   }
 
-  #writeTuples({ id, count, origin, parts }: TuplesRequest): void {
+  #writeWatermark(time: number, reset = false): void {
+    this.#write({ command: "watermark", time, ...(reset && this.#hasEventTime && { reset }) });
+  }
+
+  #writeTuples({ id, count, origin, parts, maxTime }: TuplesRequest): void {
     const { codec, pipe } = this.#link;
     const fields = { command: "tuples", id, comp: origin.component, stream: origin.stream, task: origin.task, count };
+    if (maxTime !== undefined && this.#hasEventTime) Object.assign(fields, { max_time: maxTime });
     const readable = parts.map((part) => rowsFor(part, this.#reader));
     this.#longestRange = id + count;
     pipe.write(batchFrame(codec, encodeWith(codec, fields, "values", encodeValues(codec, readable))));
+  }
+
+  #fail(message: Message): void {
+    const { events } = this.#link;
+    const ids = message.required("ids", this.#idRanges);
+    const rejection = this.#hasEventTime ? readRejection(message, ids) : undefined;
+    if (rejection) events.fail(ids, undefined, rejection);
+    else events.fail(ids, message.optional("error", TEXT));
   }
 
   #sync(message: Message): void {
@@ -143,10 +159,12 @@ export class BatchDriver implements Driver {
         done,
         stateful: this.#stateful || undefined,
         error,
+        ...(this.#hasEventTime && readEventTimeAnswer(message)),
       });
     } else if (error === undefined && this.#restoring > 0) this.#restoring--;
     else if (error === undefined) {
       const { hooks, features } = this.#accepted;
+      const eventTime = this.#hasEventTime ? readEventTimeTraits(message) : undefined;
       this.#prepared = true;
       events.ready({
         protocol: "batch",
@@ -155,6 +173,7 @@ export class BatchDriver implements Driver {
         hasFinish: hooks.includes("finish"),
         ...(features.includes("process_many") && { hasProcessMany: true }),
         ...(features.includes("state") && { durable: true }),
+        ...(eventTime && { eventTime }),
       });
     } else {
       reports.recordError(error);

@@ -29,7 +29,7 @@ export function encode(codec: Codec, value: unknown): Buffer {
 
 /**
  * Encodes a map that holds `fields` and then one more entry, `key`, whose `value` is encoded already. The values in
- * `fields` must be texts or integers.
+ * `fields` must be texts or finite numbers.
  */
 export function encodeWith(codec: Codec, fields: object, key: string, value: Pieces): Pieces {
   if (codec === "json")

@@ -29,6 +29,7 @@ export interface Offer {
   readonly codecs: readonly Codec[];
   readonly role: Component["role"];
   readonly features: readonly string[];
+  readonly timezone?: string;
   readonly concurrency?: number;
   readonly profile?: boolean;
 }
@@ -78,7 +79,9 @@ function offerFor({ component, profile }: Identity, program: Program): Offer | u
     versions: [BATCH_VERSION],
     codecs,
     role: component.role,
-    features: ["state"],
+    ...(component.role === "bolt"
+      ? { features: ["state", "event-time"], timezone: component.timezone }
+      : { features: ["state"] }),
     ...(component.role === "bolt" && component.concurrency > 1 && { concurrency: component.concurrency }),
     ...(profile && { profile }),
   };

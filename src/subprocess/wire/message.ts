@@ -16,6 +16,10 @@ export interface FieldType<T> {
 export const TEXT: FieldType<string> = { name: "text", fits: (value) => typeof value === "string" };
 export const FLAG: FieldType<boolean> = { name: "true or false", fits: (value) => typeof value === "boolean" };
 export const LIST: FieldType<unknown[]> = { name: "a list", fits: Array.isArray };
+export const NUMBER: FieldType<number> = {
+  name: "a finite number",
+  fits: (value): value is number => Number.isFinite(value),
+};
 export const INTEGER: FieldType<number> = {
   name: "an integer",
   fits: (value): value is number => Number.isSafeInteger(value),

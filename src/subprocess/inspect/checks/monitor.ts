@@ -83,8 +83,10 @@ export class Monitor {
     const { version = 0, codec = "", role = this.#role, hooks = [], features = [] } = accepted;
     if (!offer.versions?.includes(version)) throw new RuleError("N1", `version ${version} was not offered`);
     if (!offer.codecs?.includes(codec)) throw new RuleError("N1", `${codec} was not offered`);
-    if (features.includes("state") && !offer.features?.includes("state"))
-      throw new RuleError("N8", "state was not offered");
+    for (const feature of ["state", "event-time"]) {
+      if (features.includes(feature) && !offer.features?.includes(feature))
+        throw new RuleError("N8", `${feature} was not offered`);
+    }
     if (features.includes("concurrency") && !offer.concurrency)
       throw new RuleError("N8", "concurrency was not offered");
     return new BatchChecker({ role, hooks, features }, outputs);
