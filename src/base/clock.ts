@@ -4,6 +4,8 @@
  */
 export interface Clock {
   now(): number;
+  /** The time since 1970. Unlike `now`, it can jump. */
+  wallMs(): number;
   /** Calls back once after the delay. Returns a function that cancels the call. */
   after(delayMs: number, callback: () => void): () => void;
   /** Calls back as soon as the current event has been handled. */

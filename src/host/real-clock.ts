@@ -6,6 +6,7 @@ let calls = 0;
 
 export const realClock: Clock = {
   now: () => performance.now(),
+  wallMs: () => Date.now(),
   after(delayMs, callback) {
     const timer = setTimeout(callback, Math.ceil(delayMs));
     return () => clearTimeout(timer);

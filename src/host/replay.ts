@@ -10,6 +10,8 @@ export interface ReplayResult {
   readonly replayed: number;
   /** Those of them that are dead letters again, under new ids. */
   readonly failedAgain: number;
+  /** How many of their tuples could not count, because their window had closed. */
+  readonly late: number;
   /** How many were left as they are, by cause. */
   readonly skipped: Record<string, number>;
 }
@@ -34,7 +36,7 @@ export function replayLetters(
   return new Promise((resolve, reject) => {
     const accepted = engine.replay({
       letters: fitting(),
-      done: (replayed, failedAgain) => resolve({ replayed, failedAgain, skipped }),
+      done: (replayed, failedAgain, late) => resolve({ replayed, failedAgain, late, skipped }),
     });
     if (!accepted) reject(new UserError("the run is ending, or is replaying already. Try again when that is over.", 1));
   });

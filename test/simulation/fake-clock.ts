@@ -11,6 +11,10 @@ export class FakeClock {
     return this.time;
   }
 
+  wallMs() {
+    return this.time;
+  }
+
   after(delayMs, callback) {
     const timer = { at: this.time + delayMs - 1.5 * READING_MS, callback };
     this.timers.splice(this.timers.findLastIndex((other) => other.at > timer.at) + 1, 0, timer);

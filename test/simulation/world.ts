@@ -54,6 +54,7 @@ export function worldFrom(random) {
     inputs,
     timeoutMs: 4000,
     idleInputMs: 60_000,
+    maxFutureMs: Infinity,
     concurrency: 1,
   });
 

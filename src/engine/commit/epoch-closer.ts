@@ -45,7 +45,7 @@ export class EpochCloser {
   /** Whether a watermark would move, although no tuple has come. */
   isWatermarkBehind(): boolean {
     return this.parts.participants.watermarks.some(
-      (mark) => mark.isBehind && this.tasksReadyFor(mark.bolt) !== undefined,
+      (mark) => mark.isBehind(() => this.oldestOvertakenSerial()) && this.tasksReadyFor(mark.bolt) !== undefined,
     );
   }
 
@@ -84,6 +84,7 @@ export class EpochCloser {
     const { participants, epoch, early } = this.parts;
     for (const task of this.inside) task.saveState();
     for (const watermark of participants.watermarks) watermark.save();
+    for (const rejected of epoch.takeRejected()) this.parts.letters.addRejected(rejected);
     epoch.save();
     early.clear();
   }

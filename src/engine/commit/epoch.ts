@@ -2,6 +2,7 @@ import { MIB } from "../../base/sizes.ts";
 import type { Failure } from "../../model/dead-letter.ts";
 import type { Rows } from "../../values/rows.ts";
 import { AFTER_ROLLED_BACK_SUCCESS } from "../failure/blame.ts";
+import type { Rejected } from "../failure/dead-letters.ts";
 import type { Inbox } from "../routing/inbox.ts";
 import type { Route } from "../routing/output-stream.ts";
 import { weightOf } from "../routing/tuples.ts";
@@ -10,6 +11,8 @@ import type { RootGroup } from "./root-group.ts";
 /** An epoch is full, and its checkpoint comes early, when it withholds or keeps this much. */
 const WITHHELD_BYTES = 64 * MIB;
 const KEPT_BYTES = 128 * MIB;
+/** About how much memory a dead letter takes while it is being stored, beside its tuple. */
+const LETTER_BYTES = 1000;
 
 /** Tuples for one task in the output zone. They are sent when no rollback can undo them any more. */
 export interface Withheld {
@@ -37,6 +40,7 @@ export class Epoch {
   private backlog: RootGroup[] = [];
   private processed: RootGroup[] = [];
   private staged: RootGroup[] = [];
+  private rejected: Rejected[] = [];
   private withheld: Withheld[] = [];
   private withheldBytes = 0;
   private withheldMs = 0;
@@ -118,6 +122,17 @@ export class Epoch {
     this.withheldBytes += weightOf(rows);
   }
 
+  /** The tuples become dead letters only if the epoch is saved. After a rollback their bolt gets them again. */
+  reject(rejected: Rejected): void {
+    this.isUsed = true;
+    this.rejected.push(rejected);
+    this.withheldBytes += weightOf(rejected.roots.init.rows) + rejected.roots.count * LETTER_BYTES;
+  }
+
+  takeRejected(): Rejected[] {
+    return this.rejected.splice(0);
+  }
+
   withholdsFrom(bolt: string): boolean {
     const isForBolt = ({ route }: Withheld) => route.edges[0].reader.bolt.name === bolt;
     return this.withheld.some(isForBolt) || this.savedWithheld.some(isForBolt);
@@ -158,6 +173,7 @@ export class Epoch {
   }
 
   rollBack(): void {
+    for (const { roots } of this.takeRejected()) roots.end();
     for (const { members } of this.staged) for (const roots of members) roots.end();
     // When an untracked tuple has failed, a complete tree does not show that its root is good.
     const areGood = this.untrackedFailure === undefined;

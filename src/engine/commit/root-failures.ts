@@ -199,8 +199,14 @@ export class RootFailures {
   }
 
   private setAside(roots: Roots, failure: Failure): void {
-    const { part, letters } = this.parts;
+    const { part, letters, participants, graph, services } = this.parts;
     letters.add(roots, failure, part.hasState && !part.isOutput(roots.init.route));
+    // If the root failed before it reached a window bolt, nobody knows its event time, so the window cannot be named.
+    for (const { bolt, hasWindows } of participants.watermarks) {
+      if (!hasWindows || !graph.feeds(failure.component, bolt)) continue;
+      const headline = `lacks a dead letter of ${failure.component} in the window of that root's time. A replay counts it only while the window is open`;
+      services.faults.once("warn", bolt, headline, "", roots.count);
+    }
   }
 
   private recordFailure(roots: Roots, { component: bolt, reason }: Failure): void {

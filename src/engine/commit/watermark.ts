@@ -1,17 +1,40 @@
+// All rules about how far a bolt's event time has come. docs/event-time.md states them for users.
 import { Deque } from "../../base/deque.ts";
 import type { SavedEventTime } from "../../model/run-store.ts";
-import type { Origin } from "../../model/task.ts";
+import type { EventTimeTraits, Origin } from "../../model/task.ts";
+import type { Bolt } from "../../model/topology.ts";
 
-/** A spout's tasks read on their own, so each is an input; a bolt's tasks have all caught up at a checkpoint. */
+/** One stream that a bolt reads. Each task of a spout is an input of its own, because each reads at its own speed. */
 export interface TimeInput {
   readonly component: string;
   readonly stream: string;
-  /** For a spout: the task, and its index among the spout's tasks. */
+  /** For a spout: the task's id, and its index among the spout's tasks. */
   readonly task?: { readonly id: number; readonly index: number };
   /** Nothing more can come from it. */
-  exhausted(): boolean;
-  /** The host is not asking its spouts, so its silence means nothing. */
-  heldBack(): boolean;
+  hasEnded(): boolean;
+  /** The host is not asking its spouts for tuples, so its silence means nothing. */
+  isHeldBack(): boolean;
+}
+
+/** What keeps a watermark from rising. */
+export interface Obstacle {
+  readonly component: string;
+  /** The rest of a sentence that starts with the component's name. */
+  readonly reason: string;
+}
+
+/** What a watermark needs to know about the rest of the topology. */
+export interface TimeSources {
+  readonly inputs: readonly TimeInput[];
+  traits(): EventTimeTraits | undefined;
+  /** The watermarks of the bolts that feed this one. */
+  upstream(): readonly Watermark[];
+  /** Set while the watermark must not move at all, because any tuple that is still to be read could be late. */
+  unreadInput(): Obstacle | undefined;
+  /** The spout whose unread records may be older than the times seen so far, and the serial at which that began. */
+  backlog(): { readonly component: string; readonly serial: number } | undefined;
+  /** The time on the wall clock, in seconds. */
+  wallTime(): number;
 }
 
 export interface WatermarkSnapshot {
@@ -19,106 +42,226 @@ export interface WatermarkSnapshot {
   readonly watermark: number | null;
   /** The highest event time that the bolt has seen, less its lateness. It is null until it has seen one. */
   readonly highest: number | null;
-  /** What keeps the watermark below `highest`: the name of a component, and the reason as the rest of a sentence. */
-  readonly heldBackBy: { readonly component: string; readonly reason: string } | null;
+  /** What keeps the watermark below `highest`. */
+  readonly heldBackBy: Obstacle | null;
   /** How many tuples of this run were late. */
   readonly late: number;
 }
 
-interface Gauge extends TimeInput {
+interface InputProgress extends TimeInput {
   readonly name: string;
+  /** The highest time from this input, less the bolt's lateness: in the saved epochs, and in the present one too. */
   saved: number;
   seen: number;
   silentMs: number;
 }
 
-/** One bolt's watermark: the lowest, over its inputs that are not idle, of the highest event time that each has sent. */
+/**
+ * One bolt's watermark. It is the lowest, over the inputs that are not idle, of the highest time that each has sent. It
+ * moves only during checkpoints, and only when no root that was emitted before that time was seen can still arrive.
+ */
 export class Watermark {
   readonly bolt: string;
-  private readonly idleMs: number;
-  private readonly gauges: Gauge[];
-  /** Watermarks that wait for the roots emitted before them, so that a retry is never late. */
+  /** The time that the bolt's tasks have been sent in saved epochs. */
+  time = -Infinity;
+  /** A user has set the watermark back, and no checkpoint has been taken since. */
+  isReset = false;
+  private readonly settings: Bolt;
+  private readonly sources: TimeSources;
+  private readonly inputs: InputProgress[];
+  /** Times that the watermark will move to. Each waits for the roots with lower serials. */
   private readonly candidates = new Deque<{ readonly serial: number; readonly time: number }>();
-  private steppedAt: number | undefined;
-  private highest = -Infinity;
+  private highestCandidate = -Infinity;
   private released = -Infinity;
   private sent = -Infinity;
-  private watermark = -Infinity;
+  /** No later result of the bolt belongs to a window that starts before this. `reportedOutput` is from the present epoch. */
+  private output = -Infinity;
+  private reportedOutput: number | undefined;
+  private late = 0;
+  private lateInEpoch = 0;
+  private steppedAt: number | undefined;
 
-  constructor(bolt: string, idleMs: number, inputs: readonly TimeInput[], resumed: SavedEventTime | undefined) {
-    this.bolt = bolt;
-    this.idleMs = idleMs;
+  constructor(bolt: Bolt, sources: TimeSources, resumed: SavedEventTime | undefined) {
     const seen = new Map(resumed?.seen);
-    this.gauges = inputs.map((input) => {
+    this.bolt = bolt.name;
+    this.settings = bolt;
+    this.sources = sources;
+    this.inputs = sources.inputs.map((input) => {
       const name = `${input.component}/${input.task?.index ?? ""}/${input.stream}`;
       const time = seen.get(name) ?? -Infinity;
       return { ...input, name, saved: time, seen: time, silentMs: 0 };
     });
-    if (resumed) this.highest = this.released = this.sent = this.watermark = resumed.watermark;
-  }
-
-  get saved(): SavedEventTime | undefined {
-    const seen = this.gauges.filter(({ saved }) => saved > -Infinity).map(({ name, saved }) => [name, saved] as const);
-    return seen.length > 0 ? { bolt: this.bolt, watermark: this.watermark, seen } : undefined;
+    if (!resumed) return;
+    this.highestCandidate = this.released = this.sent = this.time = resumed.watermark;
+    this.output = resumed.output ?? -Infinity;
+    this.isReset = resumed.isReset ?? false;
   }
 
   /** Whether the bolt has reported any event time. */
   get hasTimes(): boolean {
-    return this.gauges.some(({ seen }) => seen > -Infinity);
+    return this.inputs.some(({ seen }) => seen > -Infinity);
   }
 
-  /** Measures for how long each input has been silent. */
-  step(now: number, paused: boolean): void {
+  get isInUse(): boolean {
+    return this.hasTimes || this.sources.traits() !== undefined;
+  }
+
+  get hasWindows(): boolean {
+    return this.sources.traits()?.windows ?? false;
+  }
+
+  /** The highest time that the bolt has seen, which is its last watermark. Only a bolt that tells its lateness gets that. */
+  get finalTime(): number | undefined {
+    const traits = this.sources.traits();
+    return traits && this.highestSeen > -Infinity ? this.highestSeen + traits.lateness : undefined;
+  }
+
+  toStored(): SavedEventTime | undefined {
+    // A resumed run cannot know that a backlog made these times unsafe, so they are stored only up to the watermark.
+    const limit = this.sources.backlog() ? this.time : Infinity;
+    const seen = this.inputs
+      .map(({ name, saved }) => [name, Math.min(saved, limit)] as const)
+      .filter(([, time]) => time > -Infinity);
+    const { bolt, time: watermark, output, isReset } = this;
+    if (seen.length === 0 && watermark === -Infinity) return undefined;
+    return { bolt, watermark, seen, ...(output > -Infinity && { output }), ...(isReset && { isReset }) };
+  }
+
+  snapshot(): WatermarkSnapshot {
+    const known = (time: number) => (time > -Infinity ? time : null);
+    const { time, highestSeen, late } = this;
+    return {
+      watermark: known(time),
+      highest: known(highestSeen),
+      heldBackBy: (time < highestSeen && this.obstacle()) || null,
+      late,
+    };
+  }
+
+  /** Measures for how long each input has been silent. Time during which the gate is closed does not count. */
+  step(now: number, isGateClosed: boolean): void {
     const elapsed = now - (this.steppedAt ?? now);
     this.steppedAt = now;
-    if (paused || !this.hasTimes) return;
-    for (const gauge of this.gauges) if (!gauge.heldBack()) gauge.silentMs += elapsed;
+    if (isGateClosed || !this.hasTimes) return;
+    for (const input of this.inputs) if (!input.isHeldBack()) input.silentMs += elapsed;
   }
 
+  /** A task has worked through a batch from `origin`. `time` is its `Answer.eventTime`. */
   observe(origin: Origin, time: number): void {
-    const gauge = this.gauges.find(
+    const input = this.inputs.find(
       ({ component, stream, task }) =>
         component === origin.component && stream === origin.stream && (!task || task.id === origin.task),
-    ) as Gauge;
-    gauge.seen = Math.max(gauge.seen, time);
-    gauge.silentMs = 0;
+    ) as InputProgress;
+    input.seen = Math.max(input.seen, time);
+    input.silentMs = 0;
   }
 
-  /** Whether a checkpoint would move it though no tuple has come, as when an input has fallen idle. */
-  get isBehind(): boolean {
-    return this.released > this.watermark || this.current() > this.highest;
+  observeOutput(time: number): void {
+    this.reportedOutput = Math.min(this.reportedOutput ?? Infinity, time);
   }
 
-  /** The watermark to send, if it moves. `oldest` is the lowest serial of a root that is still to be retried. */
-  advance(nextSerial: number, oldest: number): number | undefined {
-    const time = this.current();
-    if (time > this.highest) {
-      this.highest = time;
+  countLate(tuples: number): void {
+    this.lateInEpoch += tuples;
+  }
+
+  /** Whether a checkpoint would move it. `oldestRetry` is as for `advance`, and is called only if it is needed. */
+  isBehind(oldestRetry: () => number): boolean {
+    if (!this.hasTimes) return false;
+    const next = this.candidates.at(0);
+    if (this.released > this.time || this.target() > this.highestCandidate) return true;
+    return next !== undefined && next.serial <= this.oldestUnsafeSerial(oldestRetry());
+  }
+
+  /** Returns the watermark to send, if it moves. `oldestRetry` is the lowest serial of a root that may still arrive late. */
+  advance(nextSerial: number, oldestRetry: number): number | undefined {
+    const time = this.target();
+    if (time > this.highestCandidate) {
+      this.highestCandidate = time;
       this.candidates.push({ serial: nextSerial, time });
     }
+    const oldest = this.oldestUnsafeSerial(oldestRetry);
     for (let next = this.candidates.at(0); next && next.serial <= oldest; next = this.candidates.at(0)) {
       this.released = next.time;
       this.candidates.shift();
     }
-    if (this.released <= this.watermark) return undefined;
+    if (this.released <= this.time) return undefined;
     this.sent = this.released;
     return this.sent;
   }
 
   save(): void {
-    this.watermark = this.sent;
-    for (const gauge of this.gauges) gauge.saved = gauge.seen;
+    this.time = this.sent;
+    this.output = this.reportedOutput ?? this.output;
+    this.late += this.lateInEpoch;
+    this.isReset = false;
+    for (const input of this.inputs) input.saved = input.seen;
+    this.beginEpoch();
   }
 
   rollBack(): void {
-    this.sent = this.watermark;
-    for (const gauge of this.gauges) gauge.seen = gauge.saved;
+    this.sent = this.time;
+    for (const input of this.inputs) input.seen = input.saved;
+    this.beginEpoch();
   }
 
-  private current(): number {
-    const highest = this.gauges.reduce((most, { saved }) => Math.max(most, saved), -Infinity);
-    if (highest === -Infinity) return highest;
-    const isLive = (gauge: Gauge) => gauge.silentMs < this.idleMs && !gauge.exhausted();
-    return this.gauges.filter(isLive).reduce((least, { saved }) => Math.min(least, saved), highest);
+  private beginEpoch(): void {
+    this.reportedOutput = undefined;
+    this.lateInEpoch = 0;
   }
+
+  private get highestSeen(): number {
+    return this.inputs.reduce((most, { saved }) => Math.max(most, saved), -Infinity);
+  }
+
+  private oldestUnsafeSerial(oldestRetry: number): number {
+    return Math.min(oldestRetry, this.sources.backlog()?.serial ?? Infinity);
+  }
+
+  /** Where the watermark should go, by the times that have been seen. */
+  private target(): number {
+    if (this.highestSeen === -Infinity || this.sources.unreadInput()) return -Infinity;
+    const own = this.slowestInput()?.saved ?? Math.max(this.highestSeen, this.idleTime());
+    return Math.min(own, this.slowestUpstream()?.output ?? Infinity);
+  }
+
+  /** With `idle_advance`, nothing has come for `idle_input`, so no tuple from before that is expected any more. */
+  private idleTime(): number {
+    const { idleAdvance, idleInputMs } = this.settings;
+    if (!idleAdvance || this.inputs.every((input) => input.hasEnded())) return -Infinity;
+    // Whole seconds keep an idle topology from taking more than one checkpoint a second.
+    return Math.floor(this.sources.wallTime() - idleInputMs / 1000 - (this.sources.traits()?.lateness ?? 0));
+  }
+
+  /** Among the inputs that have neither ended nor fallen idle. */
+  private slowestInput(): InputProgress | undefined {
+    const live = this.inputs.filter((input) => input.silentMs < this.settings.idleInputMs && !input.hasEnded());
+    return lowest(live, ({ saved }) => saved);
+  }
+
+  /** A bolt upstream may still give results for the windows that it has open, and those must not be late here. */
+  private slowestUpstream(): Watermark | undefined {
+    const telling = this.sources.upstream().filter((other) => other.hasTimes && other.sources.traits());
+    return lowest(telling, ({ output }) => output);
+  }
+
+  private obstacle(): Obstacle | undefined {
+    const unread = this.sources.unreadInput();
+    const backlog = this.sources.backlog();
+    const input = this.slowestInput();
+    const upstream = this.slowestUpstream();
+    if (unread) return unread;
+    if (backlog) return { component: backlog.component, reason: "has unread records in other files or partitions" };
+    if (upstream && upstream.output < (input?.saved ?? this.highestSeen))
+      return { component: upstream.bolt, reason: "may still give results for earlier windows" };
+    return input && input.saved < this.highestSeen
+      ? { component: input.component, reason: "has sent no later time" }
+      : undefined;
+  }
+}
+
+function lowest<Item>(items: readonly Item[], timeOf: (item: Item) => number): Item | undefined {
+  return items.reduce<Item | undefined>(
+    (least, item) => (least && timeOf(least) <= timeOf(item) ? least : item),
+    undefined,
+  );
 }

@@ -1,14 +1,27 @@
 import type { DeadLetter, Failure } from "../../model/dead-letter.ts";
-import { copyRows } from "../../values/partition.ts";
+import { sliceRows } from "../../values/rows.ts";
 import type { Roots } from "../tracking/roots.ts";
 import { storedForm } from "../tracking/stored-form.ts";
 import { ReplayedLetters } from "./replayed-letters.ts";
 import type { Services } from "./services.ts";
 
+const WINDOW_LINE = /^(The .* will lack) this tuple if it becomes a dead letter\.$/m;
+const MOST_WINDOWS_LOGGED = 100;
+
 interface FailedRoots {
   readonly roots: Roots;
   readonly failure: Failure;
   readonly needsState: boolean;
+  readonly rejected?: Rejected;
+}
+
+/** Tuples that a bolt has rejected for their event time. They have become roots of their own, bound for that bolt's task. */
+export interface Rejected {
+  readonly roots: Roots;
+  readonly failure: Failure;
+  /** How many of them come from dead letters that are being replayed. */
+  readonly fromLetters: number;
+  explain(row: number): string;
 }
 
 /** The changes to the dead letters that go into one transaction. */
@@ -25,6 +38,7 @@ export class DeadLetterQueue {
   stored = 0;
   private readonly services: Services;
   private readonly waiting: FailedRoots[] = [];
+  private windowsLogged = 0;
   private replay = new ReplayedLetters();
 
   constructor(services: Services) {
@@ -44,6 +58,10 @@ export class DeadLetterQueue {
     this.waiting.push({ roots: roots.takeOut(0, roots.count), failure, needsState });
   }
 
+  addRejected(rejected: Rejected): void {
+    this.waiting.push({ roots: rejected.roots, failure: rejected.failure, needsState: true, rejected });
+  }
+
   startReplay(): ReplayedLetters {
     this.replay = new ReplayedLetters();
     return this.replay;
@@ -59,25 +77,38 @@ export class DeadLetterQueue {
       this.stored += newLetters.length - spentLetters.filter((id) => id >= firstId).length;
       replay.recordRemoval(spentLetters.length, failedAgain.length);
       for (const each of failed) this.end(each);
+      for (const { rejected } of failed)
+        if (rejected) replay.recordRejected(rejected.failure.reason, rejected.fromLetters);
     };
     return { newLetters, spentLetters, confirm };
   }
 
-  private end({ roots, failure }: FailedRoots): void {
+  private end({ roots, failure, rejected }: FailedRoots): void {
     const { listener, id, isLetter } = roots.init;
     const headline = `a root of ${roots.origin.component} was set aside as a dead letter (${failure.reason})`;
-    this.services.faults.once("warn", failure.component, headline, "", roots.count);
+    if (!rejected) this.services.faults.once("warn", failure.component, headline, "", roots.count);
+    this.logAffectedWindow(failure);
     if (id !== undefined && !isLetter) listener?.ackSetAside(id, roots.count);
     roots.end();
   }
+
+  /** A window bolt's adapter ends its error with a line that names the window. The error itself is logged only once. */
+  private logAffectedWindow({ component, error }: Failure): void {
+    const window = WINDOW_LINE.exec(error)?.[1];
+    if (window === undefined || this.windowsLogged++ >= MOST_WINDOWS_LOGGED) return;
+    const more =
+      this.windowsLogged === MOST_WINDOWS_LOGGED ? " Further windows are named only in their dead letters." : "";
+    const advice = "A replay counts it only while the window is open.";
+    this.services.log("warn", component, `${window} a tuple that is now a dead letter. ${advice}${more}`);
+  }
 }
 
-function lettersFor({ roots, failure, needsState }: FailedRoots): DeadLetter[] {
+function lettersFor({ roots, failure, needsState, rejected }: FailedRoots): DeadLetter[] {
   const stored = storedForm(roots);
   return Array.from({ length: roots.count }, (_, row) => ({
     ...stored,
-    rows: copyRows(stored.rows, row, row + 1),
-    failure,
+    rows: sliceRows(stored.rows, row, row + 1),
+    failure: rejected ? { ...failure, error: rejected.explain(row) } : failure,
     needsState,
   }));
 }

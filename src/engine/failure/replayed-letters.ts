@@ -1,3 +1,4 @@
+import type { Failure } from "../../model/dead-letter.ts";
 import { eachId } from "../../model/id-ranges.ts";
 import { Outcomes } from "../tracking/outcomes.ts";
 
@@ -12,10 +13,17 @@ export class ReplayedLetters {
   removed = 0;
   /** How many of those have become dead letters again. */
   failedAgain = 0;
+  /** How many tuples of the letters were rejected because their window had closed. */
+  late = 0;
 
   /** The ids of the letters that have been fully processed since the last call. */
   takeProcessed(): number[] {
     return [...eachId(this.outcomes.takeAcks().ids)];
+  }
+
+  recordRejected(reason: Failure["reason"], tuples: number): void {
+    this.failedAgain = Math.min(this.removed, this.failedAgain + tuples);
+    if (reason === "late") this.late += tuples;
   }
 
   recordRemoval(removed: number, failedAgain: number): void {

@@ -12,7 +12,7 @@ type Letter = StoredRoots & { readonly id: number };
 export interface Replay {
   readonly letters: Iterator<Letter>;
   /** Called when no more will be sent, and all that were sent have left the store. Some may be dead letters again. */
-  done(replayed: number, failedAgain: number): void;
+  done(replayed: number, failedAgain: number, late: number): void;
 }
 
 /** Sends stored dead letters as new roots of the component that first emitted them, as fast as there is room. */
@@ -45,7 +45,7 @@ export class LetterReplay {
     while (!this.next.done && this.trySend(this.next.value)) this.next = this.replay.letters.next();
     this.hasMore = !this.next.done;
     if (this.hasMore || this.progress.removed < this.sent) return true;
-    this.replay.done(this.sent, this.progress.failedAgain);
+    this.replay.done(this.sent, this.progress.failedAgain, this.progress.late);
     return false;
   }
 

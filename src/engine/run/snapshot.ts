@@ -54,6 +54,7 @@ export function componentSnapshots(tasks: TaskGraph, { parts, clock }: RunContex
       name,
       down: parts.breakers.get(name)?.isOutage ?? false,
       stateful: spouts.some(({ hasPosition }) => hasPosition) || bolts.some(({ usesState }) => usesState),
+      eventTime: tasks.watermarks.find(({ bolt, isInUse }) => bolt === name && isInUse)?.snapshot(),
       taskList: [
         ...spouts.map((worker) => taskSnapshot(worker, 0, worker.source.open, now)),
         ...bolts.map((worker) => taskSnapshot(worker, worker.inbox.count, worker.sent.unsettled, now)),

@@ -4,7 +4,7 @@ import type { Origin } from "../../model/task.ts";
 import { taskIds } from "../../model/task-ids.ts";
 import type { Bolt, Component } from "../../model/topology.ts";
 import type { BoltSource, Participants } from "../commit/participants.ts";
-import { type TimeInput, Watermark } from "../commit/watermark.ts";
+import { Watermark } from "../commit/watermark.ts";
 import { Edge } from "../routing/edge.ts";
 import { Inbox } from "../routing/inbox.ts";
 import { OutputStream, type Route } from "../routing/output-stream.ts";
@@ -16,6 +16,7 @@ import { SpoutWorker } from "../tasks/spout-worker.ts";
 import type { WorkerParts } from "../tasks/worker.ts";
 import type { Counts } from "../tracking/counts.ts";
 import type { RootSource } from "../tracking/root-source.ts";
+import { timeSourcesOf } from "./time-sources.ts";
 
 /** Where stored roots go in this run, and which task they belong to. */
 export interface StoredRoute {
@@ -106,7 +107,7 @@ export class TaskGraph implements Participants {
       stateful: union(earlier?.stateful, ...spouts, ...bolts((worker) => worker.state.isUsed)),
       worked: union(earlier?.worked, ...bolts((worker) => worker.breaker.acks > 0)),
       finishing: union([], ...bolts((worker) => worker.traits?.hasFinish)),
-      eventTime: this.watermarks.flatMap((watermark) => watermark.saved ?? []),
+      eventTime: this.watermarks.flatMap((watermark) => watermark.toStored() ?? []),
       tasks: Object.fromEntries([...counts].map(([name, { tasks }]) => [name, tasks])),
     };
   }
@@ -178,36 +179,12 @@ export class TaskGraph implements Participants {
       bolt,
       hasUsedState: () =>
         resumed?.stateful.includes(bolt.name) || this.tasksOf(bolt.name).some(({ state }) => state.isUsed),
-      watermark: new Watermark(bolt.name, bolt.idleInputMs, this.timeInputs(bolt), saved),
+      watermark: new Watermark(bolt, timeSourcesOf(bolt, this, this.run), saved),
       sendersAreBackedUp: () =>
         !this.spouts.some(({ spout }) => senders.has(spout.name)) &&
         this.bolts.every((worker) => !senders.has(worker.bolt.name) || worker.isBackedUp),
       hasInputEnded: () => this.hasInputEnded,
     };
-  }
-
-  private timeInputs({ inputs }: Bolt): TimeInput[] {
-    const { graph, gate } = this.run.parts;
-    const hasEnded = (spout: SpoutWorker) => spout.isFinished && spout.source.pending.isEmpty;
-    const isHeldBack = (spout: SpoutWorker) =>
-      !spout.isFinished && (spout.isHeldBack || gate.waitsForRetry(spout.source));
-    return inputs.flatMap(({ from: component, stream }): TimeInput[] => {
-      const spouts = this.spoutsFeeding(component);
-      if (spouts[0]?.spout.name === component) {
-        return spouts.map((spout) => ({
-          component,
-          stream,
-          task: { id: spout.taskId, index: spout.index },
-          exhausted: () => hasEnded(spout),
-          heldBack: () => isHeldBack(spout) || spout.room === 0,
-        }));
-      }
-      // A bolt with state may still have results to give after its spouts have ended.
-      const isOrFeeds = ({ bolt }: BoltWorker) => bolt.name === component || graph.feeds(bolt.name, component);
-      const exhausted = () =>
-        spouts.every(hasEnded) && !this.bolts.some((worker) => worker.state.isUsed && isOrFeeds(worker));
-      return [{ component, stream, exhausted, heldBack: () => spouts.some(isHeldBack) }];
-    });
   }
 
   private partsFor(component: Component, taskId: number, index: number): WorkerParts {

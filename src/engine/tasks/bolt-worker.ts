@@ -1,5 +1,5 @@
 import { HEARTBEAT_MS } from "../../model/limits.ts";
-import type { Answer, Emit, Ending, Entries, IdRanges, Request } from "../../model/task.ts";
+import type { Answer, Emit, Ending, Entries, IdRanges, Rejection, Request } from "../../model/task.ts";
 import type { Bolt } from "../../model/topology.ts";
 import type { BoltParticipant } from "../commit/participants.ts";
 import { TaskState } from "../commit/task-state.ts";
@@ -12,8 +12,10 @@ import type { RootSource } from "../tracking/root-source.ts";
 import type { SentBatches } from "../tracking/sent-batches.ts";
 import { BatchBuilder, type BatchReceiver } from "./batch-builder.ts";
 import { BoltOutputs } from "./bolt-outputs.ts";
+import { TaskEventTime } from "./event-time.ts";
 import { HOOK_NAMES, HookSchedule } from "./hook-schedule.ts";
 import { InFlightTuples } from "./in-flight-tuples.ts";
+import { REJECTION_HEADLINES } from "./rejections.ts";
 import { whyNoDrain, whyNoHolding, whyNoState } from "./state-rules.ts";
 import { RELOADED, type Unanswered, Worker, type WorkerParts } from "./worker.ts";
 
@@ -43,6 +45,7 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
   private readonly schedule: HookSchedule;
   private readonly outputs: BoltOutputs;
   private readonly batches: BatchBuilder;
+  private readonly eventTime: TaskEventTime;
   private readonly senders: Senders;
   private inFlight: InFlightTuples;
   private finishing: "not yet" | "asked" | "done" | "saved" = "not yet";
@@ -72,6 +75,7 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     this.outputs = new BoltOutputs(parts, () => this.noteNewRoots());
     this.schedule = new HookSchedule(run, bolt);
     this.batches = new BatchBuilder(run, inbox, bolt.name);
+    this.eventTime = new TaskEventTime(parts, bolt, shared.watermark);
     this.inFlight = new InFlightTuples(parts, bolt, this.breaker, this.latency);
     this.senders = {
       haveNoMore: () => (this.isPaused || shared.hasInputEnded()) && !run.settling.isFedFromAbove(bolt.name),
@@ -207,7 +211,10 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
   }
 
   finish(): void {
+    const { finalTime } = this.shared.watermark;
     this.finishing = "asked";
+    // The last watermark is part of `finish`, so the checkpoint that an incremental run keeps is from before it.
+    if (finalTime !== undefined) this.advanceTo(finalTime);
     this.send({ command: "finish" });
   }
 
@@ -261,6 +268,7 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     if (this.canRewindOutput) this.run.protection.addFileSink(this.bolt.name);
     // The answer also tells of the timers that it was restored with, although it may not have used state in this run.
     this.isPreparing = this.isInside && this.traits?.durable === true;
+    if (this.shared.watermark.isReset) this.resetWatermark();
     if (this.isPreparing) this.askForChanges();
   }
 
@@ -289,8 +297,12 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     this.forgetCrashes();
   }
 
-  protected override onFail(ids: IdRanges, error: string | undefined): void {
-    this.inFlight.fail(ids, error);
+  protected override onFail(ids: IdRanges, error: string | undefined, rejection: Rejection | undefined): void {
+    if (!rejection) this.inFlight.fail(ids, error);
+    else {
+      this.eventTime.reject(ids, rejection, this.sent, this.source);
+      if (this.inFlight.reject(ids, REJECTION_HEADLINES[rejection.reason]) > 0) this.forgetCrashes();
+    }
   }
 
   protected override onProgress(): void {
@@ -300,13 +312,13 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
   protected override onAnswer(asked: Unanswered, answer: Answer, tookMs: number): void {
     const { request } = asked;
     this.schedule.answered(asked, answer);
+    this.eventTime.answered(request, answer);
     this.inFlight.answered(request.command === "tuples");
     if (this.sent.oldest?.heldSince === undefined) this.hasEmittedSinceAnswer = false;
     if (request.command !== "heartbeat") this.openRequests--;
     if (request.command === "tuples") {
       this.hasHadInput = true;
       this.inbox.sizer.record(request.count, tookMs, this.streams.takeWorkMs(), this.isPaused);
-      if (answer.eventTime !== undefined) this.shared.watermark.observe(request.origin, answer.eventTime);
     } else if (request.command === "finish") this.finishing = "done";
     else if (request.command === "checkpoint" && this.isPreparing) {
       this.isPreparing = false;
@@ -392,6 +404,14 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     return blocksStop ? whyNoDrain(bolt) : undefined;
   }
 
+  private resetWatermark(): void {
+    if (this.traits?.eventTime) this.send({ command: "watermark", time: this.shared.watermark.time, reset: true });
+    else
+      this.run.faults.lost(
+        `the watermark of ${this.bolt.name} was set back, but its adapter cannot do that; upgrade it`,
+      );
+  }
+
   /** Returns false if it has failed the run. */
   private checkStateRules(): boolean {
     const isAfterCommit = this.state.isUsed && this.run.parts.graph.isAfterCommit(this.bolt);
@@ -452,7 +472,8 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     if (this.hasBegunFinish && !this.run.parts.graph.feeds(this.bolt.name, origin.component)) {
       this.run.faults.lost(`${this.bolt.name} got input after its finish had run, so its results may be incomplete`);
     }
-    this.send({ command: "tuples", id: this.inFlight.add(batch), count: nodes.length, origin, parts });
+    const maxTime = this.traits?.eventTime && this.eventTime.maxTimeFor(origin);
+    this.send({ command: "tuples", id: this.inFlight.add(batch), count: nodes.length, origin, parts, maxTime });
     return true;
   }
 }

@@ -164,6 +164,16 @@ export class InFlightTuples {
     this.settle(ids);
   }
 
+  /** Rejected tuples do not fail their roots, and they show that the bolt works. Returns how many were settled. */
+  reject(ids: IdRanges, headline: string): number {
+    this.parts.run.parts.tracer.settled(this.parts.taskId, ids, headline);
+    const settled = this.settle(ids);
+    this.parts.counts.add("failed", settled);
+    this.breaker.recordAck();
+    this.markWorking();
+    return settled;
+  }
+
   /** The process is dead. Returns true if one root explains that. */
   crash(ending: Ending): boolean {
     const { sent, causeIsKnown } = this;

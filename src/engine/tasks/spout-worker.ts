@@ -9,6 +9,7 @@ import type { Positions } from "../commit/positions.ts";
 import { OUTAGE_SUPPLY } from "../failure/circuit-breaker.ts";
 import { spoutBatchSize } from "../routing/batch-sizer.ts";
 import type { RootSource } from "../tracking/root-source.ts";
+import { SpoutBacklog } from "./spout-backlog.ts";
 import { SpoutIntake } from "./spout-intake.ts";
 import { RESTART_BACKOFF_MS, type Unanswered, Worker, type WorkerParts } from "./worker.ts";
 
@@ -31,6 +32,7 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
   /** Since when it has had nothing to give and nothing unfinished. */
   idleSince = 0;
   private readonly intake: SpoutIntake;
+  private readonly backlog: SpoutBacklog;
   private demand: Demand = "inactive";
   private isActive = false;
   /** It is sent nothing, so that its state stands still for the process that replaces it. */
@@ -58,6 +60,7 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
     this.intake = new SpoutIntake(parts, spout, this.latency);
     this.source = this.intake.source;
     this.positions = this.intake.positions;
+    this.backlog = new SpoutBacklog(this.source);
   }
 
   get hasPosition(): boolean {
@@ -87,6 +90,11 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
   /** It has as many unfinished roots as it may have, or as many tuples at the gate. */
   get isCapped(): boolean {
     return !this.isExhausted && (this.source.room <= 0 || this.run.parts.gate.isFullFor(this.source));
+  }
+
+  /** See `SpoutBacklog.oldestSerial`. */
+  get backlogSerial(): number {
+    return this.backlog.oldestSerial;
   }
 
   get oldestToReplay(): number {
@@ -210,8 +218,11 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
       : `after "${command}", which a spout must answer with a sync. Raise "liveness" if it needs longer`;
   }
 
-  private endTurn(count: number, sentAt: number, { error, done }: Answer): void {
+  private endTurn(count: number, sentAt: number, { error, done, behind }: Answer): void {
     const now = this.run.clock.now();
+    // Emits that are still waiting have no serials yet, so a backlog cannot end with them.
+    const isBehind = behind === true || (this.intake.hasWaitingTurns && this.backlogSerial < Infinity);
+    this.backlog.recordTurn(isBehind, this.run.parts.serials.next);
     if (!this.intake.hasWaitingTurns) this.oldestTakenBack = Infinity;
     this.asked -= count;
     this.isGiving = this.emittedInTurn > 0 && error === undefined;

@@ -3,7 +3,18 @@ import { Deque } from "../../base/deque.ts";
 import { Histogram } from "../../base/histogram.ts";
 import { duration } from "../../base/number-text.ts";
 import { CRASHES_IN_A_ROW } from "../../model/limits.ts";
-import type { Answer, Emit, Ending, Entries, IdRanges, Request, Task, TaskEvents, Traits } from "../../model/task.ts";
+import type {
+  Answer,
+  Emit,
+  Ending,
+  Entries,
+  IdRanges,
+  Rejection,
+  Request,
+  Task,
+  TaskEvents,
+  Traits,
+} from "../../model/task.ts";
 import type { TaskIdentity, TaskStart } from "../../model/task-start.ts";
 import type { Component } from "../../model/topology.ts";
 import { previewRoute } from "../routing/output-stream.ts";
@@ -239,7 +250,7 @@ export abstract class Worker {
   /** The text that follows "it was silent for 30s". */
   protected abstract hangAdvice(command: Request["command"]): string;
   protected onAck(_ids: IdRanges): void {}
-  protected onFail(_ids: IdRanges, _error: string | undefined): void {}
+  protected onFail(_ids: IdRanges, _error: string | undefined, _rejection: Rejection | undefined): void {}
   protected onProgress(): void {}
   protected watchTuples(_now: number): void {}
 
@@ -284,9 +295,9 @@ export abstract class Worker {
         // The emits of a retiring task are dropped, so its acks would claim work that has had no effect.
         if (!this.isRetiring) this.onAck(ids);
       },
-      fail: (ids, error) => {
+      fail: (ids, error, rejection) => {
         scheduler.requestStep();
-        if (!this.isRetiring) this.onFail(ids, error);
+        if (!this.isRetiring) this.onFail(ids, error, rejection);
       },
       answered: (answer) => {
         scheduler.requestStep();

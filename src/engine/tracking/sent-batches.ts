@@ -24,9 +24,14 @@ export interface SentBatch {
   readonly heldSince: number | undefined;
 }
 
+/** Tuples that were sent with consecutive ids. */
+export interface SentTuples extends Delivery {
+  readonly firstId: number;
+}
+
 interface Entry extends SentBatch {
   readonly origin: Origin;
-  /** The tuples' values, which `moveToTree` needs. They are dropped when all are settled. */
+  /** The tuples' values, which `moveToTree` and `tuplesIn` need. They are dropped when all are settled. */
   parts: readonly Rows[];
   unsettled: number;
   heldSince: number | undefined;
@@ -142,22 +147,27 @@ export class SentBatches {
    * release. A bolt need not ack untracked tuples, so those count only while their batch is unanswered.
    */
   moveToTree(node: number): Delivery[] {
-    const moved: Delivery[] = [];
-    for (const { origin, parts, nodes, heldSince } of this.entries.toArray()) {
-      const isInFlight = (at: number) => nodes[at] > UNTRACKED || (nodes[at] === UNTRACKED && heldSince === undefined);
-      let offset = 0;
-      for (const rows of parts) {
-        for (let start = 0, end = 0; start < rows.count; start = end + 1) {
-          for (end = start; end < rows.count && isInFlight(offset + end); ) end++;
-          if (end > start)
-            moved.push({ origin, rows: sliceRows(rows, start, end), nodes: nodes.slice(offset + start, offset + end) });
-        }
-        offset += rows.count;
-      }
+    return this.entries.toArray().flatMap((entry) => {
+      const { nodes, heldSince } = entry;
+      const moved = tuplesOf(
+        entry,
+        0,
+        nodes.length,
+        (old) => old > UNTRACKED || (old === UNTRACKED && heldSince === undefined),
+      );
       nodes.set(nodes.map((old) => (old > UNTRACKED ? node : old)));
       this.trees.hold(nodes.filter((each) => each === node));
-    }
-    return moved;
+      return moved;
+    });
+  }
+
+  /** The unsettled tuples in a range of ids. */
+  tuplesIn(first: number, count: number): SentTuples[] {
+    const found: SentTuples[] = [];
+    this.visit(first, count, (entry, start, end) =>
+      found.push(...tuplesOf(entry, start, end, (node) => node !== UNKNOWN)),
+    );
+    return found;
   }
 
   markTimedOut(batch: SentBatch): void {
@@ -198,4 +208,22 @@ function countKnown(nodes: Int32Array, start: number, end: number): number {
   let known = 0;
   for (let index = start; index < end; index++) if (nodes[index] !== UNKNOWN) known++;
   return known;
+}
+
+/** The tuples of a batch from `from` up to `to` whose nodes pass the test. */
+function tuplesOf(entry: Entry, from: number, to: number, test: (node: number) => boolean): SentTuples[] {
+  const { origin, parts, nodes, firstId } = entry;
+  const found: SentTuples[] = [];
+  let offset = 0;
+  for (const rows of parts) {
+    const limit = Math.min(to, offset + rows.count);
+    for (let start = Math.max(from, offset), end = start; start < limit; start = end + 1) {
+      for (end = start; end < limit && test(nodes[end]); ) end++;
+      if (end === start) continue;
+      const values = sliceRows(rows, start - offset, end - offset);
+      found.push({ origin, rows: values, nodes: nodes.slice(start, end), firstId: firstId + start });
+    }
+    offset += rows.count;
+  }
+  return found;
 }

@@ -66,10 +66,15 @@ export async function replay(file: string, ids: readonly number[], flags: Letter
   return summary.exit_code || exitCode;
 }
 
-function tell({ replayed, failedAgain, skipped }: ReplayResult): number {
+function tell({ replayed, failedAgain, late, skipped }: ReplayResult): number {
   console.error(
     `replayed ${counted(replayed, "dead letter")}${failedAgain > 0 ? `, of which ${failedAgain} failed again` : ""}`,
   );
+  if (late > 0) {
+    console.error(
+      `${counted(late, "tuple")} could not count, because the window had closed. Give the bolt a late_stream and replay again, or set its watermark back with \`polybolt state\`.`,
+    );
+  }
   for (const [cause, count] of Object.entries(skipped))
     console.error(printable(`left ${counted(count, "dead letter")}: ${cause}`));
   return failedAgain > 0 || Object.keys(skipped).length > 0 ? 3 : 0;
