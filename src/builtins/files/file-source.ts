@@ -1,4 +1,4 @@
-import type { ReadStream, Stats } from "node:fs";
+import { fstatSync, type ReadStream, type Stats } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { type ByteSource, FILE_CHUNK_BYTES } from "./byte-source.ts";
 import { type Compression, compressionOf, SIGNATURE_BYTES } from "./compression.ts";
@@ -6,8 +6,6 @@ import { unreadable } from "./format.ts";
 
 /** Each read repeats this many bytes of the previous one, to detect a file that was truncated and has grown again. */
 const OVERLAP_BYTES = 1024;
-/** A followed file is polled at its end with this smaller buffer, because most polls find nothing. */
-const POLL_BYTES = 1 << 12;
 
 export function identityOf({ dev, ino }: { dev: number; ino: number }): string {
   return `${dev}:${ino}`;
@@ -26,7 +24,6 @@ export class FileSource implements ByteSource {
   private readonly file: FileHandle;
   private readonly compressed: { name: string; stream: ReadStream; text: AsyncIterator<Buffer> } | undefined;
   private offset = 0;
-  private wasAtEnd = false;
   private overlap = Buffer.alloc(0);
 
   private constructor(file: FileHandle, stats: Stats, compression: Compression | undefined) {
@@ -61,6 +58,16 @@ export class FileSource implements ByteSource {
     return this.compressed?.stream.bytesRead ?? this.offset;
   }
 
+  /** The size of the file on disk at this moment. A compressed file does not grow, and its stream may have closed it. */
+  currentSize(): number {
+    return this.compressed ? this.stats.size : fstatSync(this.file.fd).size;
+  }
+
+  /** Whether the file has bytes that `endOffset` keeps from being read. */
+  hasBytesAfterEnd(): boolean {
+    return !this.compressed && this.currentSize() > Math.max(this.offset, this.endOffset);
+  }
+
   async read(): Promise<Buffer | null> {
     if (!this.compressed) return this.readUncompressed();
     try {
@@ -82,10 +89,9 @@ export class FileSource implements ByteSource {
 
   private async readUncompressed(): Promise<Buffer | null> {
     const { overlap, offset } = this;
-    const size = overlap.length + Math.min(this.wasAtEnd ? POLL_BYTES : FILE_CHUNK_BYTES, this.endOffset - offset);
+    const size = overlap.length + Math.min(FILE_CHUNK_BYTES, Math.max(0, this.endOffset - offset));
     const { buffer, bytesRead } = await this.file.read(Buffer.allocUnsafeSlow(size), 0, size, offset - overlap.length);
     const bytes = buffer.subarray(0, bytesRead);
-    this.wasAtEnd = bytesRead < size;
     this.isTruncated ||= !bytes.subarray(0, overlap.length).equals(overlap);
     if (this.isTruncated || bytesRead === overlap.length) return null;
     this.offset += bytesRead - overlap.length;

@@ -37,6 +37,13 @@ export const fileSpout: Builtin = {
       description: "With `follow`: `latest` skips the lines that the files have when the first run starts.",
       default: "earliest",
     },
+    sorted: {
+      type: "boolean",
+      description:
+        "The files follow each other in order of time, so event-time windows may close while they are read. That " +
+        "saves memory, but a record that is out of order can be late.",
+      default: false,
+    },
     allow_overwrites: {
       type: "boolean",
       description:

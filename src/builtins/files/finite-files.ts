@@ -18,6 +18,7 @@ interface Unmatched {
 
 /** Reads the files that match at the start, each to its end, one after another. */
 export class FiniteFiles extends FileInputs {
+  isBehind = false;
   /** All matching files by path, as they were at the start. */
   private readonly versions = new Map<string, FileVersion>();
   /** The files that were read before, by path, with the position that the state should now hold for each. */
@@ -46,6 +47,7 @@ export class FiniteFiles extends FileInputs {
     this.replaceState(new Map(Array.from(known, ([path, position]) => [pattern.nameOf(path), positionText(position)])));
     const unread = paths.filter((path) => !known.has(path));
     this.waiting = [...paths.filter((path) => resumed.has(path)), ...unread].reverse();
+    this.isBehind = this.waiting.filter((path) => this.versionAt(path).bytes > 0).length > 1;
   }
 
   async advance(): Promise<"read" | "done"> {
@@ -58,6 +60,7 @@ export class FiniteFiles extends FileInputs {
       input.end();
     }
     this.reportProgress();
+    this.isBehind &&= input !== undefined;
     return input ? "read" : "done";
   }
 

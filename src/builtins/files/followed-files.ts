@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { causeOf } from "../../base/cause-of.ts";
+import { IdleTimer } from "../idle-timer.ts";
 import { COMPRESSED_EXTENSION } from "./compression.ts";
 import { type FileInput, FileInputs, STARTED_KEY } from "./file-inputs.ts";
 import { compareNames, realPathOf } from "./file-pattern.ts";
@@ -32,12 +33,26 @@ interface FollowedFile extends Log {
   activeAt: number;
 }
 
-/** Reads files that keep growing, and that may be rotated or truncated. It visits them in a cycle, oldest first. */
+/**
+ * Reads files that keep growing, and that may be rotated or truncated. It visits them in passes, oldest first. A pass reads
+ * each file only up to the size that it had when the pass began. So a busy file cannot keep the others waiting, and at the
+ * end of a pass all files have been read up to the same moment.
+ */
 export class FollowedFiles extends FileInputs {
   private readonly followed: FollowedFile[] = [];
   /** The index in `followed` of the file that is being read. */
   private index = 0;
+  private mustBeginPass = true;
   private nextScanAt = 0;
+  private readonly quiet = new IdleTimer();
+
+  get isBehind(): boolean {
+    return this.current !== undefined && this.followed.length > 1;
+  }
+
+  get quietMs(): number {
+    return this.quiet.ms;
+  }
 
   async open(): Promise<void> {
     const { context, pattern, followed } = this;
@@ -55,6 +70,7 @@ export class FollowedFiles extends FileInputs {
     if (this.current?.isAtEnd) await this.remove(this.followed[this.index]);
     this.current = undefined;
     for (const input of await this.scan()) this.events.store(input.stateEntry);
+    if (this.mustBeginPass) this.beginPass();
     for (; this.index < this.followed.length; this.index++) {
       const file = this.followed[this.index];
       this.name = file.input.name;
@@ -63,15 +79,25 @@ export class FollowedFiles extends FileInputs {
         return "read";
       }
     }
-    this.index = 0;
+    this.mustBeginPass = true;
+    this.quiet.sawNothing();
     return "idle";
+  }
+
+  private beginPass(): void {
+    this.mustBeginPass = false;
+    this.index = 0;
+    for (const { input } of this.followed) input.source.endOffset = input.source.currentSize();
   }
 
   /** Reads more of a file, and returns whether its parser may now have tuples. */
   private async read(file: FollowedFile): Promise<boolean> {
     const { input } = file;
-    if (await input.fill()) file.activeAt = performance.now();
-    else if (input.source.isTruncated) await this.replaceTruncated(file);
+    if (await input.fill()) {
+      file.activeAt = performance.now();
+      this.quiet.end();
+    } else if (input.source.isTruncated) await this.replaceTruncated(file);
+    else if (input.source.hasBytesAfterEnd()) return false;
     else if (this.isFinished(file)) input.end();
     else if (performance.now() - file.activeAt >= input.flushAfterMs) input.parser.flush();
     else return false;
@@ -94,7 +120,9 @@ export class FollowedFiles extends FileInputs {
     const { input } = file;
     const { position } = input.parser;
     const copy = position.size > 0 && (await this.findByContent(position, this.notFollowed(rotatedPaths(file))));
+    // The file's new lines may be older than the end of this pass, so the pass begins again with them.
     this.nextScanAt = 0;
+    this.mustBeginPass = true;
     if (!copy) {
       this.context.log("info", this.context.label, `${input.name} was truncated; reading it from its start`);
       input.end();
@@ -177,7 +205,6 @@ export class FollowedFiles extends FileInputs {
     this.name = input.name;
     source.endOffset = source.stats.size;
     while (await input.fill()) parser.skipWholeLines();
-    source.endOffset = Number.POSITIVE_INFINITY;
   }
 
   /** Matches the pattern again. It notes which files no longer match, and opens and returns the new ones. */
@@ -208,8 +235,9 @@ export class FollowedFiles extends FileInputs {
     input.key = this.unusedKey(path);
     input.details = { target, unreadSince: size > 0 ? mtimeMs : Date.now() };
     input.pathValue = path;
+    // The file waits for the next pass, which first reads the rest of any file that it has replaced.
+    input.source.endOffset = 0;
     followed.push({ input, path, target, isMatched: true, activeAt: performance.now() });
-    this.index = 0;
     return input;
   }
 

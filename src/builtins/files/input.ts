@@ -128,6 +128,10 @@ export interface Inputs {
   readonly current: Input | undefined;
   /** The name of what is being read, for error messages. */
   readonly name: string;
+  /** Several files are being read, and the unread records may be older than the emitted ones. See `Answer.behind`. */
+  readonly isBehind?: boolean;
+  /** For followed files. See `Task.quietMs`. */
+  readonly quietMs?: number;
   open(): Promise<void>;
   /** The spout calls this after each group of emits. */
   reportProgress?(): void;

@@ -21,6 +21,10 @@ export class ReadingSpout extends SerialTask {
     this.makeInputs = makeInputs;
   }
 
+  get quietMs(): number | undefined {
+    return this.inputs?.quietMs;
+  }
+
   override send(request: Request): void {
     super.send(request);
     if (request.command !== "next") this.inputs?.current?.source.cancel();
@@ -84,7 +88,7 @@ export class ReadingSpout extends SerialTask {
       const outcome = await inputs.advance();
       if (outcome !== "read") return outcome === "done" ? { done: true } : {};
     }
-    return {};
+    return inputs.isBehind && this.context.options.sorted !== true ? { behind: true } : {};
   }
 
   /** Emits all the records that have been read from a stream, because a later run could not read them again. */

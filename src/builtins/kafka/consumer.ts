@@ -77,6 +77,10 @@ export class Consumer {
     return this.fetcher.hasBacklog;
   }
 
+  get isBehind(): boolean {
+    return this.fetcher.isBehind;
+  }
+
   get quietMs(): number {
     return this.isAssigned ? this.fetcher.quietMs : 0;
   }
@@ -94,14 +98,18 @@ export class Consumer {
     this.stayInGroup().catch(this.parts.onFault);
   }
 
-  /** Emits up to `count` buffered records. Returns whether any position has moved, which it can do without a record. */
+  /**
+   * Emits up to `count` buffered records. Returns whether the engine has something to learn: a position has moved, which it
+   * can do without a record, or the spout is no longer behind.
+   */
   emit(count: number): boolean {
     if (!this.isAssigned) return false;
     const { events } = this.parts;
     const batch = new TupleBatch(this.layout, count, this.lastBatchSize);
+    const wasBehind = this.isBehind;
     const moved = this.fetcher.take(batch);
     this.lastBatchSize = batch.size;
-    if (moved.size === 0) return false;
+    if (moved.size === 0) return wasBehind && !this.isBehind;
     let id = this.tracker.add(batch.count, moved);
     for (const tuples of batch.finish()) {
       events.emit({ stream: "default", id, ...tuples });

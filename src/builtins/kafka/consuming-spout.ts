@@ -60,7 +60,7 @@ export class ConsumingSpout extends SerialTask {
     if (request.command === "ack") this.consumer?.ack(request.ids);
     if (request.command === "next") await this.next(this.consumer as Consumer, request.count);
     if (this.fault) throw this.fault;
-    return {};
+    return request.command === "next" && this.consumer?.isBehind ? { behind: true } : {};
   }
 
   protected async release(): Promise<void> {

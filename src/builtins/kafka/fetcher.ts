@@ -10,6 +10,7 @@ import { type Address, addressText } from "./options.ts";
 import type { Outage } from "./outage.ts";
 import { groupBy, keyOf, type PartitionKey } from "./partition-list.ts";
 import type { Position, PositionMap } from "./positions.ts";
+import { ReadPass } from "./read-pass.ts";
 import { RecordCursor } from "./record-cursor.ts";
 import type { TupleBatch } from "./tuple-batch.ts";
 
@@ -31,6 +32,7 @@ class Partition extends RecordCursor {
   recordsEnd: number;
   /** It is false only if the last fetch succeeded and reached the end of the partition. */
   mayHaveMore = true;
+  endOffset: number | undefined;
   isFetching = false;
   readonly quiet = new IdleTimer();
 
@@ -61,6 +63,7 @@ export class Fetcher {
   private readonly busyBrokers = new Set<string>();
   private readonly failingBrokers = new Set<string>();
   private partitions: Partition[] = [];
+  private pass: ReadPass | undefined;
   private partitionBytes = 0;
   private pollTimer: NodeJS.Timeout | undefined;
 
@@ -75,12 +78,18 @@ export class Fetcher {
     );
   }
 
+  /** See `Answer.behind`. */
+  get isBehind(): boolean {
+    return this.pass !== undefined;
+  }
+
   get quietMs(): number {
     return this.partitions.reduce((least, { quiet }) => Math.min(least, quiet.ms), Infinity);
   }
 
   assign(positions: PositionMap): void {
     this.partitions = Array.from(positions, ([key, position]) => new Partition(key, position));
+    this.beginPass();
     const { min, max } = PARTITION_BUFFER_BYTES;
     this.partitionBytes = Math.min(max, Math.max(min, Math.floor(TOTAL_BUFFER_BYTES / positions.size)));
     this.fetchMore();
@@ -93,16 +102,28 @@ export class Fetcher {
   take(batch: TupleBatch): PositionMap {
     for (let countBefore = -1; batch.count > countBefore && !batch.isFull; ) {
       countBefore = batch.count;
-      const latestTime = this.oldestTime() + MAX_SKEW_MS;
+      const latestTime = Math.min(this.oldestTime() + MAX_SKEW_MS, this.pass?.lastTime ?? Infinity);
       for (const partition of this.partitions) {
         for (; partition.hasRecord && partition.timestamp <= latestTime && !batch.isFull; partition.advance()) {
           batch.add(partition);
           partition.recordsEnd = partition.offset + 1;
         }
       }
+      if (batch.count > countBefore) this.pass?.onTaken(latestTime);
+    }
+    const oldest = this.oldestTime();
+    if (oldest === Infinity || oldest > (this.pass?.lastTime ?? Infinity)) this.pass = undefined;
+    else if (!this.pass) this.beginPass();
+    // Under steady traffic no fetch is empty, so a partition is also quiet once its last fetched record is taken.
+    for (const { hasRecord, mayHaveMore, quiet } of this.partitions) {
+      if (!hasRecord && !mayHaveMore && quiet.ms === 0) quiet.sawNothing();
     }
     if (batch.count > 0) this.fetchMore();
     return this.movedPositions();
+  }
+
+  private beginPass(): void {
+    this.pass = this.partitions.length > 1 ? new ReadPass(this.partitions) : undefined;
   }
 
   /** A position also moves when no record was taken, for example past the marker that ends a transaction. */
@@ -204,6 +225,7 @@ export class Fetcher {
     for (const fetched of partitions.filter(({ errorCode }) => errorCode === 0)) {
       const partition = partitionOf(fetched);
       partition.append(fetched);
+      partition.endOffset = fetched.endOffset;
       partition.mayHaveMore = partition.fetchOffset < fetched.endOffset;
       if (partition.hasRecord || partition.mayHaveMore) partition.quiet.end();
       else partition.quiet.sawNothing();

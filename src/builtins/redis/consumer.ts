@@ -34,6 +34,8 @@ export class Consumer {
   private pendingAfter: bigint | undefined;
   private readLimit = 1;
   private isRepeating = false;
+  /** The last read gave fewer entries than it asked for, so it reached the end of the stream. */
+  private hasReachedEnd = false;
 
   constructor(context: BuiltinContext) {
     const { options, topologyName, component, stateDir } = context;
@@ -64,6 +66,12 @@ export class Consumer {
   /** Returns up to `count` entries that have not been emitted before. */
   async read(connection: RedisConnection, count: number): Promise<Entry[]> {
     const group = await this.join(connection);
+    if (this.hasReachedEnd) {
+      // Under steady traffic every read finds something. This empty turn shows the engine that the spout has caught up.
+      this.hasReachedEnd = false;
+      this.quiet.sawNothing();
+      return [];
+    }
     const limit = Math.min(count, this.readLimit);
     return this.pendingAfter === undefined ? this.readNew(group, limit) : this.readPending(group, limit);
   }
@@ -151,6 +159,7 @@ export class Consumer {
       return [];
     }
     this.quiet.end();
+    this.hasReachedEnd = entries.length < limit;
     this.adjustLimit(entries);
     const last = idOf(entries[entries.length - 1]);
     if (after < head && !this.isRepeating) {
