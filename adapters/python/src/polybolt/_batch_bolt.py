@@ -282,8 +282,15 @@ class BatchBoltDriver(BoltDriver):
 
     def _end_call(self, tup_id: int, error: str | None) -> None:
         self.needs_slow_path = False
-        auto_ack = self.bolt.auto_ack and not self.bolt._polybolt_holds_inputs
         is_rejected = tup_id in self._rejections
+        if is_rejected and error is None:
+            if self.default_buffer or self.staged or self.outcomes:
+                self._drop_output_for(tup_id)
+            if tup_id == self._unacked and not self._alarm.rang:
+                # In a run of rejected tuples there is nothing to ack, so each costs only this much.
+                self._unacked += 1
+                return
+        auto_ack = self.bolt.auto_ack and not self.bolt._polybolt_holds_inputs
         settles_alone = is_rejected or error is not None or not auto_ack or self.outcomes
         # Another thread may set `rang` at any moment. Reading it once makes both uses below agree.
         reports_progress = self._alarm.rang
@@ -297,8 +304,6 @@ class BatchBoltDriver(BoltDriver):
             self._unacked = tup_id + 1
             if not is_rejected:
                 self.conclude([tup_id], error, auto_ack=auto_ack)
-            elif self.default_buffer or self.staged or self.outcomes:
-                self._drop_output_for(tup_id)
         elif self.default_buffer or self.staged:
             self.commit_emits(tup_id if self.bolt.auto_anchor else [])
         if reports_progress:

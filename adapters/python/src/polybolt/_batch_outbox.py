@@ -73,10 +73,11 @@ class BatchOutbox(Outbox):
         """Adds one `fail` for each reason. `rejections` maps ids, in rising order, to a reason and an event time."""
         messages: dict[str, dict[str, Any]] = {}
         for tup_id, (reason, time) in rejections.items():
-            if reason not in messages:
-                messages[reason] = {"command": "fail", "ids": [], "reason": reason, "times": []}
-            add_range(messages[reason]["ids"], tup_id, 1)
-            messages[reason]["times"].append(time)
+            message = messages.get(reason)
+            if message is None:
+                message = messages[reason] = {"command": "fail", "ids": [], "reason": reason, "times": []}
+            add_range(message["ids"], tup_id, 1)
+            message["times"].append(time)
         self._fails += messages.values()
 
     def has_emits(self) -> bool:

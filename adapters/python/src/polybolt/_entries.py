@@ -14,6 +14,7 @@ from .exceptions import StateError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
 _PICKLE_PROTOCOL = 4
@@ -28,6 +29,19 @@ def encode_key(key: object) -> str:
     if type(plain) is str and (plain.isascii() or _is_unicode(plain)):
         return "s" + plain
     return f"i{plain}" if type(plain) is int else "j" + _to_json(plain)
+
+
+def encode_pair_keys(first: object, numbers: Iterable[int]) -> list[str]:
+    """Returns the text of the key `(first, number)` for each number. It is much faster than `encode_key` for each."""
+    prefix = encode_key((first, 0)).removesuffix("0]")
+    return [f"{prefix}{number}]" for number in numbers]
+
+
+def copy_value(value: Any) -> Any:
+    """Returns the value as it would be after a checkpoint. That is several times faster than `copy.deepcopy`."""
+    import pickle
+
+    return pickle.loads(pickle.dumps(value, _PICKLE_PROTOCOL))
 
 
 def encode_value(key: object, value: object) -> str:

@@ -92,11 +92,21 @@ class OpenWindows(ABC):
             raise self.missing_accumulator("fold")
         self.accumulators[window] = folded
         if is_new:
-            self._saved_shape.record()
-            if not self.by_count:
-                self._ends.push(window, from_micros(window[2]), encode_key(window))
-        if self._early is not None and window not in self.early_results.table:
-            self.early_results.set(window, self.service.wall_time() + self._early)
+            self.opened(window)
+        if self._early is not None:
+            self.schedule_early_result(window, self._early)
+
+    def opened(self, window: WindowId) -> None:
+        self._saved_shape.record()
+        if not self.by_count:
+            self._ends.push(window, from_micros(window[2]), encode_key(window))
+
+    def schedule_early_result(self, window: WindowId, delay: float) -> None:
+        if window not in self.early_results.table:
+            self.early_results.set(window, self.service.wall_time() + delay)
+
+    def early_accumulator(self, window: WindowId) -> Any:
+        return self.accumulators[window]
 
     def missing_accumulator(self, hook: str) -> TypeError:
         return TypeError(f"{type(self.bolt).__name__}.{hook} returned None: it must return the accumulator")
@@ -128,7 +138,7 @@ class OpenWindows(ABC):
             )
 
     def _give_early_result(self, window: WindowId, _time: float) -> None:
-        self._give_result(window, self.accumulators[window], final=False)
+        self._give_result(window, self.early_accumulator(window), final=False)
 
     def _give_result(self, window: WindowId, acc: Any, *, final: bool) -> None:
         key, start, end = window
@@ -136,7 +146,7 @@ class OpenWindows(ABC):
         self.bolt._polybolt_result(key, first, last, final, acc)
 
 
-def _starts_around(sliding: SlidingSize, position: int) -> range:
+def starts_around(sliding: SlidingSize, position: int) -> range:
     """Returns the starts of the windows that hold a time or a tuple number, earliest first."""
     return range(((position - sliding.length) // sliding.every + 1) * sliding.every, position + 1, sliding.every)
 
@@ -151,7 +161,7 @@ class TimeWindows(OpenWindows):
         self._sliding = sliding
 
     def add(self, tup: Tuple) -> None:
-        length, starts = self._sliding.length, _starts_around(self._sliding, to_micros(self.service.now()))
+        length, starts = self._sliding.length, starts_around(self._sliding, to_micros(self.service.now()))
         if starts and from_micros(starts[0] + length) <= self.service.watermark:
             self.handle_late(tup)
             return
@@ -168,7 +178,7 @@ class TimeWindows(OpenWindows):
         self.explain_loss(error, f"window {span}" if len(starts) == 1 else f"windows {span}", starts[0], key)
 
     def output_watermark(self, watermark: float) -> float:
-        return from_micros(_starts_around(self._sliding, to_micros(watermark)).start)
+        return from_micros(starts_around(self._sliding, to_micros(watermark)).start)
 
 
 class CountWindows(OpenWindows):
@@ -187,7 +197,7 @@ class CountWindows(OpenWindows):
             self.index.pop(key, None)
         else:
             self.index[key] = number + 1
-        for start in _starts_around(self._sliding, number):
+        for start in starts_around(self._sliding, number):
             if start >= 0:
                 window = key, start, start + length
                 self.fold(window, tup)

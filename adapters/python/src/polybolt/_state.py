@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import ItemsView, KeysView, Mapping, ValuesView
 from itertools import islice
 
-from ._entries import are_simple_keys, check_key, decode, decode_key, encode_key, encode_value, is_scalar
+from ._entries import are_simple_keys, check_key, copy_value, decode, decode_key, encode_key, encode_value, is_scalar
 from ._in_place import is_shared, refiller, remember, reuse_parts
 from ._values import SCALARS
 from .exceptions import StateError
@@ -160,6 +160,13 @@ class State(_Layout):
         if value is not None or _is_touched(self, key):
             return value
         return self._load(key, default)
+
+    def _copy_of(self, key: Any, text: str) -> Any:
+        """Returns a copy of the value of a key that exists, and does not touch the key. `text` is the encoded key."""
+        value = self._touched_value(key, ABSENT)
+        if value is ABSENT:
+            return decode(self._saved[text])
+        return value if type(value) in SCALARS else copy_value(value)
 
     def __missing__(self, key: Any) -> Any:
         value = self._load(key, ABSENT)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # An entry's key starts with its table's letter.
-TABLES = USER, TIMERS, METADATA, WINDOWS, WINDOW_INDEX, EARLY_RESULTS = "utmwxe"
+TABLES = USER, TIMERS, METADATA, WINDOWS, WINDOW_INDEX, EARLY_RESULTS, SLICES = "utmwxes"
 
 _MESSAGE_CHARACTERS = 1 << 20
 # A frame may take 128 MiB. This limit counts characters as bytes: a character can take six bytes in JSON, but the large

@@ -43,7 +43,7 @@ class TimerService:
         self.reject = reject
         self._read_time = TimeReader(timezone).read
         self._call_hook = call_hook
-        self._show_progress = show_progress
+        self.show_progress = show_progress
         self._bolt = bolt
         self.tables = store.tables
         self.on_event_time = bolt._polybolt_defines("event_time")
@@ -223,7 +223,7 @@ class TimerService:
                 error = self._call_hook(self._bolt.on_timer, key, table.pop(key))
                 if error is not None:
                     return error
-                self._show_progress()
+                self.show_progress()
             if fired.issuperset(table):
                 break
         return None
@@ -240,6 +240,6 @@ class TimerService:
             error = self._call_hook(schedule.fire_earliest)
             if error is not None:
                 return error
-            self._show_progress()
+            self.show_progress()
         self._current = None
         return None

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ._driver import defines, is_async, is_generator
 from ._open_windows import CountWindows, OpenWindows, SessionWindows, TimeWindows
 from ._seconds import to_micros, to_seconds
+from ._state_store import SLICES
 from .bolt import Bolt
+from .exceptions import StateError
 
 if TYPE_CHECKING:
     from ._timer_service import TimerService
@@ -93,7 +95,11 @@ class WindowBolt(Bolt):
         raise NotImplementedError
 
     def merge(self, earlier: Any, later: Any) -> Any:
-        """Hook: returns one accumulator for two sessions that a tuple has joined."""
+        """Hook: returns one accumulator for two. It may change them.
+
+        It joins two sessions that a tuple has connected. It also makes sliding time windows faster: each tuple is then
+        folded once, into a slice of time, and a window's result is its slices merged.
+        """
         raise NotImplementedError
 
     def process(self, tup: Tuple) -> None:
@@ -123,4 +129,16 @@ def _open_windows_for(bolt: WindowBolt, service: TimerService) -> OpenWindows:
         raise ValueError(f"{name} has the late_stream {bolt.late_stream!r}: declare that stream in its outputs")
     if isinstance(shape, Session):
         return SessionWindows(bolt, service, shape.gap)
-    return CountWindows(bolt, service, shape) if shape.by_count else TimeWindows(bolt, service, shape)
+    if shape.by_count:
+        return CountWindows(bolt, service, shape)
+    if shape.length > shape.every and defines(bolt, WindowBolt, "merge"):
+        from ._sliced_windows import SlicedWindows
+
+        return SlicedWindows(bolt, service, shape)
+    windows = TimeWindows(bolt, service, shape)
+    if service.tables.get(SLICES):
+        raise StateError(
+            f"the saved state has slices of sliding windows, but {name} does not define merge: "
+            "define it again, or run with --fresh to start over"
+        )
+    return windows
