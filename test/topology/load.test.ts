@@ -36,6 +36,17 @@ spouts: { s: { run: count.py, outputs: [a, b], ${spout} } }
 bolts: { b: { run: count.py, inputs: [{ from: s, ${input} }], ${bolt} } }`;
 }
 
+t.test("a bolt inherits the event-time keys from the top, and may replace them", async (t) => {
+  const top = "max_future: 2d\ntimezone: europe/berlin\nidle_advance: true";
+  const boltWith = async (bolt: string) => (await loadTopology(file(t, pair({ top, bolt })))).bolts[0];
+  t.hasStrict(await boltWith(""), { maxFutureMs: 172_800_000, timezone: "Europe/Berlin", idleAdvance: true });
+  t.hasStrict(await boltWith("max_future: none, timezone: Asia/Kolkata, idle_advance: false"), {
+    maxFutureMs: Infinity,
+    timezone: "Asia/Kolkata",
+    idleAdvance: false,
+  });
+});
+
 t.test("a topology gets its defaults and absolute paths", async (t) => {
   const { name, dir, spouts, bolts } = await loadTopology(file(t, WORD_COUNT));
   t.equal(name, "word-count");

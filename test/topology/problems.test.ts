@@ -48,6 +48,8 @@ bolts:
 
 const SPOUT = "spouts: { s: { run: count.py, outputs: [a] } }\n";
 const spout = (keys: string) => `spouts: { s: { ${keys} } }`;
+const secondSpout = (keys: string) =>
+  `spouts: { users: { use: stdin }, s: { run: count.py, outputs: [a], ${keys} } }\n`;
 const bolt = (keys: string) => `${SPOUT}bolts: { b: { run: count.py, ${keys} } }`;
 const input = (keys: string) => bolt(`inputs: [{ from: s, ${keys} }]`);
 const sink = (keys: string) => `{ use: file, with: { path: book.txt }, ${keys} }`;
@@ -102,6 +104,21 @@ const FAULTS: Record<string, [string | Buffer, string]> = {
   "a module with no function": [input("grouping: custom, module: bad.mjs"), "function as its default export"],
   "a module that does not load": [input("grouping: custom, module: broken.mjs"), "SyntaxError"],
   "a zero duration": [`${SPOUT}timeout: 0s`, "out of range"],
+  "a max_future with no unit": [`${SPOUT}max_future: 60`, "max_future: expected a duration such as 1h, or none"],
+  "a max_future that is a word": [bolt("inputs: [{ from: s }], max_future: never"), "or none"],
+  "a zero max_future": [`${SPOUT}max_future: 0s`, "out of range"],
+  "a misspelt time zone": [`${SPOUT}timezone: Europe/Berln`, 'did you mean "Europe/Berlin"?'],
+  "a time zone's abbreviation": [bolt("inputs: [{ from: s }], timezone: CEST"), "write an area and a city"],
+  "an offset as a time zone": [`${SPOUT}timezone: "+02:00"`, "write an area and a city"],
+  "an idle_advance that is a duration": [`${SPOUT}idle_advance: 1m`, "idle_advance: expected true or false"],
+  "a time zone on a spout": [spout("run: count.py, timezone: UTC"), "spouts.s.timezone"],
+  "after with a misspelt spout": [secondSpout("after: [usres]"), 'no spout "usres"; did you mean "users"?'],
+  "after with a bolt": [
+    `${secondSpout("after: [b]")}bolts: { b: { use: stdout, inputs: [{ from: s }] } }`,
+    '"b" is a bolt',
+  ],
+  "after with the spout itself": [secondSpout("after: [s]"), '"s" would wait for itself'],
+  "after with no list": [secondSpout("after: users"), "expected a list of spouts"],
   "an unknown unit": [`${SPOUT}timeout: 5 sec`, '"5 sec" is not a duration'],
   "two spellings that disagree": [`${SPOUT}tick: 1s\nconfig: { topology.tick.tuple.freq.secs: 2 }`, "disagrees"],
   "a Storm key with a unit": [`${SPOUT}config: { topology.message.timeout.secs: 5s }`, "a number of seconds"],
@@ -127,6 +144,11 @@ for (const [name, [text, expected]] of Object.entries(FAULTS)) {
     t.strictSame(lines.slice(1), []);
   });
 }
+
+t.test("spouts that wait for each other are both named", async (t) => {
+  const text = "spouts: { a: { run: count.py, after: [b] }, b: { run: count.py, after: [a] } }";
+  t.match(await problemsOf(t, text), ['"a" would wait for itself', '"b" would wait for itself']);
+});
 
 t.test("an unquoted variable in a flow map gets a hint", async (t) => {
   t.match((await problemsOf(t, spout(`use: file, with: { path: \${BOOK} }`)))[0], "in quotes");
