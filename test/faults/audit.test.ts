@@ -1,5 +1,6 @@
 import t from "tap";
 import { runTopology } from "../../src/host/host.ts";
+import { storedRootsOf } from "../../src/storage/root-records.ts";
 import { Audit } from "../../src/tools/chaos/audit.ts";
 import { withListener } from "../../src/tools/chaos/task-listener.ts";
 import { verdict } from "../../src/tools/chaos/verdict.ts";
@@ -53,4 +54,28 @@ t.test("a root that the engine drops deep in its tree is lost, whatever the engi
   t.strictSame(open, [{ source: "numbers", values: '["5"]', count: 1 }]);
   t.match(text, 'lost: 1 tuple\n  numbers ["5"]');
   t.equal(exitCode, 3);
+});
+
+t.test("a rejected tuple is settled by its dead letter, for the bolt that rejected it alone", async (t) => {
+  const audit = new Audit();
+  const task = (name, taskId, from?) => {
+    const inputs = [{ from, stream: "default", grouping: { type: "shuffle" } }];
+    return audit.listen({ component: { name, role: from ? "bolt" : "spout", inputs }, taskId, index: 0 });
+  };
+  const [events, parse] = [task("events", 1), task("parse", 2, "events")];
+  const [minutes, archive] = [task("minutes", 3, "parse"), task("archive", 4, "parse")];
+  const [line, parsed] = ['["7"]', "[7]"].map((values) => storedRootsOf({ values }).rows);
+  const send = (bolt, component, rows) =>
+    bolt.sent({ command: "tuples", id: 1, origin: { component, stream: "default" }, parts: [rows] });
+  events.emit({ stream: "default", rows: line });
+  send(parse, "events", line);
+  parse.emit({ stream: "default", rows: parsed, anchors: [1] });
+  parse.ack([1, 1]);
+  send(minutes, "parse", parsed);
+  minutes.fail([1, 1], undefined, { reason: "late", times: [7] });
+  audit.setAside({ source: "parse", stream: "default", rows: parsed, target: { bolt: "minutes", index: 0 } });
+  t.strictSame(audit.open(), [{ source: "events", values: '["7"]', count: 1 }], "the other reader has not had it");
+  send(archive, "parse", parsed);
+  archive.ack([1, 1]);
+  t.strictSame(audit.open(), []);
 });

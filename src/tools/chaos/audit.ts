@@ -8,7 +8,8 @@ import type { Listener } from "./task-listener.ts";
 /** A bolt that subscribes to a stream. Under an `all` grouping, each of the bolt's tasks is a reader of its own. */
 interface Reader {
   readonly bolt: string;
-  readonly tasks: Set<number>;
+  /** The index of each task among the bolt's tasks, by the task's id. */
+  readonly tasks: Map<number, number>;
   readonly direct: boolean;
   readonly pendingByValues: Map<string, PendingTuples>;
 }
@@ -34,8 +35,15 @@ export class Audit {
     return start.component.role === "spout" ? this.listenToSpout(start) : this.listenToBolt(start);
   }
 
-  setAside({ source, stream, rows }: StoredRoots): void {
-    for (const values of rowTexts(rows)) this.settleUnprocessed(source, stream, values);
+  /**
+   * Records a stored dead letter. A letter with a target, such as a tuple that one bolt rejected for its event time,
+   * settles the tuple for that reader alone. The stream's other readers must still process it.
+   */
+  setAside({ source, stream, rows, target }: StoredRoots): void {
+    const readers = this.readersOf(source, stream).filter(
+      ({ bolt, tasks }) => !target || (bolt === target.bolt && [...tasks.values()].includes(target.index)),
+    );
+    for (const values of rowTexts(rows)) settleUnprocessed(readers, values);
   }
 
   /** Gives the roots that were neither fully processed, nor handed back to their spout, nor kept as dead letters. */
@@ -82,7 +90,7 @@ export class Audit {
         for (const root of take(awaited, request.ids)) {
           if (request.command === "ack") continue;
           this.handedBack++;
-          this.settleUnprocessed(name, root.stream, root.values);
+          settleUnprocessed(this.readersOf(name, root.stream), root.values);
         }
       },
     };
@@ -124,13 +132,14 @@ export class Audit {
         }
       },
       ack: (ids) => take(held, ids).forEach(release),
+      // A rejected tuple is settled by `setAside`, so that it counts as lost if its dead letter was never stored.
       fail: (ids) => void take(held, ids),
       state: startsNoMore,
       closing: startsNoMore,
     };
   }
 
-  private subscribe({ component, taskId }: TaskStart): void {
+  private subscribe({ component, taskId, index }: TaskStart): void {
     if (component.role !== "bolt") return;
     for (const { from, stream, grouping } of component.inputs) {
       // A custom grouping may choose no task at all, so its bolt cannot be expected to receive a given tuple.
@@ -139,10 +148,10 @@ export class Audit {
       const known = readers.find(({ bolt, tasks }) =>
         grouping.type === "all" ? tasks.has(taskId) : bolt === component.name,
       );
-      if (known) known.tasks.add(taskId);
+      if (known) known.tasks.set(taskId, index);
       else {
         const direct = grouping.type === "direct";
-        const reader = { bolt: component.name, tasks: new Set([taskId]), direct, pendingByValues: new Map() };
+        const reader = { bolt: component.name, tasks: new Map([[taskId, index]]), direct, pendingByValues: new Map() };
         this.readers.set(from, (this.readers.get(from) ?? new Map()).set(stream, [...readers, reader]));
       }
     }
@@ -175,12 +184,12 @@ export class Audit {
     }
     release(siblings);
   }
+}
 
-  private settleUnprocessed(source: string, stream: string, values: string): void {
-    for (const { pendingByValues } of this.readersOf(source, stream)) {
-      const pending = pendingByValues.get(values);
-      if (pending) settleOne(pending);
-    }
+function settleUnprocessed(readers: readonly Reader[], values: string): void {
+  for (const { pendingByValues } of readers) {
+    const pending = pendingByValues.get(values);
+    if (pending) settleOne(pending);
   }
 }
 
