@@ -111,6 +111,10 @@ export class CheckpointTables {
     }
   }
 
+  replaceProgress(manifest: Manifest, progress: Progress): void {
+    this.store.write(() => this.manifests.putSync(manifest.number, { ...manifest, progress }));
+  }
+
   setAside(manifest: Manifest, isAside: boolean): void {
     this.store.write(() => this.manifests.putSync(manifest.number, { ...manifest, isAside }));
   }

@@ -1,4 +1,5 @@
 import { BUCKET_BOUNDS_MS } from "../../base/histogram.ts";
+import type { WatermarkSnapshot } from "../../engine/commit/watermark.ts";
 import type { TaskSnapshot } from "../../engine/run/snapshot.ts";
 import type { ComponentSummary } from "../../model/summary.ts";
 import type { Topology } from "../../model/topology.ts";
@@ -51,6 +52,21 @@ export interface ComponentFigures extends Readonly<ComponentSummary> {
   readonly metrics: readonly Readonly<OwnMetric>[];
   /** For a spout with finite input, `share` is the part that it has read, from 0 to 1. */
   readonly progress: { readonly share: number; readonly seconds_left: number | null } | null;
+  /** Null unless the component is a bolt on event time. */
+  readonly event_time: EventTimeFigures | null;
+}
+
+/** The first three figures are null until the bolt has a watermark. */
+export interface EventTimeFigures {
+  /** Seconds since 1970. */
+  readonly watermark: number | null;
+  /** How far the watermark is behind the clock. It is negative if the watermark is in the future. */
+  readonly lag_seconds: number | null;
+  /** How far the watermark is behind the newest event that the bolt has seen, not counting the bolt's lateness. */
+  readonly behind_newest_seconds: number | null;
+  readonly held_back_by: WatermarkSnapshot["heldBackBy"];
+  /** The number of late tuples in this run. */
+  readonly late: number;
 }
 
 export interface TaskFigures extends Pick<TaskSnapshot, "id" | "label" | "phase" | "queued" | "pending" | "blocked"> {
@@ -64,7 +80,7 @@ export interface TaskFigures extends Pick<TaskSnapshot, "id" | "label" | "phase"
 export function componentFigures(now: Reading, before: Reading, oldest: Reading): ComponentFigures[] {
   const ms = Math.max(1, now.atMs - before.atMs);
   return now.components.map((component, index) => {
-    const { taskList, totals, memoryBytes, progress, ...counts } = component;
+    const { taskList, totals, memoryBytes, progress, eventTime, ...counts } = component;
     const earlier = before.components[index];
     const rate = (count: number) => (count * 1000) / ms;
     const rateOf = (count: keyof ComponentFigures["rates"]) => rate(component[count] - earlier[count]);
@@ -102,8 +118,20 @@ export function componentFigures(now: Reading, before: Reading, oldest: Reading)
       })),
       task_list: tasks,
       progress: progressOf(progress, oldest.components[index], now.atMs - oldest.atMs),
+      event_time: eventTime ? eventTimeFigures(eventTime, Date.now() / 1000) : null,
     };
   });
+}
+
+function eventTimeFigures({ watermark, highest, heldBackBy, late }: WatermarkSnapshot, now: number): EventTimeFigures {
+  return {
+    watermark,
+    lag_seconds: watermark === null ? null : now - watermark,
+    // With `idle_advance`, the watermark follows the clock past the newest event.
+    behind_newest_seconds: watermark === null || highest === null ? null : Math.max(0, highest - watermark),
+    held_back_by: heldBackBy,
+    late,
+  };
 }
 
 /**

@@ -29,3 +29,28 @@ export function addressArgument(text: string): { host: string; port: number } {
     throw new InvalidArgumentError("Give PORT or HOST:PORT, such as 9464 or 0.0.0.0:9464.");
   return { host: ipv6 ?? name ?? "127.0.0.1", port: Number(port) };
 }
+
+export interface TimeArgument {
+  /** Seconds since 1970. */
+  readonly seconds: number;
+  /** The text was a date with no zone, and it has been read as UTC. */
+  readonly lacksZone: boolean;
+}
+
+/** An event time must be within this many seconds of 1970. */
+const LARGEST_TIME = 4e12;
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?)(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+
+/** Parses seconds since 1970, or ISO 8601 text. */
+export function timeArgument(written: string): TimeArgument {
+  const text = written.trim().toUpperCase();
+  if (/^-?\d+(\.\d+)?$/.test(text) && Math.abs(Number(text)) < LARGEST_TIME)
+    return { seconds: Number(text), lacksZone: false };
+  const [, date, time = "00:00", zone] = ISO_TIME.exec(text) ?? [];
+  const offset = zone?.length === 3 ? `${zone}:00` : (zone ?? "Z");
+  const ms = Date.parse(`${date}T${time.replace(",", ".")}${offset}`);
+  // `Date` reads 30 February as a day in March, so the date is written out again and compared.
+  if (Number.isNaN(ms) || !new Date(date).toISOString().startsWith(date))
+    throw new InvalidArgumentError("Give seconds since 1970, or an ISO 8601 time such as 2024-05-01T12:00:00Z.");
+  return { seconds: ms / 1000, lacksZone: zone === undefined };
+}

@@ -114,9 +114,17 @@ function asJson({ values, raw, time, needsState: _, ...rest }: StoredLetter): st
 }
 
 function asText(letter: StoredLetter, sameError: boolean): string {
-  const { id, time, source, stream, values, reason, component, task, attempts, error } = letter;
+  const { id, time, source, stream, values, error } = letter;
   const shown = values.length > LONGEST_SHOWN ? `${values.slice(0, LONGEST_SHOWN)}…` : values;
   const from = stream === "default" ? source : `${source}:${stream}`;
-  const head = `${id}  ${new Date(time).toISOString()}  from ${from}  ${reason} in ${component}[${task}]  ${counted(attempts, "attempt")}`;
+  const head = `${id}  ${new Date(time).toISOString()}  from ${from}  ${failureText(letter)}`;
   return printableLines(`${head}\n${shown}\n${sameError ? "(the same error)" : error}`, "    ");
+}
+
+/** A tuple that a bolt rejected for its event time is never retried, so its attempts are left out. */
+function failureText({ reason, component, task, attempts }: StoredLetter): string {
+  const label = `${component}[${task}]`;
+  if (reason === "late") return `late for ${label}`;
+  if (reason === "future") return `too far in the future for ${label}`;
+  return `${reason} in ${label}  ${counted(attempts, "attempt")}`;
 }

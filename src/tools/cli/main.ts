@@ -5,7 +5,14 @@ import { printableLines } from "../../base/printable.ts";
 import { UserError } from "../../base/user-error.ts";
 import { LOG_LEVELS, writeJsonEntry } from "../../host/log/text-log.ts";
 import { withImportOptions } from "../../topology/import-options.ts";
-import { addressArgument, durationArgument, idArguments, portArgument, wholeNumberArgument } from "./arguments.ts";
+import {
+  addressArgument,
+  durationArgument,
+  idArguments,
+  portArgument,
+  timeArgument,
+  wholeNumberArgument,
+} from "./arguments.ts";
 import { addConformOptions } from "./conform-options.ts";
 import { addControlCommands } from "./control-options.ts";
 import { catchWriteErrors, flushAndExit } from "./standard-streams.ts";
@@ -118,11 +125,16 @@ withStateDir(topologyCommand(program, "state", "show the last checkpoint: its ti
       .argParser(wholeNumberArgument)
       .conflicts("restore"),
   )
+  .addOption(
+    new Option("--watermark <time>", "set the component's watermark back to this time, in seconds or ISO 8601")
+      .argParser(timeArgument)
+      .conflicts(["restore", "drop", "json"]),
+  )
   .action(async (file, component, flags) => (await import("./state.ts")).state(file, component, flags));
 
 const deadLetters = program
   .command("dead-letters")
-  .description("see, replay or drop the roots that ran out of attempts");
+  .description("see, replay or drop the roots that ran out of attempts, and the tuples that a bolt rejected");
 for (const [action, description] of [
   ["list", "show dead letters with their causes"],
   ["replay", "send dead letters through the topology again, whether or not it is running"],

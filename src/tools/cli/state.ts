@@ -9,8 +9,10 @@ import type { CheckpointTables, Manifest } from "../../storage/checkpoint-tables
 import { stateDirOf } from "../../storage/state-dir.ts";
 import { Store } from "../../storage/store.ts";
 import { type Tables, tablesOf } from "../../storage/tables.ts";
-import { locateTopology } from "../../topology/load.ts";
+import { loadTopology, locateTopology } from "../../topology/load.ts";
 import { table } from "../observe/table.ts";
+import type { TimeArgument } from "./arguments.ts";
+import { setWatermarkBack, watermarkLines } from "./watermarks.ts";
 
 const ENTRIES_SHOWN = 20;
 const LONGEST_SHOWN = 100;
@@ -20,6 +22,7 @@ export interface StateFlags {
   readonly json?: boolean;
   readonly restore?: number;
   readonly drop?: number;
+  readonly watermark?: TimeArgument;
 }
 
 interface TaskState {
@@ -34,6 +37,7 @@ interface TaskState {
 
 /**
  * Shows the last checkpoint and those that were set aside. With `--restore` or `--drop`, it restores or deletes one.
+ * With `--watermark`, it sets a watermark back.
  */
 export async function state(file: string, component: string | undefined, flags: StateFlags): Promise<void> {
   const topology = await locateTopology(file);
@@ -41,12 +45,20 @@ export async function state(file: string, component: string | undefined, flags: 
   const store = Store.exists(stateDir) ? await Store.open(stateDir) : undefined;
   try {
     const tables = store && tablesOf(store);
+    if (flags.watermark) {
+      if (component === undefined)
+        throw new UserError("--watermark needs the name of a bolt: `polybolt state FILE BOLT --watermark TIME`");
+      const loaded = await loadTopology(file);
+      await requireStopped(topology.name, stateDir);
+      const lines = setWatermarkBack(loaded, tables?.checkpoints, component, flags.watermark);
+      return console.error(lines.map(printable).join("\n"));
+    }
     const number = flags.restore ?? flags.drop;
     if (number === undefined) return show(topology.name, tables, component, flags.json);
     const shelf = tables?.archive.all().find((other) => other.number === number);
     if (!tables || !(shelf || tables.checkpoints.numbered(number)))
       throw new UserError(`${topology.name} has nothing with the number ${number}. \`polybolt state\` lists them.`);
-    if (await findHost(stateDir)) throw new UserError(`${topology.name} is running. Stop it first.`, 1);
+    await requireStopped(topology.name, stateDir);
     if (flags.drop !== undefined) tables.archive.drop(number);
     else {
       const replaced = shelf && tables.archive.restore(shelf);
@@ -56,6 +68,10 @@ export async function state(file: string, component: string | undefined, flags: 
   } finally {
     await store?.close();
   }
+}
+
+async function requireStopped(name: string, stateDir: string): Promise<void> {
+  if (await findHost(stateDir)) throw new UserError(`${name} is running. Stop it first.`, 1);
 }
 
 function show(name: string, tables: Tables | undefined, component: string | undefined, json = false): void {
@@ -95,8 +111,7 @@ function show(name: string, tables: Tables | undefined, component: string | unde
       isPosition(task) ? shown(task.entries.map(pair).join(", ")) : "",
     ]);
     lines.push(...table(["component", "task", "keys", "bytes", "position"], rows).split("\n"));
-    for (const { bolt, watermark } of last.progress.eventTime)
-      lines.push(`the watermark of ${bolt} is ${watermark > -Infinity ? watermark : "not set yet"}`);
+    lines.push(...last.progress.eventTime.flatMap(watermarkLines));
     if (last.retrying > 0) lines.push(`${counted(last.retrying, "root")} to retry`);
   }
   for (const task of component === undefined ? [] : tasks) {

@@ -1,9 +1,11 @@
 import { counted } from "../../base/number-text.ts";
 import { printable } from "../../base/printable.ts";
-import type { ComponentFigures, Figures } from "../../host/monitor/figures.ts";
+import type { ComponentFigures, EventTimeFigures, Figures } from "../../host/monitor/figures.ts";
+import { heldBackText, lagText, watermarkText } from "./event-time-text.ts";
 import { type Cell, measure, percent, table, timeSpan } from "./table.ts";
 
 const LONGEST_BAR = 40;
+const WATERMARK_TITLES = ["bolt", "watermark", "lag", "behind newest", "late", "held back because"];
 
 interface Column {
   readonly title: string;
@@ -35,8 +37,9 @@ export function figuresLines(figures: Figures, width = Infinity): string[] {
   return [headline(figures), ...bars, ...fittingTable(figures, width)];
 }
 
-/** Returns a table of the streams, and a table of the metrics that the components report. */
+/** Returns tables of the watermarks, of the streams, and of the metrics that the components report. */
 export function detailLines({ components }: Figures): string[] {
+  const watermarks = components.flatMap(({ name, event_time }) => (event_time ? [watermarkRow(name, event_time)] : []));
   const streams = components.flatMap(({ name, streams }) =>
     streams.map(({ stream, sent, rate }) => [`${name}:${stream}`, sent, Math.round(rate)]),
   );
@@ -44,9 +47,15 @@ export function detailLines({ components }: Figures): string[] {
     component.metrics.map(({ name, last, sum, count }) => [component.name, name, last, sum, count]),
   );
   return [
+    ...(watermarks.length > 0 ? ["", table(WATERMARK_TITLES, watermarks)] : []),
     ...(streams.length > 0 ? ["", table(["stream", "sent", "sent/s"], streams)] : []),
     ...(metrics.length > 0 ? ["", table(["component", "metric", "last", "sum", "reports"], metrics)] : []),
   ];
+}
+
+function watermarkRow(name: string, figures: EventTimeFigures): Cell[] {
+  const lags = [figures.lag_seconds, figures.behind_newest_seconds].map((seconds) => measure(seconds, lagText));
+  return [name, watermarkText(figures), ...lags, figures.late, heldBackText(figures)];
 }
 
 function headline({ name, status, seconds, dead_letters, host }: Figures): string {

@@ -1,5 +1,5 @@
 import { BUCKET_BOUNDS_MS } from "../../base/histogram.ts";
-import type { Figures } from "../../host/monitor/figures.ts";
+import type { ComponentFigures, Figures } from "../../host/monitor/figures.ts";
 import type { ComponentReading, Reading } from "../../host/monitor/meter.ts";
 
 /** Only every eighth of the engine's histogram buckets is exported, so each bound is four times the previous one. */
@@ -93,6 +93,27 @@ export function metricFamilies(figures: Figures, reading: Reading): object[] {
       "Share of its input that is read.",
       current(({ progress }) => progress?.share ?? []),
     ),
+    family(
+      "watermark_timestamp_seconds",
+      "Its watermark, in seconds since 1970.",
+      current(({ event_time }) => event_time?.watermark ?? []),
+    ),
+    family(
+      "watermark_lag_seconds",
+      "How far its watermark is behind the clock.",
+      current(({ event_time }) => event_time?.lag_seconds ?? []),
+    ),
+    family(
+      "watermark_behind_newest_seconds",
+      "How far its watermark is behind the newest event that it has seen, not counting its lateness.",
+      current(({ event_time }) => event_time?.behind_newest_seconds ?? []),
+    ),
+    family("watermark_held_back", "1 for the component that holds its watermark back.", current(heldBackSamples)),
+    family(
+      "late_total",
+      "Tuples that were late for it.",
+      totals(({ eventTime }) => eventTime?.late ?? []),
+    ),
     family("component_metric", "The latest value of a component's own metric.", own("last")),
     family("component_metric_accumulated", "The sum of the values of a component's own metric.", own("sum")),
     family("paused", "1 while the spouts are paused.", [{ value: Number(figures.status === "paused") }]),
@@ -113,6 +134,10 @@ function perComponent<Component extends { readonly name: string }>(components: r
 
 function streamSamples({ totals }: ComponentReading): Sample[] {
   return Array.from(totals.sent, ([stream, value]) => ({ value, labels: { stream } }));
+}
+
+function heldBackSamples({ event_time }: ComponentFigures): Sample[] {
+  return event_time?.held_back_by ? [{ value: 1, labels: { by: event_time.held_back_by.component } }] : [];
 }
 
 function latencySamples({ totals }: ComponentReading): Sample[] {

@@ -25,14 +25,16 @@ export function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
 }
 
-/** Formats a duration with about three digits, in a unit from milliseconds to hours. */
+/** Formats a duration with about three digits, in a unit from milliseconds to days. */
 export function timeSpan(ms: number): string {
   if (ms < 10) return `${ms.toFixed(2)}ms`;
   if (ms < 1000) return `${Math.round(ms)}ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)}s`;
   const seconds = Math.round(ms / 1000);
   const minutes = Math.floor(seconds / 60);
-  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+  if (minutes < 60) return `${minutes}m ${seconds % 60}s`;
+  const hours = Math.floor(minutes / 60);
+  return hours < 48 ? `${hours}h ${minutes % 60}m` : `${grouped(Math.floor(hours / 24))}d ${hours % 24}h`;
 }
 
 function cellText(cell: Cell): string {

@@ -10,6 +10,7 @@ import { connection } from "./connection.ts";
 import { bytes, compact, percent, rate, timeSpan, whole } from "./format.ts";
 import { Badge, Busy, badgeFor, Choice, Swatch, Table } from "./parts.tsx";
 import { figuresOf, type Run } from "./use-run.ts";
+import { Watermarks } from "./watermarks.tsx";
 
 const CHARTS: readonly ChartKind[] = [
   {
@@ -88,6 +89,7 @@ export function ComponentView({ run, actions, component, onComponent }: Componen
         {figures && run.isLive && role === "bolt" && <Scale key={name} figures={figures} actions={actions} />}
       </div>
       <div class="scroll cards">
+        {figures && <Watermarks components={[figures]} />}
         {CHARTS.map((kind) => (
           <Chart key={kind.title} kind={kind} history={run.history} component={name} />
         ))}

@@ -50,7 +50,10 @@ export function LettersView({ run, actions }: { run: Run; actions: Actions }): V
           <p class="hint muted">The run is not live. Use polybolt dead-letters to list, replay or drop dead letters.</p>
         )}
         {page && total === 0 && (
-          <Empty title="No dead letters">A root that runs out of attempts is kept here, with its cause.</Empty>
+          <Empty title="No dead letters">
+            A root that runs out of attempts is kept here, with its cause. So is a tuple that is late, or too far in the
+            future.
+          </Empty>
         )}
         <ol class="lines letters" aria-label="Dead letters">
           {letters.map((letter) => (
@@ -103,13 +106,18 @@ function useLetters(run: Run, after: number): { page?: LetterPage | undefined; e
 
 function Letter({ letter }: { letter: LetterPage["letters"][number] }): VNode {
   const { values, source, fields, reason, component, task, attempts, time, error } = letter;
+  // A tuple that a bolt rejected for its event time is never retried, so its attempts are left out.
+  const isRejected = reason === "late" || reason === "future";
+  const failure = isRejected
+    ? `rejected by ${component}[${task}]`
+    : `${component}[${task}] · ${counted(attempts, "attempt")}`;
   return (
     <details>
       <summary>
         <Json text={values} />
         <span class="muted cause">
-          <Badge text={reason} tone="bad" /> {component}[{task}] · {counted(attempts, "attempt")} · from {source}(
-          {fields.join(", ")}) · {new Date(time).toLocaleDateString()} {clock(time)}
+          <Badge text={reason} tone="bad" /> {failure} · from {source}({fields.join(", ")}) ·{" "}
+          {new Date(time).toLocaleDateString()} {clock(time)}
         </span>
       </summary>
       <pre class="traceback">{error.trimEnd() || "No cause was given."}</pre>

@@ -3,6 +3,7 @@ import { languageOf } from "../labels.ts";
 import { bytes, orDash, percent, timeSpan, whole } from "./format.ts";
 import { Badge, Busy, badgeFor, Swatch, Table } from "./parts.tsx";
 import { figuresOf, type Run } from "./use-run.ts";
+import { Watermarks } from "./watermarks.tsx";
 
 const TITLES = "Component|Language|#Tasks|#In/s|#Out/s|#Acked|#Failed|#Queued|#p50|#p99|#Busy|#CPU|#Memory|#Restarts";
 
@@ -46,8 +47,11 @@ export function Overview({ run, onComponent }: { run: Run; onComponent(name: str
     return { key: name, cells };
   });
   return (
-    <div class="scroll overview">
-      <Table label="Components" titles={TITLES.split("|")} rows={rows} />
+    <div class="scroll">
+      <div class="overview">
+        <Table label="Components" titles={TITLES.split("|")} rows={rows} />
+      </div>
+      <Watermarks components={run.figures?.components ?? []} />
     </div>
   );
 }
