@@ -125,7 +125,8 @@ function Letter({ letter }: { letter: LetterPage["letters"][number] }): VNode {
   );
 }
 
-function outcomeText({ replayed, failedAgain, skipped }: ReplayResult): string {
+function outcomeText({ replayed, failedAgain, late, skipped }: ReplayResult): string {
   const left = Object.entries(skipped).map(([cause, count]) => ` ${count} left as they are: ${cause}.`);
-  return `Replayed ${replayed}; ${failedAgain || "none"} failed again.${left.join("")}`;
+  const closed = late > 0 ? ` ${counted(late, "tuple")} could not count, because the window had closed.` : "";
+  return `Replayed ${replayed}; ${failedAgain || "none"} failed again.${closed}${left.join("")}`;
 }
