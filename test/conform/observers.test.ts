@@ -101,6 +101,39 @@ t.test("strict: the state level", async (t) => {
   }
 });
 
+const ON_EVENT_TIME = { ...SYNC, on_event_time: { windows: true, late_stream: false, lateness: 0 } };
+const LIMITED = { ...TUPLES, max_time: 100 };
+const REJECTION = { command: "fail", ids: [1, 2], reason: "future", times: [101, 1.7e18] };
+const WATERMARK = { command: "watermark", time: 5, reset: true };
+const EVENT_TIME_TALKS = [
+  // The host's request after `prepare`, the child's messages from the answer to `prepare` on, and the rules that they break.
+  [LIMITED, [ON_EVENT_TIME, REJECTION, SYNC], []],
+  [LIMITED, [ON_EVENT_TIME, { ...SYNC, event_time: 100, late: 2 }], []],
+  [WATERMARK, [ON_EVENT_TIME, { ...SYNC, output_watermark: 0 }], []],
+  [WATERMARK, [ON_EVENT_TIME, { ...SYNC, error: "Traceback" }], []],
+  [WATERMARK, [ON_EVENT_TIME, SYNC], ["E10"]],
+  [LIMITED, [SYNC, ON_EVENT_TIME], ["E2"]],
+  [LIMITED, [SYNC, { ...SYNC, event_time: 5 }], ["E2"]],
+  [LIMITED, [ON_EVENT_TIME, { ...SYNC, event_time: 101 }], ["E5"]],
+  [TUPLES, [ON_EVENT_TIME, REJECTION], ["E5"]],
+  [LIMITED, [ON_EVENT_TIME, { ...REJECTION, times: [101] }], ["E7"]],
+  [LIMITED, [ON_EVENT_TIME, { ...REJECTION, error: "late" }], ["E7"]],
+  [LIMITED, [ON_EVENT_TIME, SYNC, REJECTION], ["E7"]],
+  [LIMITED, [ON_EVENT_TIME, { ...REJECTION, times: undefined }], ["B14"]],
+  [LIMITED, [ON_EVENT_TIME, { ...SYNC, late: 3 }], ["E9"]],
+  [LIMITED, [], ["E19"], ["state"]],
+];
+
+t.test("strict: the event-time level", async (t) => {
+  for (const [request, messages, broken, features = ["state", "event-time"]] of EVENT_TIME_TALKS) {
+    const { observer, rules } = strict();
+    startBatch(observer, "json", "bolt", features);
+    for (const message of [{ command: "prepare" }, request]) observer.toChild(line(message));
+    for (const message of messages) observer.fromChild(line(message));
+    t.strictSame(rules(), broken, JSON.stringify(messages));
+  }
+});
+
 t.test("strict: neither end may speak of state unless both listed it", async (t) => {
   const { observer, rules } = strict();
   startBatch(observer, "json");

@@ -216,7 +216,7 @@ final class EventBolt extends TesteeBolt
     }
 }
 
-final class ManyBolt extends SteppingBolt
+class ManyBolt extends SteppingBolt
 {
     public function processMany(Batch $batch): void
     {
@@ -227,6 +227,14 @@ final class ManyBolt extends SteppingBolt
         if (isset($this->conf['testee.column'])) {
             $this->emitColumns([$batch->column($this->conf['testee.column'])]);
         }
+    }
+}
+
+final class EventManyBolt extends ManyBolt
+{
+    public function eventTime(Tuple $tup): mixed
+    {
+        return $tup[1];
     }
 }
 
@@ -245,8 +253,10 @@ final class ManualBolt extends TesteeBolt
     }
 }
 
-class ListingWindowBolt extends WindowBolt
+class NoMergeWindowBolt extends WindowBolt
 {
+    private int $resultSleep;
+
     public function prepare(array $conf, array $context): void
     {
         $given = $conf['testee.window'];
@@ -258,6 +268,7 @@ class ListingWindowBolt extends WindowBolt
         $this->lateness = $given['lateness'] ?? 0;
         $this->lateStream = $given['late_stream'] ?? null;
         $this->early = $given['early'] ?? null;
+        $this->resultSleep = $given['result_sleep'] ?? 0;
     }
 
     public function key(Tuple $tup): mixed
@@ -279,24 +290,33 @@ class ListingWindowBolt extends WindowBolt
     /** @return list<mixed>|null */
     public function fold(mixed $acc, Tuple $tup): ?array
     {
+        if ($tup[2] === 'fold-raises') {
+            throw new RuntimeException('fold-raises');
+        }
         $acc[] = $tup[2];
         return $tup[2] === 'fold-returns-nothing' ? null : $acc;
     }
 
-    /** @return list<mixed>|null */
-    public function merge(mixed $earlier, mixed $later): ?array
-    {
-        return in_array('merge-returns-nothing', $later, true) ? null : [...$earlier, ...$later];
-    }
-
     public function result(Window $window, mixed $acc): void
     {
+        if ($this->resultSleep > 0) {
+            usleep($this->resultSleep * 1000);
+        }
         $this->emit([[$window->key, $window->start, $window->end, $window->final, $acc]]);
     }
 
     protected function usesEventTime(array $conf): bool
     {
         return $conf['testee.window']['event_time'] ?? false;
+    }
+}
+
+class ListingWindowBolt extends NoMergeWindowBolt
+{
+    /** @return list<mixed>|null */
+    public function merge(mixed $earlier, mixed $later): ?array
+    {
+        return in_array('merge-returns-nothing', $later, true) ? null : [...$earlier, ...$later];
     }
 }
 
@@ -373,13 +393,15 @@ final class ReliableSpout extends TesteeSpout
 
 match (end($argv)) {
     'declare' => print(json_encode([
-        'levels' => ['classic', 'batch', 'state', ...(extension_loaded('msgpack') ? ['msgpack'] : [])],
+        'levels' => ['classic', 'batch', 'state', 'event-time', ...(extension_loaded('msgpack') ? ['msgpack'] : [])],
         'lacks' => extension_loaded('pcntl') ? [] : ['signals'],
     ]) . "\n"),
     'bolt' => (new TesteeBolt())->run(),
     'manual-bolt' => (new ManualBolt())->run(),
     'event-bolt' => (new EventBolt())->run(),
     'many-bolt' => (new ManyBolt())->run(),
+    'event-many-bolt' => (new EventManyBolt())->run(),
+    'no-merge-window-bolt' => (new NoMergeWindowBolt())->run(),
     'window-bolt' => (new ListingWindowBolt())->run(),
     'timer-window-bolt' => (new TimerWindowBolt())->run(),
     'spout' => (new TesteeSpout())->run(),

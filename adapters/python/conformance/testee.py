@@ -239,7 +239,12 @@ class ManyBolt(ScriptedBolt):
             self.emit_columns(batch.column(self.storm_conf["testee.column"]))
 
 
-class CollectingBolt(WindowBolt):
+class EventManyBolt(ManyBolt):
+    def event_time(self, tup: Tuple) -> Any:
+        return tup.values[1]
+
+
+class NoMergeWindowBolt(WindowBolt):
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         options = storm_conf["testee.window"]
         length, count = options.get("length"), options.get("count")
@@ -254,6 +259,7 @@ class CollectingBolt(WindowBolt):
         self.lateness = options.get("lateness", 0)
         self.late_stream = options.get("late_stream")
         self.early = options.get("early")
+        self.result_sleep = options.get("result_sleep")
 
     def key(self, tup: Tuple) -> Any:
         return as_key(tup.values[0])
@@ -262,14 +268,26 @@ class CollectingBolt(WindowBolt):
         return []
 
     def fold(self, acc: list[Any], tup: Tuple) -> list[Any] | None:
+        if tup.values[2] == "fold-raises":
+            raise ValueError("fold-raises")
         acc.append(tup.values[2])
         return None if tup.values[2] == "fold-returns-nothing" else acc
 
-    def merge(self, earlier: list[Any], later: list[Any]) -> list[Any] | None:
-        return None if "merge-returns-nothing" in later else earlier + later
-
     def result(self, window: Window, acc: list[Any]) -> None:
+        if self.result_sleep:
+            time.sleep(self.result_sleep / 1000)
         self.emit([[*window, acc]])
+        if window.final:
+            acc.clear()
+
+
+class CollectingBolt(NoMergeWindowBolt):
+    def merge(self, earlier: list[Any], later: list[Any]) -> list[Any] | None:
+        if "merge-returns-nothing" in later:
+            return None
+        earlier.extend(later)
+        later.clear()
+        return earlier
 
 
 class TimerWindowBolt(CollectingBolt):
@@ -338,6 +356,8 @@ ROLES = {
     "manual-bolt": ManualBolt,
     "event-bolt": EventBolt,
     "many-bolt": ManyBolt,
+    "event-many-bolt": EventManyBolt,
+    "no-merge-window-bolt": NoMergeWindowBolt,
     "window-bolt": CollectingBolt,
     "timer-window-bolt": TimerWindowBolt,
     "spout": PlainSpout,
@@ -345,7 +365,7 @@ ROLES = {
 }
 
 if sys.argv[-1] == "declare":
-    levels = ["classic", "batch", "state"] + (["msgpack"] if importlib.util.find_spec("msgpack") else [])
+    levels = ["classic", "batch", "state", "event-time"] + (["msgpack"] if importlib.util.find_spec("msgpack") else [])
     print(json.dumps({"levels": levels, "lacks": []}))
 else:
     ROLES[sys.argv[-1]]().run()

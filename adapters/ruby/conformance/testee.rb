@@ -150,8 +150,13 @@ class ManyBolt < StepBolt
   end
 end
 
+# The same, on event time.
+class EventManyBolt < ManyBolt
+  def event_time(tup) = tup[1]
+end
+
 # Lists the values in each window.
-class WindowBolt < Polybolt::WindowBolt
+class NoMergeWindowBolt < Polybolt::WindowBolt
   def prepare(conf, _context)
     settings = conf.fetch("testee.window")
     self.window = shape(settings)
@@ -161,9 +166,18 @@ class WindowBolt < Polybolt::WindowBolt
 
   def key(tup) = tup[0]
   def start = []
-  def fold(values, tup) = (values << tup[2] unless tup[2] == "fold-returns-nothing")
-  def merge(earlier, later) = (earlier + later unless later.include?("merge-returns-nothing"))
-  def result(window, values) = emit([[*window, values]])
+
+  def fold(values, tup)
+    raise "fold-raises" if tup[2] == "fold-raises"
+
+    values << tup[2] unless tup[2] == "fold-returns-nothing"
+  end
+
+  def result(window, values)
+    conf["testee.window"]["result_sleep"]&.then { |milliseconds| sleep(milliseconds / 1000.0) }
+    emit([[*window, values]])
+    values.clear if window.final
+  end
 
   private
 
@@ -174,6 +188,11 @@ class WindowBolt < Polybolt::WindowBolt
     when "session" then Session.new(settings["gap"])
     end
   end
+end
+
+# The same, with a `merge` that changes both of its arguments.
+class WindowBolt < NoMergeWindowBolt
+  def merge(earlier, later) = (earlier.concat(later.slice!(0..)) unless later.include?("merge-returns-nothing"))
 end
 
 # A window bolt that sets a timer with each result.
@@ -227,9 +246,10 @@ class ReliableSpout < Spout
 end
 
 if ARGV.last == "declare"
-  puts '{"levels":["classic","batch","msgpack","state"],"lacks":[]}'
+  puts '{"levels":["classic","batch","msgpack","state","event-time"],"lacks":[]}'
 else
   roles = { "bolt" => Bolt, "manual-bolt" => ManualBolt, "event-bolt" => EventBolt, "many-bolt" => ManyBolt,
+            "event-many-bolt" => EventManyBolt, "no-merge-window-bolt" => NoMergeWindowBolt,
             "window-bolt" => WindowBolt, "timer-window-bolt" => TimerWindowBolt, "spout" => Spout,
             "reliable-spout" => ReliableSpout }
   roles.fetch(ARGV.last).new.run

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Batch, Bolt, type Key, type LogLevel, Spout, type Tuple, type Value } from "polybolt/adapter";
 import { build, describe } from "./descriptions.ts";
-import { TesteeWindowBolt, TimerWindowBolt } from "./window-bolt.ts";
+import { NoMergeWindowBolt, TesteeWindowBolt, TimerWindowBolt } from "./window-bolt.ts";
 
 type Step = [name: string, ...args: never[]];
 type Actions = Record<string, (...args: never[]) => unknown>;
@@ -122,6 +122,10 @@ class ManyBolt extends StepBolt {
   }
 }
 
+class EventManyBolt extends ManyBolt {
+  override eventTime = (tuple: Tuple) => tuple.values[1] as number;
+}
+
 class ManualBolt extends TesteeBolt {
   override autoAck = false;
   override flush = () => this.hook("flush");
@@ -167,11 +171,14 @@ const testees = {
   "manual-bolt": ManualBolt,
   "event-bolt": EventBolt,
   "many-bolt": ManyBolt,
+  "event-many-bolt": EventManyBolt,
+  "no-merge-window-bolt": NoMergeWindowBolt,
   "window-bolt": TesteeWindowBolt,
   "timer-window-bolt": TimerWindowBolt,
   spout: TesteeSpout,
   "reliable-spout": ReliableSpout,
 };
 const mode = process.argv.at(-1) as keyof typeof testees | "declare";
-if (mode === "declare") console.log(JSON.stringify({ levels: ["classic", "batch", "msgpack", "state"], lacks: [] }));
+if (mode === "declare")
+  console.log(JSON.stringify({ levels: ["classic", "batch", "msgpack", "state", "event-time"], lacks: [] }));
 else new testees[mode]().run();

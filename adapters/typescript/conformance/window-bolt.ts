@@ -19,6 +19,7 @@ interface Settings {
   lateness?: number;
   late_stream?: string;
   early?: number;
+  result_sleep?: number;
   timer_after: number;
 }
 
@@ -31,7 +32,7 @@ function shapeOf({ kind, length, count, gap, every }: Settings): WindowBolt["win
   return count === undefined ? new Sliding(length, every) : new Sliding({ count, every });
 }
 
-export class TesteeWindowBolt extends WindowBolt<Value[]> {
+export class NoMergeWindowBolt extends WindowBolt<Value[]> {
   declare window: WindowBolt["window"];
 
   override prepare(): void {
@@ -47,15 +48,23 @@ export class TesteeWindowBolt extends WindowBolt<Value[]> {
   start = () => [];
 
   fold(values: Value[], tuple: Tuple): Value[] {
+    if (tuple.values[2] === "fold-raises") throw new Error("fold-raises");
     return tuple.values[2] === "fold-returns-nothing" ? NOTHING : [...values, tuple.values[2]];
   }
 
-  override merge(earlier: Value[], later: Value[]): Value[] {
-    return later.includes("merge-returns-nothing") ? NOTHING : [...earlier, ...later];
-  }
-
   result({ key, start, end, final }: Window, values: Value[]): void {
+    const { result_sleep } = this.conf["testee.window"] as Settings;
+    if (result_sleep) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, result_sleep);
     this.emit([[key, start, end, final, values]]);
+    if (final) values.length = 0;
+  }
+}
+
+export class TesteeWindowBolt extends NoMergeWindowBolt {
+  override merge(earlier: Value[], later: Value[]): Value[] {
+    if (later.includes("merge-returns-nothing")) return NOTHING;
+    earlier.push(...later.splice(0));
+    return earlier;
   }
 }
 

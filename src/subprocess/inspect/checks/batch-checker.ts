@@ -7,6 +7,7 @@ import {
   type ProtocolChecker,
   RuleError,
 } from "./checker.ts";
+import { EventTimeChecker } from "./event-time-checker.ts";
 import { type Acceptance, idsIn, type Message, type Role } from "./message.ts";
 import { StateChecker } from "./state-checker.ts";
 
@@ -25,8 +26,9 @@ export class BatchChecker implements ProtocolChecker {
   readonly #held = new HeldInputs<number>();
   readonly #spoutIds = new Set<number>();
   readonly #state: StateChecker | undefined;
-  /** The commands of the requests that the child has not yet answered with a sync, oldest first. */
-  readonly #unanswered: (string | undefined)[] = [];
+  readonly #eventTime: EventTimeChecker | undefined;
+  /** The requests that the child has not yet answered with a sync, oldest first. Their tuples' values are not kept. */
+  readonly #unanswered: Message[] = [];
   #prepared = false;
   #active = false;
   #hasHadTimers = false;
@@ -39,10 +41,11 @@ export class BatchChecker implements ProtocolChecker {
     this.#outputs = outputs;
     this.#hooks = hooks;
     this.#state = features.includes("state") ? new StateChecker(role) : undefined;
+    this.#eventTime = this.#state && features.includes("event-time") ? new EventTimeChecker() : undefined;
   }
 
   checkHostMessage(message: Message): void {
-    if (message.command !== "task_ids") this.#unanswered.push(message.command);
+    if (message.command !== "task_ids") this.#unanswered.push({ ...message, values: undefined });
     const command = checkCommand("B3", this.#role, [...HOST_COMMANDS[this.#role], ...STATE_REQUESTS], message);
     checkSchema("B3", "batch-host", command, message);
     if (command === "tuples") this.#held.add(idsIn([message.id as number, message.count ?? 0]));
@@ -54,6 +57,8 @@ export class BatchChecker implements ProtocolChecker {
       if (this.#role === "spout" && (command !== "restore" || this.#prepared))
         throw new RuleError("S2", "it is a spout");
     }
+    if (this.#eventTime === undefined && ("max_time" in message || "reset" in message))
+      throw new RuleError("E19", "the child did not list event-time");
     if (!this.#prepared && command !== "task_ids" && command !== "restore")
       throw new RuleError("B9", "it comes before prepare");
     if (command === "next" && !this.#active) throw new RuleError("B9", "the spout is not active");
@@ -82,7 +87,8 @@ export class BatchChecker implements ProtocolChecker {
     } else if (command === "ack" || command === "fail") {
       this.#held.settle(checkedIds(message.ids ?? []));
     }
-    this.#state?.checkChildMessage(message, request);
+    this.#state?.checkChildMessage(message, request?.command);
+    this.#eventTime?.checkChildMessage(message, request ?? {});
   }
 
   #checkEmit(emit: Message): void {

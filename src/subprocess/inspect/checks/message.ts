@@ -20,6 +20,15 @@ export interface Message {
   readonly more?: boolean;
   readonly stateful?: boolean;
   readonly timer_in?: number;
+  readonly error?: string;
+  readonly event_time?: number;
+  readonly on_event_time?: object;
+  readonly max_time?: number;
+  readonly reason?: string;
+  readonly times?: number[];
+  readonly late?: number;
+  readonly output_watermark?: number;
+  readonly reset?: boolean;
   readonly context?: { readonly "stream->outputfields"?: Record<string, string[]> };
   readonly pid?: number;
   readonly polybolt?: Partial<Offer & Acceptance>;

@@ -51,8 +51,8 @@ export function batchEvents(message: Message, exact: ValueMap, isBolt: boolean):
     }
     case "ack":
     case "fail":
-      return [...idsIn(message.ids ?? [])].map((id, _, all) =>
-        settleEvent(message, exact, BigInt(id), BigInt(all.length)),
+      return [...idsIn(message.ids ?? [])].map((id, at, all) =>
+        settleEvent(message, exact, BigInt(id), BigInt(all.length), message.times?.[at]),
       );
     case "state":
       return stateEvents(message);
@@ -61,18 +61,29 @@ export function batchEvents(message: Message, exact: ValueMap, isBolt: boolean):
   }
 }
 
-function emitEvent({ stream, task }: Message, row: Value[], tracking: Record<string, Value | undefined>): Event {
+function emitEvent(
+  { stream, task, count = 1 }: Message,
+  row: Value[],
+  tracking: Record<string, Value | undefined>,
+): Event {
   const values = unescapeValue(row);
   const refused = isRefused(row) || undefined;
   return [
     "emits",
-    mapOf({ values, stream: stream ?? "default", task: task ? BigInt(task) : null, refused, ...tracking }),
+    mapOf({
+      values,
+      stream: stream ?? "default",
+      task: task ? BigInt(task) : null,
+      refused,
+      together: BigInt(count),
+      ...tracking,
+    }),
   ];
 }
 
 /** Makes one event for each input that a message acks or fails. `together` is how many inputs that message settles. */
-function settleEvent({ command }: Message, exact: ValueMap, id: bigint, together = 1n): Event {
-  return [command === "ack" ? "acked" : "failed", mapOf({ id, error: exact.get("error"), together })];
+function settleEvent({ command, reason }: Message, exact: ValueMap, id: bigint, together = 1n, time?: number): Event {
+  return [command === "ack" ? "acked" : "failed", mapOf({ id, error: exact.get("error"), together, reason, time })];
 }
 
 function stateEvents({ entries, more }: Message): Event[] {

@@ -22,8 +22,8 @@ const SHORTHANDS: Record<string, string> = { emits: "values", acked: "id", faile
 const SORT_KEYS: Record<string, string> = { emits: "stream", acked: "id", failed: "id" };
 /** These keys hold free text, which only has to contain the expected text. */
 const TEXT_KEYS: Value[] = ["error", "msg"];
-/** These keys hold numbers, for which a case gives the lowest and the highest allowed value. */
-const RANGE_KEYS: Value[] = ["timer_in", "event_time"];
+/** These keys hold numbers, in which 1 and 1.0 are the same. A case gives a number, or the lowest and the highest one. */
+const RANGE_KEYS: Value[] = ["timer_in", "event_time", "output_watermark", "lateness", "time"];
 /** These keys are not compared. They tell `Script` how to wait. */
 const MODIFIERS: Value[] = ["pending", "may-exit"];
 
@@ -89,7 +89,7 @@ function compareOrder(expected: string[], events: readonly Event[]): Failure | u
 }
 
 function isWithin(range: Value, actual: Value): boolean {
-  const [least, most] = range as (number | bigint)[];
+  const [least, most = least] = [range].flat() as (number | bigint)[];
   return (typeof actual === "number" || typeof actual === "bigint") && actual >= least && actual <= most;
 }
 
@@ -114,6 +114,7 @@ function matches(expected: ValueMap, fields: ValueMap): boolean {
     const actual = fields.get(key) ?? null;
     if (wanted === null) return actual === null;
     if (RANGE_KEYS.includes(key)) return isWithin(wanted, actual);
+    if (key === "on_event_time") return actual instanceof Map && matches(wanted as ValueMap, actual);
     if (key === "profile") return actual !== null;
     if (!TEXT_KEYS.includes(key)) return same(wanted, actual);
     return typeof actual === "string" && [wanted].flat().every((part) => actual.includes(part as string));

@@ -132,7 +132,7 @@ export class Host {
     this.events = this.events.filter(([kind], at) => at < from || kind !== "syncs");
   }
 
-  async sendTuples(source: Source, rows: readonly Value[][]): Promise<void> {
+  async sendTuples(source: Source, rows: readonly Value[][], maxTime?: Value): Promise<void> {
     const first = this.inputs + 1;
     const escaped = rows.map((row) => this.#escape(row));
     this.inputs += rows.length;
@@ -143,6 +143,7 @@ export class Host {
         id: BigInt(first),
         ...source,
         count: BigInt(rows.length),
+        ...(maxTime !== undefined && { max_time: maxTime }),
         values: escaped.flat(),
       });
     }

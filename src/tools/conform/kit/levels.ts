@@ -13,6 +13,7 @@ export const LEVELS: readonly Level[] = [
   { name: "batch", codecs: ["json"] },
   { name: "msgpack", codecs: ["msgpack"] },
   STATE_LEVEL,
+  { ...STATE_LEVEL, name: "event-time", features: ["state", "event-time"] },
 ];
 
 export function protocolOf(level: Level): "classic" | "batch" {

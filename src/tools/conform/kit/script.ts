@@ -21,12 +21,17 @@ export class Script {
   /** The index of the first event that no earlier `expect` has compared. */
   #cursor = 0;
   #settledBefore: number;
+  /** The `max_time` that `wide-tuples` sends. */
+  #maxTime: Value | undefined;
   /** How many inputs this process had in earlier cases. It is needed because each case numbers its inputs from 1. */
   readonly #earlierInputs: bigint;
 
   readonly actions: Readonly<Record<string, (argument: Value) => Promise<void> | void>> = {
     tuples: (scripts) => this.#sendScripts(scripts as Value[]),
-    "wide-tuples": (rows) => this.#host.sendTuples(WIDE_SOURCE, rows as Value[][]),
+    "wide-tuples": (rows) => this.#host.sendTuples(WIDE_SOURCE, rows as Value[][], this.#maxTime),
+    "max-time": (time) => {
+      this.#maxTime = time ?? undefined;
+    },
     samples: () => this.#host.sendTuples(this.#subject.topology.source, this.#subject.samples ?? []),
     values: (values) => this.#roundTrip(values as Value[]),
     send: (command) => (command === "tick" ? this.#host.sendTick() : this.#host.request(command as string)),
@@ -35,6 +40,7 @@ export class Script {
     fail: (emits) => this.#report("fail", emits),
     expect: (expect) => this.#expect(renumbered(expect as ValueMap, this.#earlierInputs)),
     watermark: (time) => this.#host.request("watermark", { time }),
+    "reset-watermark": (time) => this.#host.request("watermark", { time, reset: true }),
     timers: () => this.#fireNextTimer(),
     restore: (checkpoint) => this.#restore(checkpoint),
     restart: (codec) => this.#host.restart(codec === "now" ? undefined : [codec as string]),
