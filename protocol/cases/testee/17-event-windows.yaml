@@ -185,6 +185,19 @@ cases:
       - restart: now
       - *the-rest
 
+  - name: slices-are-rolled-back
+    rule: T6
+    conf: *thirds
+    script:
+      - send: checkpoint
+      - wide-tuples: [[k, 0, undone], [k, 1, undone], [k, 2, undone]]
+      - watermark: 3
+      - expect: { emitted: [3, 3] }
+      - restore: last
+      - wide-tuples: [[k, 0, a]]
+      - watermark: 100
+      - expect: { emits: [[[k, -2, 1, true, [a]]], [[k, -1, 2, true, [a]]], [[k, 0, 3, true, [a]]]] }
+
   # A bolt without `merge` refuses entries that contain slices, so it starts only if they have all been deleted.
   - name: slices-are-deleted
     rule: E17

@@ -11,6 +11,8 @@ final class SliceIndex
     private array $starts = [];
     /** @var array<string, true> The keys whose starts must be sorted before they are next read. */
     private array $unsorted = [];
+    /** @var array<string, int> For each key whose starts still include deleted ones, the time that those are below. */
+    private array $deletedBelow = [];
 
     public function add(string $key, int $start): void
     {
@@ -37,12 +39,24 @@ final class SliceIndex
     {
         $starts = $this->starts[$key] ?? [];
         $deleted = SortedList::countBelow($starts, $limit);
+        unset($this->deletedBelow[$key]);
         if ($deleted === \count($starts)) {
             unset($this->starts[$key]);
         } elseif (2 * $deleted >= \count($starts)) {
             // Removing from the front of a list moves all the rest, so starts are removed many at a time.
             $this->starts[$key] = \array_slice($starts, $deleted);
+        } elseif ($deleted > 0) {
+            $this->deletedBelow[$key] = $limit;
         }
+    }
+
+    /** Call this first in a rollback, because the windows that contained the deleted slices may open again. */
+    public function forgetDeleted(): void
+    {
+        foreach ($this->deletedBelow as $key => $limit) {
+            $this->starts[$key] = $this->between($key, $limit, PHP_INT_MAX);
+        }
+        $this->deletedBelow = [];
     }
 
     /** @param array<int, bool> $exists By start, whether the key now has that slice. */

@@ -72,6 +72,7 @@ final class SlicedWindows extends TimeWindows
 
     public function restored(array $changed): void
     {
+        $this->index->forgetDeleted();
         $exists = [];
         foreach ($changed[StoredWindows::SLICES] ?? [] as $name) {
             [$start, $key] = StoredWindows::parseName($name);
