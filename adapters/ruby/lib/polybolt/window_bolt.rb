@@ -37,7 +37,7 @@ module Polybolt
       def open_windows_class(bolt)
         return CountWindows if @by_count
 
-        length != every && bolt.respond_to?(:merge) ? SlicedWindows : TimeWindows
+        length > every && bolt.respond_to?(:merge) ? SlicedWindows : TimeWindows
       end
 
       def shape(clock)

@@ -6,11 +6,11 @@ import { exactUnit, fromMicros, toMicros } from "./seconds.ts";
 /** Windows of a fixed length of time. The window with the number n starts at n * every. */
 export class TimeWindows extends OpenWindows {
   add(tuple: Tuple<unknown>, time: number, watermark: number): unknown {
-    const { length, every } = this.shape;
+    const { every } = this.shape;
     const unit = exactUnit(toMicros(time));
     const position = Math.round(time * (1e6 / unit));
     // If `every` is longer than `length`, no window may hold the tuple. Then `last` is below `first`.
-    const first = Math.floor((position - length / unit) / (every / unit)) + 1;
+    const first = this.#firstEndingAfter(position, unit);
     const last = Math.floor(position / (every / unit));
     if (first <= last && this.#endOf(first, unit) <= toMicros(watermark)) return LATE;
     const key = this.keyOf(tuple);
@@ -24,8 +24,9 @@ export class TimeWindows extends OpenWindows {
   }
 
   override outputWatermark(watermark: number): number {
-    const { length, every } = this.shape;
-    return fromMicros((Math.floor((toMicros(watermark) - length) / every) + 1) * every);
+    const { every } = this.shape;
+    const unit = exactUnit(toMicros(watermark));
+    return fromMicros(this.#firstEndingAfter(Math.round(watermark * (1e6 / unit)), unit) * every);
   }
 
   /** Folds a tuple, whose time is `micros`, into the windows with the numbers `first` to `last`. */
@@ -38,6 +39,11 @@ export class TimeWindows extends OpenWindows {
         this.table.get(entryKey) ?? this.addEntry(entryKey, [this.openWindow(start, this.#endOf(number, unit))]);
       this.fold(entryKey, entry.panes[0], tuple);
     }
+  }
+
+  /** Returns the number of the earliest window that ends after `position`, which is a time in `unit` microseconds. */
+  #firstEndingAfter(position: number, unit: number): number {
+    return Math.floor((position - this.shape.length / unit) / (this.shape.every / unit)) + 1;
   }
 
   #endOf(number: number, unit: number): number {

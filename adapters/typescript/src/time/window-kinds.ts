@@ -11,7 +11,7 @@ import {
   type WindowTables,
 } from "./open-windows.ts";
 import { Schedule } from "./schedule.ts";
-import { fromMicros, toMicros } from "./seconds.ts";
+import { exactUnit, fromMicros, toMicros } from "./seconds.ts";
 import { SlicedWindows } from "./sliced-windows.ts";
 import { TimeWindows } from "./time-windows.ts";
 import type { Timers } from "./timers.ts";
@@ -93,9 +93,11 @@ class SessionWindows extends OpenWindows {
     // If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
     const start = this.clock === "wall" ? Math.max(time, sessions.at(-1)?.start ?? time) : time;
     const firstStart = sessions[0]?.start;
-    const end = start + this.shape.length;
+    const unit = exactUnit(start);
+    const end = Math.round((start + this.shape.length) / unit) * unit;
     const index = countEndedBy(sessions, start);
-    if (index === sessions.length || sessions[index].start >= end) sessions.splice(index, 0, this.openWindow(start));
+    if (index === sessions.length || sessions[index].start >= end)
+      sessions.splice(index, 0, this.openWindow(start, end));
     const [session, next] = [sessions[index], sessions[index + 1]];
     session.start = Math.min(session.start, start);
     session.end = Math.max(session.end, end);

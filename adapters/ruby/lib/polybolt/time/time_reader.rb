@@ -43,7 +43,7 @@ module Polybolt
     end
 
     def from_text(text)
-      return rounded(text.to_r) if DECIMAL.match?(text)
+      return text.include?(".") ? text.to_f : text.to_i if DECIMAL.match?(text)
 
       match = ISO_8601.match(text) or return
       *fields, fraction, offset = match.captures
