@@ -20,6 +20,7 @@ export function start(role, name, options = {}, context = {}) {
       options,
       label: "lines[1]",
       continuing: false,
+      usesState: () => false,
       stored: new Map(),
       log: (_level, _source, message) => signals.emit("log", seen.logs.push(message)),
       ...context,

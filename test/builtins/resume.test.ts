@@ -140,7 +140,7 @@ t.test("a resumed sink cuts off what came after its checkpoint, unless the file 
   await first.ask({ command: "checkpoint" });
   await first.write([[2n]]);
   await crash(first);
-  const resume = () => sink({ stored: first.state, continuing: true });
+  const resume = (context) => sink({ stored: first.state, continuing: true, ...context });
   const second = resume();
   await second.write([[3n]]);
   await second.close();
@@ -153,8 +153,14 @@ t.test("a resumed sink cuts off what came after its checkpoint, unless the file 
   ];
   for (const [changed, description] of cases) {
     writeFileSync(path, changed);
-    t.match(await resume().ended, { kind: "fatal", description });
+    t.match(await resume({ usesState: () => true }).ended, { kind: "fatal", description });
+    t.match(await resume({ hasFiniteInput: true }).ended, { kind: "fatal", description });
     t.equal(content(), changed);
+    const endless = resume();
+    await endless.write([[4n]]);
+    await endless.close();
+    t.match(endless.logs, [description], "an endless job without state only warns");
+    t.equal(content(), `${changed}4\n`);
   }
 });
 

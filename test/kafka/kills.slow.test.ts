@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import t from "tap";
 import { exited, project } from "../support/project.ts";
+import { startProxy } from "./proxy.ts";
 import {
   consume,
   numbered,
@@ -129,9 +130,61 @@ t.test("a bolt, the host and the broker are each killed", async (t) => {
   }
   await assertNoneLost(t, "kills");
   await assertNoneLost(t, "counted");
-  t.equal(new Set(plain.rows("out.jsonl").map(({ n }) => n)).size, RECORDS, "a file has them all too");
+  const saved = plain.rows("out.jsonl").map(({ n }) => n);
+  t.strictSame([saved.length, new Set(saved).size], [RECORDS, RECORDS], "a file has each of them once");
   t.strictSame(counting.rows("out.jsonl").at(-1), totalOf(range(0, RECORDS)), "the totals in state are exact");
 });
+
+for (const sink of [{ use: "file", with: { path: "out.jsonl" } }, { use: "stdout" }]) {
+  t.test(`without state, a kill between a checkpoint and its commit repeats nothing (${sink.use})`, async (t) => {
+    const topic = `window-${sink.use}`;
+    await broker.createTopic(topic, 2);
+    let holdsCommits = false;
+    let hasHeldCommit = false;
+    const onRequest = ({ api }) => {
+      if (api !== "OffsetCommit" || !holdsCommits) return undefined;
+      hasHeldCommit = true;
+      return new Promise(() => {});
+    };
+    const brokers = await startProxy(t, broker.address(), { onRequest });
+    const folder = project(t, {
+      "topology.yaml": {
+        name: "test",
+        spouts: { source: spoutOf(broker, topic, ["n"], { brokers }) },
+        bolts: { sink: { ...sink, inputs: [{ from: "source" }] } },
+      },
+    });
+    const readUpTo = async (offset) => {
+      const run = folder.start();
+      await run.logged(/reads window/);
+      await untilCommitted(broker, topic, offset, run);
+      return stop(run);
+    };
+    const numbersOf = (...runs) =>
+      (sink.use === "file" ? folder.rows("out.jsonl") : runs.flatMap(({ rows }) => rows))
+        .map(({ n }) => n)
+        .sort((a, b) => a - b);
+
+    const killed = folder.start();
+    await killed.logged(/reads window/);
+    holdsCommits = true;
+    // The spout hears of a dead letter only after the checkpoint that stores it, and commits nothing beyond it before that.
+    await produce(broker, topic, [...numbered(0, 100), { value: "bad" }]);
+    await killed.until(() => hasHeldCommit);
+    await kill(killed);
+    holdsCommits = false;
+    await produce(broker, topic, numbered(100, 200, 2));
+    const resumed = await readUpTo(201);
+    t.strictSame(numbersOf(killed, resumed), range(0, 200));
+    const letters = await folder.cli(["dead-letters", "list", "topology.yaml", "--json"]).ended;
+    t.equal(letters.rows.length, 1);
+
+    rmSync(folder.path("out.jsonl"), { force: true });
+    const topics = [{ name: topic, partitionOffsets: [{ partition: 1, offset: 48n }] }];
+    await broker.admin((admin) => admin.alterConsumerGroupOffsets({ groupId: topic, topics }));
+    t.strictSame(numbersOf(await readUpTo(201)), [197, 199], "the user may reset offsets, and remove the file");
+  });
+}
 
 t.test("three hosts share six partitions; one is killed, one joins and one leaves", async (t) => {
   await createTopics("shared");

@@ -1,4 +1,6 @@
 import { writeFileSync } from "node:fs";
+import { exactProducer } from "../../scripts/setup/kafka-broker.ts";
+import { start } from "../builtins/harness.ts";
 import { exited, project } from "../support/project.ts";
 import { startProxy } from "./proxy.ts";
 import { committed, numbered, printing, produce, range, spoutOf, stop, transact, untilCommitted } from "./support.ts";
@@ -105,6 +107,52 @@ export function testReading(t, broker) {
       rows.map(({ n }) => n),
       range(0, 6000),
     );
+  });
+
+  t.test("a spout with several partitions is behind until it has read their backlog", async (t) => {
+    const flagsOf = async (topic, partitions) => {
+      await broker.createTopic(topic, partitions);
+      await produce(broker, topic, numbered(0, 6, partitions));
+      const options = { brokers: [broker.address()], topic: [topic], group: topic, session_timeout: 10_000 };
+      const spout = start("spout", "kafka", options, { stateDir: project(t, {}).dir, fields: ["value"] });
+      const flags = [];
+      while (spout.values.length < 6) {
+        const answer = await spout.ask({ command: "next", count: 2 });
+        if (answer.kind) throw new Error(answer.description);
+        flags.push(answer.behind === true);
+      }
+      await spout.close();
+      return flags;
+    };
+    t.strictSame(await flagsOf("behind", 3), [true, true, false]);
+    t.strictSame(await flagsOf("never-behind", 1), [false, false, false]);
+  });
+
+  t.test("after waits for a topic's backlog, but not for its steady traffic to end", async (t) => {
+    await broker.createTopic("table", 2);
+    await produce(broker, "table", numbered(0, 20_000, 2));
+    const run = project(t, {
+      "later.txt": "later\n",
+      "topology.yaml": {
+        name: "test",
+        spouts: {
+          source: spoutOf(broker, "table", ["n"]),
+          later: { use: "file", with: { path: "later.txt" }, after: ["source"] },
+        },
+        bolts: { print: { use: "stdout", inputs: [{ from: "source" }, { from: "later" }] } },
+      },
+    }).start();
+    const producer = exactProducer(broker.address());
+    const messages = [0, 1].map((partition) => ({ topic: "table", partition, value: Buffer.from('{"n":-1}') }));
+    while (!run.stdout.includes("later") && run.code === undefined) await producer.send({ messages });
+    await producer.close();
+    exited(t, await stop(run), 0);
+    const { rows } = run;
+    const before = rows.slice(
+      0,
+      rows.findIndex(({ line }) => line),
+    );
+    t.equal(before.filter(({ n }) => n >= 0).length, 20_000);
   });
 
   t.test("no offset is committed past a root that has not ended", async (t) => {

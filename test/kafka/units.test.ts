@@ -7,6 +7,7 @@ import { kafkaSpout } from "../../src/builtins/kafka/kafka-spout.ts";
 import { OffsetTracker } from "../../src/builtins/kafka/offset-tracker.ts";
 import { murmur2 } from "../../src/builtins/kafka/partitioners.ts";
 import { Positions } from "../../src/builtins/kafka/positions.ts";
+import { ReadPass } from "../../src/builtins/kafka/read-pass.ts";
 import { RecordCursor } from "../../src/builtins/kafka/record-cursor.ts";
 
 const holds = (t, property) => t.doesNotThrow(() => fc.assert(property, { seed: 7, numRuns: 300 }));
@@ -89,7 +90,7 @@ t.test("a checkpoint and commits from before commits named their topic are resum
   const stored = new Map(Object.entries({ "state id": "v1 id=mine", t: `v1 id=${topicId}`, "t/0": "v1 offset=5" }));
   const context = { stored, options: {}, usesState: () => true };
   const positions = new Positions(context, { id: "cluster", topics: new Map([["t", { id: topicId }]]) }, "group", true);
-  t.strictSame(positions.initialEntries(), ["state id", "v1 id=mine", "t", `v1 id=${topicId}`]);
+  t.strictSame(positions.initialEntries(), ["t", `v1 id=${topicId}`]);
   const startAfter = (offset, state) => {
     const commit = { offset, metadata: `polybolt v1 state=${state} host=old.example` };
     return positions.startingPositions(["t/0"], new Map([["t/0", commit]])).get("t/0");
@@ -97,6 +98,40 @@ t.test("a checkpoint and commits from before commits named their topic are resum
   t.strictSame(startAfter(3, "mine"), { topicId, offset: 5, recordsEnd: 5 });
   t.throws(() => startAfter(6, "mine"), /has been moved to offset 6/);
   t.throws(() => startAfter(5, "other"), /a host on old.example has counted t\/0 up to offset 5/);
+});
+
+t.test("without state, a checkpoint overrules only the commits that its own reader made", async (t) => {
+  const cluster = { id: "cluster", topics: new Map([["t", { id: "c85c7cc6-d479-4b62-8141-7deb57be1113" }]]) };
+  const stored = new Map(Object.entries({ "reader id": "v1 id=me", "t/0": "v1 offset=50" }));
+  const resume = (offset, metadata) => {
+    const positions = new Positions({ stored, options: {}, usesState: () => false }, cluster, "group", false);
+    positions.initialEntries();
+    const commits = new Map(offset === undefined ? [] : [["t/0", { offset, metadata }]]);
+    const starts = positions.startingPositions(["t/0"], commits);
+    positions.start(starts, commits);
+    return positions.toCommits(starts).get("t/0");
+  };
+  t.match(resume(10, "polybolt v1 reader=me"), { offset: 50, metadata: "reader=me" });
+  t.equal(resume(70, "polybolt v1 reader=me").offset, 70);
+  t.equal(resume(10, "polybolt v1 reader=other").offset, 10);
+  t.equal(resume(), undefined, "a deleted group starts again");
+  const reset = resume(10, "");
+  t.equal(reset.offset, 10);
+  t.equal(resume(reset.offset, reset.metadata).offset, 10, "a reset outlasts a kill before the next checkpoint");
+});
+
+t.test("a pass gets its last time once each partition is where it ended when the pass began", async (t) => {
+  const partitions = [{ nextOffset: 0, endOffset: 5 }, { nextOffset: 0 }];
+  const pass = new ReadPass(partitions);
+  const lastTimeAt = (nextOffset, endOffset) => {
+    for (const partition of partitions) Object.assign(partition, { nextOffset, endOffset });
+    pass.onTaken(nextOffset * 1000);
+    return pass.lastTime;
+  };
+  t.strictSame(
+    [lastTimeAt(2, 8), lastTimeAt(6, 20), lastTimeAt(8, 30), lastTimeAt(9, 40)],
+    [Infinity, Infinity, 8000, 8000],
+  );
 });
 
 t.test("options that cannot work are named", async (t) => {

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import t from "tap";
-import { range } from "../support/components.ts";
-import { exited } from "../support/project.ts";
+import { print, range } from "../support/components.ts";
+import { exited, project } from "../support/project.ts";
 import { redisServer } from "./server.ts";
 import { COUNT, chain, deadLetters, eventually, stop, sumBelow, WAIT_FOR_FILE } from "./topologies.ts";
 
@@ -31,6 +31,27 @@ t.test("a slow consumer keeps its entries, and a dead one loses them", async (t)
   t.match(other.stderr, /took over \d+ records? from consumer/);
   t.strictSame(seen(other), range(20));
   t.equal(await redis.pending("shared"), 0);
+});
+
+t.test("after waits for a stream's backlog, but not for its steady traffic to end", async (t) => {
+  await redis.fill("table", 20_000);
+  const later = { use: "file", with: { path: "later.txt" }, after: ["source"] };
+  const run = project(t, {
+    "later.txt": "later\n",
+    "topology.yaml": {
+      name: "test",
+      spouts: { source: numbers("table"), later },
+      bolts: { print: print("source", "later") },
+    },
+  }).start();
+  while (!run.stdout.includes("later") && run.code === undefined) await client.xadd("table", "*", "n", -1);
+  exited(t, await stop(run), 0);
+  const { rows } = run;
+  const before = rows.slice(
+    0,
+    rows.findIndex(({ line }) => line),
+  );
+  t.equal(before.filter(({ n }) => n >= 0).length, 20_000);
 });
 
 t.test("a pending entry that was deleted is a dead letter", async (t) => {

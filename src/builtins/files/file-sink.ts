@@ -21,8 +21,8 @@ export const fileSink: Builtin = {
   role: "bolt",
   description: "Writes each tuple to a file as a line.",
   guarantee:
-    "In a topology that uses `state`, the file holds each result once across every crash and resume; otherwise at " +
-    "least once. It never replaces a file that the topology did not write.",
+    "The file holds each result once across every crash and resume, with or without `state`, if the spouts can resume " +
+    "from a position. Otherwise a crash may repeat results. It never replaces a file that the topology did not write.",
   options: {
     path: { type: "path", description: "The file to write.", required: true },
     format: formatOption("By default `csv` for .csv and .tsv, and otherwise `jsonl`."),

@@ -18,8 +18,8 @@ export const fileSpout: Builtin = {
   role: "spout",
   description: "Emits each line or record of some files, or of a FIFO.",
   guarantee:
-    "Every record is processed or becomes a dead letter. The spout's position is part of the checkpoint, so `state` " +
-    "counts each record once, also when a run resumes. A FIFO has no position.",
+    "Every record is processed or becomes a dead letter. The spout's position is part of the checkpoint, so each " +
+    "record counts once in `state`, `file` sinks and dead letters, also when a run resumes. A FIFO has no position.",
   options: {
     path: { type: "path", description: "The file to read, or a glob such as `logs/**/*.csv.gz`.", required: true },
     format: formatOption(

@@ -60,11 +60,13 @@ class OutputFile implements Destination {
     const saved = stored.get(STATE_KEY);
     if (saved !== undefined) {
       this.base = own?.base;
-      this.content = await this.contentAtCheckpoint(readStateText(saved, ["size", "crc"]), found, own !== undefined);
+      const atCheckpoint = readStateText(saved, ["size", "crc"]);
+      const change = await this.changeSince(atCheckpoint, found, own !== undefined);
+      if (change !== undefined) this.acceptOrRefuse(change, context);
+      this.content = change === undefined ? atCheckpoint : (whole ?? found);
     } else {
       this.content = this.contentToKeep(context, whole ?? found, own?.base);
-      const { source } = context.component;
-      if (!context.continuing && source.kind === "builtin" && source.hasFiniteInput) this.base = this.content;
+      if (!context.continuing && hasFiniteInput(context)) this.base = this.content;
     }
     await this.recordExpected(this.content, found);
     if (this.content.size < size) await this.file.truncate(this.content.size);
@@ -116,16 +118,21 @@ class OutputFile implements Destination {
     return mayBePartialWrite && isSame(await this.fingerprintOfFirst(shorter.size), shorter) ? shorter : undefined;
   }
 
-  /** Checks that the file can be truncated to its content at the checkpoint, and returns that content. */
-  private async contentAtCheckpoint(saved: Fingerprint, found: Fingerprint, isOwn: boolean): Promise<Fingerprint> {
-    const refuse = (cause: string) =>
-      cannotResume(`${this.path} ${cause}`, "Put it back as it was, or move it away and run with --fresh");
-    if (isSame(found, saved)) return saved;
-    if (found.size < saved.size) throw refuse(`has ${found.size} bytes, but had ${saved.size} at the checkpoint`);
-    if (!isSame(await this.fingerprintOfFirst(saved.size), saved))
-      throw refuse("has been changed since the checkpoint");
-    if (!isOwn) throw refuse(`has been changed by something else, after its first ${saved.size} bytes`);
-    return saved;
+  /** Says why the file cannot be truncated to its content at the checkpoint. It returns undefined if it can. */
+  private async changeSince(saved: Fingerprint, found: Fingerprint, isOwn: boolean): Promise<string | undefined> {
+    if (isSame(found, saved)) return undefined;
+    if (found.size < saved.size) return `has ${found.size} bytes, but had ${saved.size} at the checkpoint`;
+    if (!isSame(await this.fingerprintOfFirst(saved.size), saved)) return "has been changed since the checkpoint";
+    return isOwn ? undefined : `has been changed by something else, after its first ${saved.size} bytes`;
+  }
+
+  /** The output of an endless job without state is a log, which its user may rotate. Other output must stay whole. */
+  private acceptOrRefuse(change: string, context: BuiltinContext): void {
+    if (context.usesState() || hasFiniteInput(context)) {
+      throw cannotResume(`${this.path} ${change}`, "Put it back as it was, or move it away and run with --fresh");
+    }
+    const effect = "If the last run was killed, the results after its last checkpoint are written again";
+    context.log("warn", context.label, `${this.path} ${change}; adding to the file as it is now. ${effect}`);
   }
 
   /** The part of the file that a run with no checkpoint keeps. It throws rather than remove content that others wrote. */
@@ -167,4 +174,8 @@ class OutputFile implements Destination {
     const { buffer, bytesRead } = await this.file.read(Buffer.allocUnsafe(size), 0, size, position);
     return buffer.subarray(0, bytesRead);
   }
+}
+
+function hasFiniteInput({ component: { source } }: BuiltinContext): boolean {
+  return source.kind === "builtin" && source.hasFiniteInput === true;
 }

@@ -7,6 +7,8 @@ export interface CommitMetadata {
   readonly state?: string;
   /** The name of the machine that has that state. It is used only in messages. */
   readonly host?: string;
+  /** The id of the reader that made the commit. See `Positions`. */
+  readonly reader?: string;
   /** The ids of the cluster and the topic that the offset belongs to. */
   readonly cluster?: string;
   readonly topic?: string;

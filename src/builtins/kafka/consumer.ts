@@ -6,7 +6,7 @@ import { describe, fatal } from "./errors.ts";
 import { FETCH } from "./fetch-api.ts";
 import { Fetcher } from "./fetcher.ts";
 import { asksToRejoin, Group } from "./group.ts";
-import { GROUP_REQUESTS } from "./group-apis.ts";
+import { type Commits, GROUP_REQUESTS } from "./group-apis.ts";
 import { instanceId } from "./instance-id.ts";
 import { LIST_OFFSETS, listOffsets } from "./list-offsets.ts";
 import { OffsetTracker } from "./offset-tracker.ts";
@@ -135,7 +135,7 @@ export class Consumer {
     const deadline = setTimeout(() => cluster.close(), CLOSE_TIMEOUT_MS);
     this.group.useCluster(cluster);
     await this.commit().catch((error) => {
-      const effect = this.context.usesState() ? "the checkpoint has them" : "some records will be read again";
+      const effect = this.context.usesState() ? "the checkpoint has them" : "another host may read some records again";
       this.context.log("warn", this.context.label, `could not commit its last offsets: ${describe(error)}; ${effect}`);
     });
     // If this fails, the broker removes the member when its session times out.
@@ -205,12 +205,13 @@ export class Consumer {
     await cluster.refresh();
     if (cluster.isClosed) return;
     events.state(positions.adoptTopics());
-    const starts = await this.startingPositions(partitions);
+    const commits = await group.fetchCommits(partitions);
+    const starts = await this.startingPositions(partitions, commits);
     if (cluster.isClosed) return;
     // Only now is it certain that neither the group's leader nor its commits refuse this host.
     this.membership = { ...this.membership, declaredState: usesState, isAlone };
     if (usesState) positions.tieToState();
-    events.state(positions.update(starts));
+    events.state(positions.start(starts, commits));
     this.tracker.restart(starts);
     this.fetcher.assign(starts);
     await this.commit();
@@ -219,9 +220,9 @@ export class Consumer {
     this.parts.onChange();
   }
 
-  private async startingPositions(keys: readonly PartitionKey[]): Promise<PositionMap> {
+  private async startingPositions(keys: readonly PartitionKey[], commits: Commits): Promise<PositionMap> {
     const { cluster, positions } = this;
-    const starts = positions.startingPositions(keys, await this.group.fetchCommits(keys));
+    const starts = positions.startingPositions(keys, commits);
     const unread = keys.filter((key) => !starts.has(key));
     const startOf = (key: PartitionKey) =>
       this.startAtLatest.has(key) && !positions.wasRecreated(key) ? "latest" : "earliest";

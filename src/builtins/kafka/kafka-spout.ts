@@ -9,9 +9,9 @@ export const kafkaSpout: Builtin = {
   role: "spout",
   description: "Emits the records of Kafka topics, as a member of a consumer group. See [Kafka](kafka.md).",
   guarantee:
-    "Every record is processed or becomes a dead letter before the spout commits an offset beyond it. With `state`, " +
-    "the offsets are part of the checkpoint, and each record counts once. Without `state`, a crash or a rebalance " +
-    "may repeat records.",
+    "Every record is processed or becomes a dead letter before the spout commits an offset beyond it. The offsets " +
+    "are part of the checkpoint, so each record counts once in `state`, `file` sinks and dead letters, also after a " +
+    "crash. If a partition moves to another host after a crash, that host may repeat records.",
   options: {
     topic: { type: "list", required: true, description: "The topic to read, or several." },
     group: { type: "string", description: "The consumer group. By default `TOPOLOGY.SPOUT`." },

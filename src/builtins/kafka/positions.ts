@@ -10,8 +10,9 @@ import type { Commit, Commits } from "./group-apis.ts";
 import { areDifferentTopics, NO_TOPIC_ID } from "./metadata-api.ts";
 import { type PartitionKey, splitKey } from "./partition-list.ts";
 
-/** This key has a space, so it cannot be the name of a topic. */
+/** These keys have a space, so they cannot be the names of topics. */
 const STATE_ID_KEY = "state id";
+const READER_ID_KEY = "reader id";
 
 /** How far one partition has been read. */
 export interface Position {
@@ -33,13 +34,21 @@ export type PositionMap = ReadonlyMap<PartitionKey, Position>;
  * and the group's offset. A host whose bolts use state puts an id in its commits. That id lasts as long as its checkpoint,
  * so other hosts can see that they lack the state that goes with those offsets.
  *
- * The checkpoint's entries are `state id` and each topic's name, with `v1 id=…`, and each partition's key, with `v1 offset=…`.
+ * Without state the group's offsets decide, with one exception. A host that is killed between a checkpoint and its commit
+ * must go on from the checkpoint. So every commit names a reader id, which is also in the checkpoint. A commit that has another
+ * id or none was made by another host, or by a user who has reset the offsets, and that commit wins over the checkpoint.
+ *
+ * The checkpoint's entries are `state id`, `reader id` and each topic's name, with `v1 id=…`, and each partition's key, with
+ * `v1 offset=…`.
  */
 export class Positions {
   private readonly context: BuiltinContext;
   private readonly cluster: Cluster;
   private readonly group: string;
   private readonly stateId: string;
+  private readerId: string;
+  /** The group has assigned partitions to this task at least once. */
+  private hasStarted = false;
   private readonly positions = new Map<PartitionKey, Position>();
   private readonly topicIds = new Map<string, string>();
   private readonly recreatedTopics = new Set<string>();
@@ -56,6 +65,7 @@ export class Positions {
     this.group = group;
     const storedId = resumesState ? this.stored(STATE_ID_KEY, "id") : undefined;
     this.stateId = storedId ?? randomUUID();
+    this.readerId = this.stored(READER_ID_KEY, "id") ?? randomUUID();
     this.isTiedToState = this.isIdCheckpointed = storedId !== undefined;
     this.ignoresOtherState = context.fresh && !this.isIdCheckpointed;
     if (this.isTiedToState) this.restore();
@@ -75,12 +85,24 @@ export class Positions {
     return this.recreatedTopics.has(splitKey(key).topic);
   }
 
-  /** Returns the first changes for the checkpoint. Offsets from a run without state are removed: the group's are newer. */
+  /** Returns the first changes for the checkpoint. No state may be tied to the offsets of a run that had none. */
   initialEntries(): Entries {
-    const removed = this.isTiedToState ? [] : [...this.context.stored.keys()].filter((key) => key !== STATE_ID_KEY);
-    const entries = new Map<string, string | null>(removed.map((key) => [key, null]));
-    entries.set(STATE_ID_KEY, `v1 id=${this.stateId}`);
-    return [...new Map([...entries, ...this.topicChanges()])].flat();
+    return [...(this.isTiedToState ? [] : [STATE_ID_KEY, null]), ...this.adoptTopics()];
+  }
+
+  /** Records where the assigned partitions begin, given the group's commits. Returns the changes for the checkpoint. */
+  start(starts: PositionMap, commits: Commits): Entries {
+    if (this.hasStarted) return this.update(starts);
+    this.hasStarted = true;
+    // The stored offsets stay on disk until the next checkpoint. If they were overruled, no commit may vouch for them.
+    if (![...starts.keys()].every((key) => this.isOwn(commits.get(key)))) this.readerId = randomUUID();
+    const isInUse = (key: string) => starts.has(key) || this.positions.has(key) || this.topicIds.has(key);
+    const outdated = this.storedKeys.filter((key) => !isInUse(key));
+    return [
+      ...outdated.flatMap((key) => [key, null]),
+      ...[STATE_ID_KEY, `v1 id=${this.stateId}`, READER_ID_KEY, `v1 id=${this.readerId}`],
+      ...this.update(starts),
+    ];
   }
 
   /** Takes the topics' ids from the cluster's metadata, and returns the changes for the checkpoint. */
@@ -102,8 +124,10 @@ export class Positions {
   startingPositions(keys: readonly PartitionKey[], commits: Commits): Map<PartitionKey, Position> {
     const positions = new Map<PartitionKey, Position>();
     for (const key of keys) {
-      const own = this.positions.get(key);
-      const committed = this.committedPosition(key, commits.get(key));
+      const commit = commits.get(key);
+      const committed = this.committedPosition(key, commit);
+      const isResumed = !this.hasStarted && committed !== undefined && this.isOwn(commit);
+      const own = this.positions.get(key) ?? (isResumed ? this.storedPosition(key) : undefined);
       const furthest = committed && committed.offset > (own?.offset ?? -1) ? committed : own;
       if (furthest) positions.set(key, this.withCurrentTopicId(key, furthest));
     }
@@ -114,7 +138,13 @@ export class Positions {
     const state = this.commitsNameState && { state: this.stateId, host: hostname() };
     return new Map(
       Array.from(positions, ([key, { topicId, offset, recordsEnd }]) => {
-        const metadata = { ...state, cluster: this.cluster.id, topic: topicId, records_end: String(recordsEnd) };
+        const metadata = {
+          ...state,
+          reader: this.readerId,
+          cluster: this.cluster.id,
+          topic: topicId,
+          records_end: String(recordsEnd),
+        };
         return [key, { offset, metadata: formatCommitMetadata(metadata) }];
       }),
     );
@@ -132,13 +162,27 @@ export class Positions {
     this.ignoresOtherState = false;
   }
 
+  /** The topics and partitions in the checkpoint that this task started from. */
+  private get storedKeys(): string[] {
+    return [...this.context.stored.keys()].filter((key) => key !== STATE_ID_KEY && key !== READER_ID_KEY);
+  }
+
+  private storedPosition(key: PartitionKey): Position | undefined {
+    const offset = this.stored(key, "offset");
+    return offset === undefined ? undefined : this.positionAt(key, Number(offset));
+  }
+
+  private isOwn(commit: Commit | undefined): boolean {
+    return commit !== undefined && parseCommitMetadata(commit.metadata).reader === this.readerId;
+  }
+
   private restore(): void {
-    const keys = [...this.context.stored.keys()].filter((key) => key !== STATE_ID_KEY);
+    const keys = this.storedKeys;
     for (const topic of keys.filter((key) => !key.includes("/"))) {
       this.topicIds.set(topic, this.stored(topic, "id") as string);
     }
     for (const key of keys.filter((key) => key.includes("/"))) {
-      this.positions.set(key, this.positionAt(key, Number(this.stored(key, "offset"))));
+      this.positions.set(key, this.storedPosition(key) as Position);
     }
   }
 

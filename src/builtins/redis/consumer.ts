@@ -72,8 +72,7 @@ export class Consumer {
       this.quiet.sawNothing();
       return [];
     }
-    const limit = Math.min(count, this.readLimit);
-    return this.pendingAfter === undefined ? this.readNew(group, limit) : this.readPending(group, limit);
+    return this.pendingAfter === undefined ? this.readNew(group, count) : this.readPending(group, count);
   }
 
   async sendAcks(connection: RedisConnection): Promise<void> {
@@ -149,7 +148,8 @@ export class Consumer {
     if (isNew || (this.context.usesState() && (await group.progress()).head > head)) await group.rewind(head);
   }
 
-  private async readNew(group: Group, limit: number): Promise<Entry[]> {
+  private async readNew(group: Group, count: number): Promise<Entry[]> {
+    const limit = Math.min(count, this.readLimit);
     const { after, entries } = await group.readNew(limit);
     const head = this.head as bigint;
     const usesState = this.membership.holdsState;
@@ -174,21 +174,22 @@ export class Consumer {
     return fresh;
   }
 
-  private async readPending(group: Group, limit: number): Promise<Entry[]> {
+  private async readPending(group: Group, count: number): Promise<Entry[]> {
     const after = this.pendingAfter as bigint;
-    const { entries, isAlone } = await group.readPending(after, limit);
+    const { entries, isAlone } = await group.readPending(after, Math.min(count, this.readLimit));
     if (entries.length === 0) {
       this.pendingAfter = undefined;
-      return this.readNew(group, limit);
+      return this.readNew(group, count);
     }
     this.adjustLimit(entries);
     this.pendingAfter = idOf(entries[entries.length - 1]);
     // With state, the group was rewound to the head, so the entries after it come again as new ones, unless deleted.
     const last = this.membership.holdsState ? lower(this.pendingAfter, this.head as bigint) : this.pendingAfter;
+    if (last > (this.head as bigint)) this.head = last;
     const fresh = this.dropAlreadyTaken(entries.filter((entry) => idOf(entry) <= last || entry[1] === null));
     this.taken.add(fresh.map((entry): Span => [idOf(entry) - 1n, idOf(entry)]));
     if (isAlone) this.taken.add([[after, last]]);
-    return fresh.length > 0 ? fresh : this.readPending(group, Math.min(limit, this.readLimit));
+    return fresh.length > 0 ? fresh : this.readPending(group, count);
   }
 
   /**

@@ -14,9 +14,10 @@ export const redisSpout: Builtin = {
   role: "spout",
   description: "Emits the entries of a [Redis stream](redis-and-postgres.md#reading-a-stream), in a consumer group.",
   guarantee:
-    "An entry is acked only when it has been processed or is a dead letter. If a consumer dies, another one takes " +
-    "over its entries. `state` counts each entry once, also if the host or the server crashes. With `state`, only " +
-    "one host may read the group.",
+    "An entry is acked only when it has been processed or is a dead letter. Each entry counts once in `state`, " +
+    "`file` sinks and dead letters, also if the host crashes. If a consumer dies, another one takes over its " +
+    "entries, and may repeat some. With `state`, only one host may read the group, and a crash of the server repeats " +
+    "nothing either.",
   options: {
     ...REDIS_OPTIONS,
     group: { type: "string", description: "The consumer group. By default `TOPOLOGY.SPOUT`, from their names." },
