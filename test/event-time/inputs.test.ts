@@ -15,7 +15,7 @@ const eventsAt = (seconds: number[], key = "a", firstId = 0) =>
   seconds.map((second, index) => ({ key, time: START + second, ids: [firstId + index] }));
 
 /** A small `max_pending` and a short checkpoint give the watermark many chances to move while a small input is read. */
-function windowJob(t, files, { reading = {}, shape = {}, top = {}, bolts = {}, source = "events" } = {}) {
+function windowJob(t, files, { reading = {}, shape = {}, top = {}, bolts = {} } = {}) {
   return project(t, {
     ...SCRIPTS,
     ...files,
@@ -23,7 +23,7 @@ function windowJob(t, files, { reading = {}, shape = {}, top = {}, bolts = {}, s
       checkpoint: "20ms",
       ...top,
       spouts: { events: { ...fileSpout("in*.jsonl", reading), max_pending: 100 } },
-      bolts: { window: windowBolt([source], shape), results: fileSink("results.jsonl", "window"), ...bolts },
+      bolts: { window: windowBolt(["events"], shape), results: fileSink("results.jsonl", "window"), ...bolts },
     },
   });
 }
@@ -54,23 +54,40 @@ t.test("a followed glob with a backlog in two files makes nothing late", async (
   hasWindows(t, folder, closedBy(999, BOTH_HOSTS));
 });
 
-for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-  t.test(`a followed glob that gets ${signal} in the middle of its backlog resumes with nothing late`, async (t) => {
-    const slow = pythonBolt(`
-      def process(self, tup):
-          if tup["ids"][0] > 500 and not os.path.exists("resumed"):
-              time.sleep(0.01)
-          self.emit(tup.values)`);
+/** It slows down half-way through the first log, until the file `resumed` exists. */
+const SLOW = pythonBolt(`
+  def process(self, tup):
+      if 500 < tup["ids"][0] < 1000 and not os.path.exists("resumed"):
+          time.sleep(0.01)
+      self.emit(tup.values)`);
+
+const followed = (path: string) => ({ ...fileSpout(path, { follow: true }), max_pending: 100 });
+const BACKLOGS = [
+  { name: "a followed glob", signal: "SIGTERM", spouts: { both: followed("in-*.jsonl") } },
+  { name: "a followed glob", signal: "SIGKILL", spouts: { both: followed("in-*.jsonl") } },
+  {
+    name: "two followed spouts that a bolt merges",
+    signal: "SIGTERM",
+    spouts: { a: followed("in-a.jsonl"), b: { ...followed("in-b.jsonl"), max_pending: 1000 } },
+  },
+] as const;
+
+for (const { name, signal, spouts } of BACKLOGS) {
+  t.test(`${signal} in the middle of the backlog of ${name} makes nothing late`, async (t) => {
     const bolts = {
-      slow: { run: "slow.py", inputs: [{ from: "events" }], outputs: EVENT_FIELDS },
+      slow: { run: "slow.py", inputs: Object.keys(spouts).map((from) => ({ from })), outputs: EVENT_FIELDS },
       copy: fileSink("copy.jsonl", "slow"),
+      window: windowBolt(["slow"]),
+      results: fileSink("results.jsonl", "window"),
     };
-    const folder = windowJob(t, { ...TWO_LOGS, "slow.py": slow }, { reading: { follow: true }, bolts, source: "slow" });
+    const topology = { checkpoint: "20ms", spouts, bolts };
+    const folder = project(t, { ...SCRIPTS, ...TWO_LOGS, "slow.py": SLOW, "topology.yaml": topology });
+    const copied = () => folder.rows("copy.jsonl").filter(({ key }) => key === "a").length;
     const run = folder.start();
-    await run.until(() => folder.rows("copy.jsonl").length >= 400);
+    await run.until(() => copied() >= 400);
     run.child.kill(signal);
     await run.ended;
-    t.ok(folder.rows("copy.jsonl").length < 2000, "some of the backlog is left");
+    t.ok(copied() < HOST_A.length, "some of the backlog is left");
     appendFileSync(folder.path("resumed"), "");
     exited(t, await folder.run(UNTIL_IDLE), 0);
     hasWindows(t, folder, closedBy(999, BOTH_HOSTS));
@@ -158,18 +175,16 @@ t.test("without idle_advance, the last window of a quiet stream stays open", asy
   hasWindows(t, folder, closedBy(70, batchWindows(events)));
 });
 
-for (const sorted of [false, true]) {
-  t.test(`an incremental job gives its open windows again with the new tuples, with sorted: ${sorted}`, async (t) => {
-    const [monday, tuesday] = [eventsAt(range(150)), eventsAt([155, 200], "a", 150)];
-    const folder = windowJob(t, { "in-1.jsonl": jsonl(monday) }, { reading: { sorted }, top: { incremental: true } });
-    exited(t, await folder.run(), 0);
-    hasWindows(t, folder, batchWindows(monday));
-    appendFileSync(folder.path("in-2.jsonl"), jsonl(tuesday));
-    exited(t, await folder.run(), 0);
-    const openAfterMonday = batchWindows([...monday, ...tuesday]).filter(({ end }) => !sorted || end > START + 149);
-    hasWindows(t, folder, [...batchWindows(monday), ...openAfterMonday]);
-  });
-}
+t.test("an incremental job gives again only the windows that were open at the end of its last run", async (t) => {
+  const [monday, tuesday] = [eventsAt(range(150).reverse()), eventsAt([200, 155], "a", 150)];
+  const folder = windowJob(t, { "in-1.jsonl": jsonl(monday) }, { top: { incremental: true } });
+  exited(t, await folder.run(), 0);
+  hasWindows(t, folder, batchWindows(monday));
+  appendFileSync(folder.path("in-2.jsonl"), jsonl(tuesday));
+  exited(t, await folder.run(), 0);
+  const openAfterMonday = batchWindows([...monday, ...tuesday]).filter(({ end }) => end > START + 149);
+  hasWindows(t, folder, [...batchWindows(monday), ...openAfterMonday]);
+});
 
 t.test("timers that set timers run their course at the end of input", async (t) => {
   const heartbeat = pythonBolt(`

@@ -36,7 +36,11 @@ async function runWithBug(t, lastTime: number, hasLateStream: boolean) {
   });
   const run = await folder.run(["--until-idle", "200ms"]);
   exited(t, run, 3);
-  t.match(run.stderr, /The window from 0 to 60 .*will lack this tuple/, "the log names the window");
+  t.match(
+    run.stderr,
+    /The window from 0 to 60 .*will lack a tuple that is now a dead letter/,
+    "the log names the window",
+  );
   return { folder, replay: await folder.cli(["dead-letters", "replay", "topology.yaml"], MENDED).ended };
 }
 

@@ -7,7 +7,7 @@ import type { TaskGraph } from "./task-graph.ts";
 
 /** Connects a bolt's watermark to the spouts and bolts that feed the bolt. */
 export function timeSourcesOf(bolt: Bolt, tasks: TaskGraph, run: RunContext): TimeSources {
-  const { graph } = run.parts;
+  const { graph, topology } = run.parts;
   const spouts = tasks.spoutsFeeding(bolt.name);
   const traits = () => tasks.bolts.find((task) => task.bolt === bolt && task.traits)?.traits?.eventTime;
   const isFiniteFile = ({ spout }: SpoutWorker) => spout.capabilities.input === "finite";
@@ -15,14 +15,16 @@ export function timeSourcesOf(bolt: Bolt, tasks: TaskGraph, run: RunContext): Ti
   // Where a bolt has merged several spouts into one stream, the times on it do not tell how far each spout has come.
   const merged = bolt.inputs.flatMap(({ from }) => {
     const feeding = tasks.spoutsFeeding(from);
-    return feeding.length > 1 ? feeding.filter(isFiniteFile) : [];
+    return feeding.length > 1 ? feeding : [];
   });
 
   function unreadInput(): Obstacle | undefined {
     const { windows = false, lateStream = false } = traits() ?? {};
-    if (unsorted && windows && !lateStream)
+    // An incremental run closes the windows that it can before its state is kept. Otherwise each run would give all of them again.
+    const mustClose = topology.incremental && spouts.every(hasEnded);
+    if (unsorted && windows && !lateStream && !mustClose)
       return { component: unsorted.spout.name, reason: "reads finite files, so all windows close at their end" };
-    const unread = merged.find((task) => !hasEnded(task));
+    const unread = merged.find((task) => (isFiniteFile(task) ? !hasEnded(task) : task.hasFirstBacklog));
     return (
       unread && {
         component: unread.spout.name,

@@ -10,6 +10,8 @@ export class SpoutBacklog {
   private readonly ended = new Deque<{ readonly start: number; readonly end: number }>();
   private openSince: number | undefined;
   private lastTurnEnd = 0;
+  /** The serial at which the spout first had nothing more to read. */
+  caughtUpAt: number | undefined;
 
   constructor(source: RootSource) {
     this.source = source;
@@ -21,6 +23,11 @@ export class SpoutBacklog {
       if (this.source.pending.hasAnyBelow(span.end)) return span.start;
     }
     return this.openSince ?? Infinity;
+  }
+
+  /** Whether the records that the source already had when the run began have all passed the gate. */
+  get hasPassedFirst(): boolean {
+    return this.caughtUpAt !== undefined && !this.source.pending.hasAnyBelow(this.caughtUpAt);
   }
 
   /** The spout has answered a `next`. Its roots so far have serials below `nextSerial`. */

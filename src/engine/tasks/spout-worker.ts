@@ -97,6 +97,15 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
     return this.backlog.oldestSerial;
   }
 
+  /** Its source keeps records, and it can tell that some from before the run have not passed the gate yet. */
+  get hasFirstBacklog(): boolean {
+    return this.reportsBacklog && !this.backlog.hasPassedFirst;
+  }
+
+  private get reportsBacklog(): boolean {
+    return this.spout.capabilities.input !== "live" && this.task?.quietMs !== undefined;
+  }
+
   get oldestToReplay(): number {
     return this.isExhausted ? Infinity : this.oldestTakenBack;
   }
@@ -142,6 +151,9 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
   step(now: number, demand: Demand): void {
     this.demand = demand;
     this.intake.step();
+    // A spout that was stopped gives no more, but the next run will read the rest of its backlog.
+    if (this.backlog.caughtUpAt === undefined && !this.isStopping && this.reportsBacklog && this.hasCaughtUp())
+      this.backlog.caughtUpAt = this.run.parts.serials.next;
     // Roots that were open at the last step stayed open until now, however long ago that step was.
     if (this.hadOpenRoots || this.source.open > 0 || this.phase !== "ready") this.idleSince = now;
     this.hadOpenRoots = this.source.open > 0;
