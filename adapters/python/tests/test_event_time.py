@@ -237,3 +237,19 @@ def test_the_harness_shows_a_future_tuple_beside_a_failed_one():
     harness.feed([1], [1700000000000], [0], [2])
     assert (harness.rejected, sorted(harness.failed)) == ({2: "future"}, [2, 3])
     assert (harness.acked, harness.values()) == ([1, 4], [[6], [3]])
+
+
+def test_a_wall_clock_timer_takes_a_datetime_with_no_zone_in_the_zone_of_the_machine():
+    at = datetime(2001, 2, 3, 4, 5, 6)
+
+    class Remind(Bolt):
+        def process(self, tup):
+            self.set_timer("key", at=at)
+
+        def on_timer(self, key, time):
+            self.emit([time])
+
+    harness = BoltHarness(Remind(), inputs=["x"], outputs=["time"], timezone="Pacific/Kiritimati")
+    harness.feed([1])
+    harness.finish()
+    assert harness.emitted == [[at.timestamp()]]

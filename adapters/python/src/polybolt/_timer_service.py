@@ -89,6 +89,9 @@ class TimerService:
             raise TypeError(f"{type(self._bolt).__name__} sets a timer, so it must define on_timer(self, key, time)")
         if at is None:
             at = from_micros(to_micros(self.now()) + to_micros(to_seconds(after, "`after`")))
+        elif not self.on_event_time and hasattr(at, "astimezone"):
+            # A wall-clock time with no zone usually comes from `datetime.now()`, which is in the machine's zone.
+            at = at.astimezone()
         self.timers.set(key, self._read_time(at, "`at`"))
 
     def cancel_timer(self, key: Any) -> None:
