@@ -11,5 +11,11 @@ export function counted(count: number, noun: string): string {
 }
 
 export function duration(ms: number): string {
+  if (ms > 0 && ms % 3_600_000 === 0) return `${ms / 3_600_000}h`;
   return ms < 1000 ? `${Math.round(ms)}ms` : `${Number((ms / 1000).toFixed(1))}s`;
+}
+
+/** Formats seconds since 1970 as ISO 8601 text in UTC. Milliseconds are shown only if there are any. */
+export function dateText(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().replace(".000Z", "Z");
 }

@@ -9,6 +9,8 @@ export interface Progress {
   readonly transactional: boolean;
   /** The spouts and bolts that have used state. */
   readonly stateful: readonly string[];
+  /** The spouts that have never emitted, so that starting them over repeats nothing. */
+  readonly silent?: readonly string[];
   /** The bolts that have acked something. */
   readonly worked: readonly string[];
   /** The bolts that define `finish`. */

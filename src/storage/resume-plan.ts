@@ -46,8 +46,11 @@ export function planFor(topology: Topology, progress: Progress, shape = shapeOf(
       return { action: "start-over", reason: "the earlier run had already printed part of its answer" };
     }
   }
-  if (stuck.length === 0 || !progress.transactional) return { action: "resume" };
-  const names = stuck.map(({ name }) => name).join(", ");
+  const names = stuck
+    .map(({ name }) => name)
+    .filter((name) => !progress.silent?.includes(name))
+    .join(", ");
+  if (names === "" || !progress.transactional) return { action: "resume" };
   return {
     action: "refuse",
     reason: `${names} would start over while the other spouts carry on, and state would count its tuples twice. Keep its position in state, or set "resumes: true" on it if it never repeats itself`,

@@ -1,3 +1,4 @@
+import { appendFileSync, writeFileSync } from "node:fs";
 import t from "tap";
 import { lines, print, pythonBolt, pythonSpout, range } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
@@ -145,6 +146,63 @@ t.test("a spout with `after` starts when the other's tuples are processed", asyn
   }
 });
 
+t.test("a run that was stopped before the second spout started can be resumed", async (t) => {
+  const source = (name, keys) => ({ run: "spout.py", env: { NAME: name }, outputs: ["n"], ...keys });
+  const folder = project(t, {
+    "spout.py": pythonSpout(`
+  def next_tuple(self):
+      n = self.state.get("n", 0)
+      if n >= 5 and os.path.exists("enough"): return self.done()
+      time.sleep(0.01)
+      self.state["n"] = n + 1
+      self.emit([os.environ["NAME"]])`),
+    "keep.py": pythonBolt(`
+  def process(self, tup):
+      if tup["n"] not in self.state: self.emit(tup.values)
+      self.state[tup["n"]] = True`),
+    "topology.yaml": {
+      checkpoint: "50ms",
+      spouts: { first: source("first"), second: source("second", { after: ["first"] }) },
+      bolts: {
+        keep: step("keep.py", "first", { inputs: [{ from: "first" }, { from: "second" }] }),
+        print: print("keep"),
+      },
+    },
+  });
+  const stopped = folder.start();
+  await stopped.until(() => stopped.rows.length > 0);
+  stopped.child.kill("SIGTERM");
+  await stopped.ended;
+  writeFileSync(folder.path("enough"), "");
+  t.match(await folder.run(), { code: 0, stderr: /resuming/, rows: [{ n: "second" }] });
+});
+
+t.test("without state, no bolt is flushed in the middle of its input", async (t) => {
+  const folder = project(t, {
+    in: lines(range(60)),
+    "groups.py": pythonBolt(`
+  auto_ack = False
+  held = []
+  def process(self, tup):
+      time.sleep(0.005)
+      self.held.append(tup)
+      if len(self.held) == 15: self.flush()
+  def flush(self):
+      self.emit([len(self.held)], anchors=[])
+      while self.held: self.ack(self.held.pop())`),
+    "topology.yaml": {
+      checkpoint: "20ms",
+      spouts: { lines: file("in") },
+      bolts: { groups: step("groups.py", "lines"), out: toFile("groups") },
+    },
+  });
+  exited(t, await folder.run(), 0);
+  t.strictSame(
+    folder.rows("out").map(({ n }) => n),
+    [15, 15, 15, 15],
+  );
+});
+
 t.test("an `after` that could never be met is refused", async (t) => {
   for (const [customers, orders, message] of [
     [file("customers", { after: ["orders"] }), {}, /"orders" would wait for itself/],
@@ -153,4 +211,56 @@ t.test("an `after` that could never be met is refused", async (t) => {
   ]) {
     t.match(await lookup(t, customers, orders).cli(["check", "topology.yaml"]).ended, { code: 2, stderr: message });
   }
+});
+
+t.test("a lookup table that is kept in a variable is loaded again by a run that resumes", async (t) => {
+  const folder = lookup(t, file("customers"), { with: { path: "orders", follow: true } });
+  for (const rows of [200, 1]) {
+    const run = folder.start();
+    await run.until(() => run.rows.length === rows);
+    run.child.kill("SIGTERM");
+    exited(t, await run.ended, 0);
+    t.strictSame(new Set(run.rows.map(({ n }) => n)), new Set(["known"]));
+    appendFileSync(folder.path("orders"), "7\n");
+  }
+});
+
+t.test("a file keeps the order of its lines while parallel tasks work on the same roots", async (t) => {
+  const folder = project(t, {
+    in: lines(range(100)),
+    "uneven.py": pythonBolt(`def process(self, tup): time.sleep(0.03 if int(tup["line"]) % 10 == 1 else 0)`),
+    "topology.yaml": {
+      spouts: { lines: file("in") },
+      bolts: { uneven: step("uneven.py", "lines", { parallelism: 3 }), out: toFile("lines") },
+    },
+  });
+  exited(t, await folder.run(), 0);
+  t.strictSame(
+    folder.rows("out").map(({ line }) => Number(line)),
+    range(100),
+  );
+});
+
+t.test("an emit with no anchor does not overtake the anchored ones before it", async (t) => {
+  const folder = project(t, {
+    in: lines(range(6)),
+    "groups.py": pythonBolt(`
+  auto_ack = False
+  held = []
+  def process(self, tup):
+      self.emit([int(tup["line"])], anchors=[tup])
+      self.held.append(tup)
+      if len(self.held) < 3: return
+      self.emit(["end"], anchors=[])
+      while self.held: self.ack(self.held.pop())`),
+    "topology.yaml": {
+      spouts: { lines: file("in") },
+      bolts: { groups: step("groups.py", "lines", { protocol: "classic" }), out: toFile("groups") },
+    },
+  });
+  exited(t, await folder.run(), 0);
+  t.strictSame(
+    folder.rows("out").map(({ n }) => n),
+    [0, 1, 2, "end", 3, 4, 5, "end"],
+  );
 });

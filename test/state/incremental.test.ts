@@ -51,3 +51,45 @@ t.test("a daily job without state prints and writes each line once", async (t) =
   t.strictSame((await folder.run()).rows, [{ line: "b" }]);
   t.strictSame(folder.rows("out"), [{ line: "a" }, { line: "b" }]);
 });
+
+t.test("what a bolt without state emits from finish counts once, on the day of its input", async (t) => {
+  const folder = project(t, {
+    "day-1.txt": lines([2, 1]),
+    "sort.py": pythonBolt(`
+  auto_ack = False
+  held = []
+  def process(self, tup): self.held.append(tup)
+  def finish(self):
+      for tup in sorted(self.held, key=lambda tup: tup["line"]):
+          self.emit([int(tup["line"])], anchors=[tup])
+          self.ack(tup)`),
+    "presum.py": pythonBolt(`
+  sum = 0
+  def process(self, tup): self.sum += int(tup["line"])
+  def finish(self): self.emit([self.sum])`),
+    "total.py": pythonBolt(`
+  def process(self, tup): self.state["sum"] = self.state.get("sum", 0) + tup["n"]
+  def finish(self): self.emit([self.state["sum"]])`),
+    "topology.yaml": {
+      incremental: true,
+      spouts: { days, again: days },
+      bolts: {
+        sort: { run: "sort.py", inputs: [{ from: "again" }], outputs: ["n"] },
+        presum: { run: "presum.py", inputs: [{ from: "days" }], outputs: ["n"] },
+        total: { run: "total.py", inputs: [{ from: "presum" }], outputs: ["n"] },
+        sorted: toFile("sort", "sorted"),
+        totals: toFile("total", "totals"),
+      },
+    },
+  });
+  exited(t, await folder.run(), 0);
+  writeFileSync(folder.path("day-2.txt"), lines([5, 4]));
+  exited(t, await folder.run(), 0);
+  t.strictSame(
+    ["sorted", "totals"].map((name) => folder.rows(name).map(({ n }) => n)),
+    [
+      [1, 2, 4, 5],
+      [3, 12],
+    ],
+  );
+});

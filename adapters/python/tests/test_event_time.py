@@ -252,4 +252,4 @@ def test_a_wall_clock_timer_takes_a_datetime_with_no_zone_in_the_zone_of_the_mac
     harness = BoltHarness(Remind(), inputs=["x"], outputs=["time"], timezone="Pacific/Kiritimati")
     harness.feed([1])
     harness.finish()
-    assert harness.emitted == [[at.timestamp()]]
+    assert harness.values() == [[at.timestamp()]]

@@ -17,6 +17,7 @@ export class CheckpointWriter {
   private storedProgress: Progress | undefined;
   private isCompleting = false;
   private hasCompleted = false;
+  private keepsOutsideFinish = false;
 
   constructor(parts: CommitParts, entry: GateEntry) {
     const { resumed } = parts.store;
@@ -36,7 +37,9 @@ export class CheckpointWriter {
       (part.hasState ||
         this.storedProgress !== undefined ||
         participants.spouts.some(({ hasPosition }) => hasPosition)) &&
-      !participants.bolts.some(({ hasBegunFinish }) => hasBegunFinish)
+      !participants.bolts.some(
+        ({ bolt, hasBegunFinish }) => hasBegunFinish && !(this.keepsOutsideFinish && part.isOutside(bolt.name)),
+      )
     );
   }
 
@@ -56,12 +59,25 @@ export class CheckpointWriter {
   /** Whether the checkpoint on disk is behind the spouts' positions, the carried roots or the sinks' lengths. */
   get isBehind(): boolean {
     if (this.parts.participants.spouts.some((spout) => spout.positions.canSave(coveredEndOf(spout)))) return true;
-    return this.isDurable && (this.carried.areOutdated || this.sinks.some(({ state }) => state.isDirty));
+    return (
+      this.isDurable &&
+      (this.parts.saved.hasChanges || this.carried.areOutdated || this.sinks.some(({ state }) => state.isDirty))
+    );
   }
 
   /** `isCompleting`: the input has ended, and the run is going to finish. */
   setCompleting(isCompleting: boolean): void {
     this.isCompleting = isCompleting;
+  }
+
+  /**
+   * Call it when the bolts outside have finished. They keep nothing for the next run of an incremental topology, so what they
+   * emitted from `finish` is ordinary input and belongs in its checkpoint. Returns true if that calls for another checkpoint.
+   */
+  keepOutsideFinish(): boolean {
+    if (this.keepsOutsideFinish || !this.parts.topology.incremental) return false;
+    this.keepsOutsideFinish = true;
+    return true;
   }
 
   /** For each spout task with a position: the serial at which its roots must wait, so that none has to be carried. */
@@ -81,7 +97,7 @@ export class CheckpointWriter {
     if (this.isDurable) yield* this.saveLengths();
     while (this.isWriting) yield;
     // From here to the write nothing may wait: the positions, the carried roots and the dead letters must agree.
-    for (const spout of participants.spouts) spout.positions.save(coveredEndOf(spout));
+    for (const spout of participants.spouts) spout.positions.save(coveredEndOf(spout), this.isReadAgain(spout));
     epoch.confirmLetters();
     const update = this.isDurable ? this.carried.update(this.carriedRanges(closedAtSerial)) : undefined;
     const checkpoint =
@@ -108,6 +124,16 @@ export class CheckpointWriter {
   /** For a run that is ending without a checkpoint. Its dead letters would be lost if no later run reads their input again. */
   storeLastLetters(): void {
     if (!this.isWriting && !this.parts.store.resumable) this.write(undefined, true).next();
+  }
+
+  /**
+   * A spout that others wait for with `after` loads a lookup table. If none of its tuples has reached the gate, that table
+   * is only in the memory of a bolt, so each run must load it again.
+   */
+  private isReadAgain({ spout, source, positions }: SpoutParticipant): boolean {
+    const { topology, gate } = this.parts;
+    const isAwaited = topology.spouts.some(({ after }) => after.includes(spout.name));
+    return isAwaited && !neverRepeats(spout.capabilities) && !gate.hasHadTuplesOf(source) && !positions.isSaved();
   }
 
   private get sinks(): BoltParticipant[] {
@@ -139,6 +165,7 @@ export class CheckpointWriter {
     const { stateful } = participants.progress();
     const ofSpouts = participants.spouts
       .filter(({ spout }) => stateful.includes(spout.name) || neverRepeats(spout.capabilities))
+      .filter((spout) => !this.isReadAgain(spout))
       .map((spout) => ({
         source: spout.source,
         index: spout.index,

@@ -22,6 +22,7 @@ export class Checkpoints {
   private pauseRequest: "none" | "waiting" | "granted" = "none";
   private dueAt: number;
   private earliestAt = 0;
+  private hasSettledLastTime = true;
   private completionHasBegun = false;
 
   constructor(
@@ -96,14 +97,24 @@ export class Checkpoints {
     return part.hasUntraceableInput && (part.hasState || (this.writer.isDurable && this.parts.rewindsFiles));
   }
 
+  /** Whether a spout is at its `max_pending` with roots that have all passed the gate. */
+  private get isAnySpoutWaiting(): boolean {
+    return this.parts.participants.spouts.some(({ source }) => source.room <= 0 && source.pending.isEmpty);
+  }
+
   private blockingHolders(): ReturnType<Settling["holders"]> {
     return this.parts.part.hasState ? this.settling.holders(this.mustDrainOutside ? "all" : "protected") : [];
   }
 
   private isDue(): boolean {
+    const { participants } = this.parts;
     const { scheduler } = this.parts.services;
     if (scheduler.reachedOrWake(this.dueAt)) return this.hasWork();
-    return this.isWantedEarly() && this.blockingHolders().length === 0 && scheduler.reachedOrWake(this.earliestAt);
+    if (!this.isWantedEarly() || this.blockingHolders().length > 0) return false;
+    // If the only spouts with more to give are waiting for this checkpoint, putting it off would gain nothing.
+    const isOnlyWaiting =
+      this.hasSettledLastTime && this.isAnySpoutWaiting && participants.spouts.every(({ isQuiet }) => isQuiet);
+    return isOnlyWaiting || scheduler.reachedOrWake(this.earliestAt);
   }
 
   /** A checkpoint comes early if the flow cannot go on without it, or if something waits for it in an idle topology. */
@@ -113,6 +124,7 @@ export class Checkpoints {
     if (early.areWaiting && !epoch.mustRollBack) return false;
     if (this.writer.hasLetters && !this.writer.isDurable && !part.hasState) return true;
     if (!part.hasState && !epoch.hasUnconfirmed && !this.writer.hasLetters) return false;
+    if (this.isAnySpoutWaiting) return this.hasWork();
     return participants.spouts.every(({ isQuiet }) => isQuiet) && !this.settling.isBusy("all") && this.hasWork();
   }
 
@@ -157,6 +169,7 @@ export class Checkpoints {
     gate.setClosed(false);
     this.settling.setDrainsOutside(false);
     const now = services.clock.now();
+    this.hasSettledLastTime = hasSettled;
     this.dueAt = hasSettled || nextTickAt === Infinity ? now + topology.checkpointMs : nextTickAt;
     this.earliestAt = now + Math.min(topology.checkpointMs, (now - startedAt) * IDLE_SPACING);
   }

@@ -19,6 +19,8 @@ const FULL_BYTES = 128 * MIB;
 const FULL_WORK_MS = 2000;
 /** Roots that are under way cannot be slowed at the gate, so past this weight the run fails. */
 const MOST_BYTES = 1024 * MIB;
+/** How long roots that have no order wait for tuples that reached the gate before theirs. */
+const EARLIER_TUPLES_MS = 5000;
 
 /** What leaves the gate when some roots are withdrawn. */
 export interface Withdrawn {
@@ -78,6 +80,10 @@ export class Gate {
     return first !== undefined && !first.isFirstPendingReady && first.history.isRetry;
   }
 
+  hasHadTuplesOf(source: RootSource): boolean {
+    return this.waiting.tallyOf(source) !== undefined;
+  }
+
   /** Whether a spout should give no new roots for now. The gate never slows retries, which it may be waiting for. */
   isFullFor(source: RootSource): boolean {
     const tally = this.waiting.tallyOf(source);
@@ -105,7 +111,7 @@ export class Gate {
   }
 
   add(roots: Roots, tuples: KeptTuples): void {
-    this.waiting.add(roots, tuples);
+    this.waiting.add(roots, tuples, this.services.clock.now());
     this.checkLimit(roots, tuples);
   }
 
@@ -156,7 +162,7 @@ export class Gate {
     for (const tuples of this.takeShared(tie)) {
       const isOwner = ({ owner: { init }, start, end }: Span<Roots>) =>
         init.serial + start <= tuples.base && tuples.base < init.serial + end;
-      this.waiting.add((tie.members.find(isOwner) as Span<Roots>).owner, tuples);
+      this.waiting.add((tie.members.find(isOwner) as Span<Roots>).owner, tuples, this.services.clock.now());
     }
     for (const { owner } of tie.members) this.consider(owner);
   }
@@ -179,7 +185,7 @@ export class Gate {
     this.rooms.clear();
     for (const [source, runs] of [...this.candidates]) {
       const before = groups.length;
-      const isDone = this.passUnordered(runs, groups) && this.passInOrder(source, groups);
+      const isDone = [this.passUnordered(runs, groups), this.passInOrder(source, groups)].every(Boolean);
       // A source that has passed some roots goes to the end of the line, so that no source starves the others.
       if (isDone || groups.length > before) this.candidates.delete(source);
       if (!isDone) this.candidates.set(source, runs);
@@ -228,15 +234,22 @@ export class Gate {
     return true;
   }
 
-  /** Returns false if some ready roots have to wait for room or for the next epoch. So does `passInOrder`. */
+  /**
+   * Returns false if some ready roots have to wait; so does `passInOrder`. Roots without an order still wait briefly for
+   * tuples that the same task has sent before theirs, so that a file gets its lines in the order in which they were emitted.
+   */
   private passUnordered(runs: Set<Roots>, groups: RootGroup[]): boolean {
+    if (runs.size === 0) return true;
+    const unready = this.waiting.firstUnready(this.services.clock.now() - EARLIER_TUPLES_MS);
     for (const roots of runs) {
+      const most = this.waiting.firstBehind(roots, unready);
+      const tryPass = (start: number, end: number, tie: Tie | undefined) =>
+        start < most && this.tryPass(roots, start, Math.min(end, most), tie, groups);
       // The source may have got an order since the run became ready.
-      const isDone = isOrdered(roots) || this.visitReady(roots, (...span) => this.tryPass(roots, ...span, groups));
-      if (!isDone) return false;
-      runs.delete(roots);
+      if (isOrdered(roots) || this.visitReady(roots, tryPass)) runs.delete(roots);
+      else if (this.isBackedUp) break;
     }
-    return true;
+    return runs.size === 0;
   }
 
   private passInOrder({ pending }: RootSource, groups: RootGroup[]): boolean {

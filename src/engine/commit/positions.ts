@@ -26,12 +26,19 @@ export class Positions {
   private readonly saved: SavedState;
   private readonly slot: string;
   private readonly source: RootSource;
+  /** Changes that a checkpoint has passed over, because the next run is to read this spout's input again. */
+  private passedOver: Changes = new Map();
   private readonly marks = new Deque<Mark>();
 
   constructor(saved: SavedState, slot: string, source: RootSource) {
     this.saved = saved;
     this.slot = slot;
     this.source = source;
+  }
+
+  /** Whether the checkpoint has a position of this task. */
+  isSaved(): boolean {
+    return !this.saved.entries(this.slot).next().done;
   }
 
   add(changes: Changes, firstSerial: number, endSerial: number, now: number): void {
@@ -64,17 +71,24 @@ export class Positions {
   }
 
   /** Saves the position that covers the roots below `coveredEnd`, or a later one if no further root has to be carried for it. */
-  save(coveredEnd: number): void {
+  save(coveredEnd: number, isReadAgain: boolean): void {
     for (let mark = this.marks.at(0); mark && this.canSave(coveredEnd); mark = this.marks.at(0)) {
       if (!mark.isSealed && mark.firstSerial >= coveredEnd) return;
       this.marks.shift();
-      this.saved.save(this.slot, mark.changes);
       this.savedEnd = mark.endSerial;
+      overlay(this.passedOver, mark.changes);
+      if (isReadAgain) continue;
+      this.saved.save(this.slot, this.passedOver);
+      this.passedOver = new Map();
     }
   }
 
   /** The state for a new process of the spout. It is the very latest, because the host keeps every root that it has taken. */
   latest(later: readonly Changes[]): Iterable<readonly [string, string]> {
-    return this.saved.entries(this.slot, [...this.marks.toArray().map(({ changes }) => changes), ...later]);
+    return this.saved.entries(this.slot, [
+      this.passedOver,
+      ...this.marks.toArray().map(({ changes }) => changes),
+      ...later,
+    ]);
   }
 }

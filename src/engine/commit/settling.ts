@@ -54,6 +54,11 @@ export class Settling {
     }
   }
 
+  /** A flush changes how a bolt groups its tuples. In the middle of the input, only exact state is worth that. */
+  flushForState(scope: Scope): void {
+    if (this.parts.part.hasState) this.flushHolders(scope);
+  }
+
   /** Waits for as long as it takes. A bolt that keeps holding tuples fails them at its timeout. */
   *settle(scope: Scope): Steps {
     for (this.flushHolders(scope); this.isBusy(scope) || this.holders(scope).length > 0; this.flushHolders(scope))
@@ -64,7 +69,7 @@ export class Settling {
   *settleBriefly(scope: Scope): Steps<boolean> {
     const { clock, scheduler } = this.parts.services;
     for (;;) {
-      this.flushHolders(scope);
+      this.flushForState(scope);
       const holders = this.holders(scope);
       if (!this.isBusy(scope) && !holders.some(({ nextTickAt }) => nextTickAt <= clock.now())) {
         if (holders.length === 0) return true;

@@ -36,7 +36,7 @@ export class TieCutter {
   private continueCut(): void {
     const { gate, part, services } = this.parts;
     const waiting = gate.ties.waitingSince(this.lookedAt);
-    this.settling.flushHolders("outside");
+    this.settling.flushForState("outside");
     if (waiting.length > 0 && this.settling.isBusy("outside")) return;
     const holders = this.settling
       .holders("outside")
@@ -50,7 +50,7 @@ export class TieCutter {
       gate.untie(tie, name);
       part.markUntraceable(name);
       const headline =
-        "anchors its emits to tuples that it keeps holding, so after a failure its results may be repeated. Define flush to settle them";
+        "anchors its emits to tuples that it keeps holding, so after a failure its results may be repeated";
       services.faults.once("warn", name, headline);
       services.scheduler.requestStep();
     }

@@ -4,7 +4,7 @@ import type { Route } from "../routing/output-stream.ts";
 import type { Reader } from "../routing/reader.ts";
 import type { RootSource } from "../tracking/root-source.ts";
 import type { Roots } from "../tracking/roots.ts";
-import { type KeptTuples, tuplesOfRoots } from "./kept-tuples.ts";
+import { firstRowFrom, type KeptTuples, serialAt, tuplesOfRoots } from "./kept-tuples.ts";
 
 /** What the gate spends on each waiting tuple, beside its bytes. */
 const TUPLE_OVERHEAD_BYTES = 24;
@@ -31,37 +31,73 @@ export class Tally {
   }
 }
 
+interface WaitingRun {
+  tuples: KeptTuples[];
+  /** When its first tuple arrived. */
+  readonly since: number;
+}
+
+interface WaitingSource {
+  readonly tally: Tally;
+  /** In the order in which their first tuples arrived. */
+  readonly runs: Map<Roots, WaitingRun>;
+}
+
 /** The tuples at the gate, by the run of roots that they belong to. */
 export class WaitingTuples {
   readonly total = new Tally();
-  private readonly bySource = new Map<RootSource, Tally>();
-  private readonly byRun = new Map<Roots, KeptTuples[]>();
+  private readonly bySource = new Map<RootSource, WaitingSource>();
 
   of(roots: Roots): readonly KeptTuples[] | undefined {
-    return this.byRun.get(roots);
+    return this.bySource.get(roots.init.source)?.runs.get(roots)?.tuples;
   }
 
-  /** The tally of the tuples whose roots come from this source. */
+  /** The tally of the tuples whose roots come from this source. It is undefined if none has ever come. */
   tallyOf(source: RootSource): Tally | undefined {
-    return this.bySource.get(source);
+    return this.bySource.get(source)?.tally;
   }
 
-  add(roots: Roots, tuples: KeptTuples): void {
-    const list = this.byRun.get(roots);
-    if (list) list.push(tuples);
-    else this.byRun.set(roots, [tuples]);
+  /**
+   * For each sending task: the arrival of its first tuple here whose root is not ready. Only each source's first run with
+   * such a tuple is searched, and runs that came before `since` are left out.
+   */
+  firstUnready(since: number): Map<number, number> {
+    const found = new Map<number, number>();
+    for (const { runs } of this.bySource.values()) {
+      for (const [roots, run] of runs) if (run.since >= since && findUnready(roots, run.tuples, found)) break;
+    }
+    return found;
+  }
+
+  /** The index of the first of these roots with a tuple that came after one of `unready` from the same task. */
+  firstBehind(roots: Roots, unready: ReadonlyMap<number, number>): number {
+    let first = Infinity;
+    for (const tuples of unready.size > 0 ? (this.of(roots) ?? []) : []) {
+      const row = Math.max(0, (unready.get(tuples.route.stream.origin.task) ?? Infinity) - tuples.arrival);
+      if (row < tuples.rows.count) first = Math.min(first, serialAt(tuples, row) - roots.init.serial);
+    }
+    return first;
+  }
+
+  add(roots: Roots, tuples: KeptTuples, now: number): void {
+    const { runs } = getOrCreate(this.bySource, roots.init.source, newSource);
+    const run = runs.get(roots);
+    if (run) run.tuples.push(tuples);
+    else runs.set(roots, { tuples: [tuples], since: now });
     this.count(tuples, 1);
   }
 
   /** Removes the tuples of roots `start` up to `end`. */
   take(roots: Roots, start: number, end: number): KeptTuples[] {
-    const list = this.byRun.get(roots);
-    if (!list) return [];
-    const { serial } = roots.init;
+    const { serial, source } = roots.init;
+    const runs = this.bySource.get(source)?.runs;
+    const run = runs?.get(roots);
+    if (!runs || !run) return [];
     const rest: KeptTuples[] = [];
-    const taken = end - start === roots.pending ? list : tuplesOfRoots(list, serial + start, serial + end, rest);
-    if (rest.length > 0) this.byRun.set(roots, rest);
-    else this.byRun.delete(roots);
+    const isAll = end - start === roots.pending;
+    const taken = isAll ? run.tuples : tuplesOfRoots(run.tuples, serial + start, serial + end, rest);
+    run.tuples = rest;
+    if (rest.length === 0) runs.delete(roots);
     for (const tuples of taken) this.count(tuples, -1);
     return taken;
   }
@@ -71,10 +107,27 @@ export class WaitingTuples {
     const tuples = sign * rows.count;
     const bytes = sign * byteSize(rows) + tuples * TUPLE_OVERHEAD_BYTES;
     this.total.add(route, tuples, bytes);
-    getOrCreate(this.bySource, source, newTally).add(route, tuples, bytes);
+    getOrCreate(this.bySource, source, newSource).tally.add(route, tuples, bytes);
   }
 }
 
-function newTally(): Tally {
-  return new Tally();
+/** Adds a run's tuples to the result of `firstUnready`. Returns whether it has any whose root is not ready. */
+function findUnready(roots: Roots, list: readonly KeptTuples[], found: Map<number, number>): boolean {
+  const { serial } = roots.init;
+  let hasAny = false;
+  for (const tuples of list) {
+    const index = roots.firstUnready(
+      serialAt(tuples, 0) - serial,
+      serialAt(tuples, tuples.rows.count - 1) + 1 - serial,
+    );
+    if (index === Infinity) continue;
+    const { task } = tuples.route.stream.origin;
+    found.set(task, Math.min(found.get(task) ?? Infinity, tuples.arrival + firstRowFrom(tuples, serial + index)));
+    hasAny = true;
+  }
+  return hasAny;
+}
+
+function newSource(): WaitingSource {
+  return { tally: new Tally(), runs: new Map() };
 }

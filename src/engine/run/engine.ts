@@ -220,12 +220,14 @@ export class Engine {
 
   /** The input has ended. Each time that all has settled, this takes the next step towards the end. */
   private windDown(): void {
-    const { parts, settling, checkpoints } = this.run;
+    const { parts, settling, checkpoints, writer, scheduler } = this.run;
+    const isOutside = ({ bolt }: BoltWorker) => parts.part.isOutside(bolt.name);
     settling.flushHolders("all");
     if (this.controls.isBusy || !parts.retries.isEmpty || !settling.hasSettledForFinish()) return;
     if (!checkpoints.catchUp() || this.tasks.spouts.some(({ isBusy }) => isBusy) || this.letterReplay) return;
     const finishing = this.nextToFinish();
     if (!this.areSpoutsStopped) this.stopSpouts();
+    else if (this.isCompleting && !finishing.some(isOutside) && writer.keepOutsideFinish()) scheduler.requestStep();
     else if (finishing.length > 0 && this.runsFinish()) for (const worker of finishing) worker.finish();
     else if (!this.isCompleting || checkpoints.recordCompletion()) this.close();
   }

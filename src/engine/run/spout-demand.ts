@@ -67,9 +67,8 @@ export class SpoutDemand {
       .filter((task) => !task.isExhausted && !this.order.mustWait(task.spout));
     if (spouts.length === 0) return "ended";
     const isBlocked = (task: SpoutWorker) => task.isCapped || this.order.isHeld(task);
-    // Roots that only wait for their turn are not at fault, and say nothing about the bolt.
-    if (spouts.every(isBlocked))
-      return spouts.some(({ source }) => parts.gate.waitsForRetry(source)) ? "awaited" : "capped";
+    if (spouts.some(({ source }) => parts.gate.waitsForRetry(source))) return "awaited";
+    if (spouts.every(isBlocked)) return "capped";
     const hasClients = spouts.some(({ spout }) => spout.capabilities.input === "requests");
     return hasClients || this.untilIdleMs !== undefined ? "awaited" : "live";
   }

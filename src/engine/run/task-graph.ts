@@ -96,7 +96,7 @@ export class TaskGraph implements Participants {
 
   /** What was true of the run that this one resumes stays true. */
   progress(): Progress {
-    const { store, part, counts } = this.run.parts;
+    const { store, part, counts, topology } = this.run.parts;
     const earlier = store.resumed?.progress;
     const bolts = (test: (worker: BoltWorker) => boolean | undefined) =>
       this.bolts.filter(test).map(({ bolt }) => bolt.name);
@@ -105,6 +105,9 @@ export class TaskGraph implements Participants {
     return {
       transactional: part.hasState,
       stateful: union(earlier?.stateful, ...spouts, ...bolts((worker) => worker.state.isUsed)),
+      silent: (earlier ? (earlier.silent ?? []) : topology.spouts.map(({ name }) => name)).filter(
+        (name) => !this.spouts.some(({ spout, hasEmitted }) => spout.name === name && hasEmitted),
+      ),
       worked: union(earlier?.worked, ...bolts((worker) => worker.breaker.acks > 0)),
       finishing: union([], ...bolts((worker) => worker.traits?.hasFinish)),
       eventTime: this.watermarks.flatMap((watermark) => watermark.toStored() ?? []),

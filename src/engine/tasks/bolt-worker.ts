@@ -340,7 +340,7 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
       hasAcked &&
       !hasFinished &&
       !this.shared.hasUsedState() &&
-      (this.traits?.hasFinish || this.keepsStateInMemory)
+      (this.traits?.hasFinish || this.keepsStateInMemory || this.joinsLookupTable)
     ) {
       this.run.faults.lost(
         `${this.label} ${ending.description === RELOADED ? RELOADED : "was restarted"} and lost what it kept outside state, so its results may be incomplete`,
@@ -384,6 +384,16 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
 
   private get isInside(): boolean {
     return this.run.parts.part.zoneOf(this.bolt.name) === "inside";
+  }
+
+  /** It is the first bolt that gets both the tuples of a spout with `after` and those of a spout that it names. */
+  private get joinsLookupTable(): boolean {
+    const { topology, graph } = this.run.parts;
+    const pairs = topology.spouts.flatMap(({ name, after }) => after.map((awaited) => [name, awaited]));
+    const getsBoth = (bolt: string, pair: string[]) => pair.every((spout) => graph.feeds(spout, bolt));
+    return pairs.some(
+      (pair) => getsBoth(this.bolt.name, pair) && !this.bolt.inputs.some(({ from }) => getsBoth(from, pair)),
+    );
   }
 
   private get isPaused(): boolean {

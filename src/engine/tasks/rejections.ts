@@ -1,5 +1,5 @@
 // The messages for tuples that a bolt has rejected for their event time.
-import { duration } from "../../base/number-text.ts";
+import { dateText, duration } from "../../base/number-text.ts";
 import type { Rejection } from "../../model/task.ts";
 import type { Bolt } from "../../model/topology.ts";
 
@@ -28,7 +28,7 @@ export function explainRejection(reason: Rejection["reason"], time: number, bolt
   return `Its event time is ${unit ? time : timeText(time)}, which is more than ${duration(bolt.maxFutureMs)} ahead of the clock. ${advice}`;
 }
 
+/** A `Date` cannot hold a time beyond about 8 × 10¹² seconds. */
 function timeText(seconds: number): string {
-  const date = new Date(seconds * 1000);
-  return Number.isNaN(date.getTime()) ? String(seconds) : `${seconds} (${date.toISOString()})`;
+  return Math.abs(seconds) < 8e12 ? `${seconds} (${dateText(seconds)})` : String(seconds);
 }

@@ -130,6 +130,12 @@ export class Roots implements TreeOwner {
     return [start, end];
   }
 
+  /** The first pending root from `start` up to `end` that is not ready. It is `Infinity` if there is none. */
+  firstUnready(start: number, end: number): number {
+    for (let index = start; index < end; index++) if (this.stages?.[index] === 0) return index;
+    return Infinity;
+  }
+
   get isFirstPendingReady(): boolean {
     return this.stages?.[this.firstPending] === READY;
   }

@@ -1,3 +1,4 @@
+import { dateText } from "../../base/number-text.ts";
 import { shellWord } from "../../base/shell-word.ts";
 import { suggest } from "../../base/suggest.ts";
 import { UserError } from "../../base/user-error.ts";
@@ -5,7 +6,6 @@ import { Graph } from "../../model/graph.ts";
 import type { SavedEventTime } from "../../model/run-store.ts";
 import type { Topology } from "../../model/topology.ts";
 import type { CheckpointTables } from "../../storage/checkpoint-tables.ts";
-import { dateText } from "../observe/event-time-text.ts";
 import type { TimeArgument } from "./arguments.ts";
 
 /** Describes a stored watermark, and says how to set it back if it is in the future. */

@@ -1,10 +1,6 @@
+import { dateText } from "../../base/number-text.ts";
 import type { EventTimeFigures } from "../../host/monitor/figures.ts";
 import { timeSpan } from "./table.ts";
-
-/** Formats seconds since 1970 as ISO 8601 text in UTC. Milliseconds are shown only if there are any. */
-export function dateText(seconds: number): string {
-  return new Date(seconds * 1000).toISOString().replace(".000Z", "Z");
-}
 
 export function watermarkText({ watermark }: EventTimeFigures): string {
   return watermark === null ? "not set yet" : dateText(watermark);
