@@ -264,3 +264,30 @@ t.test("an emit with no anchor does not overtake the anchored ones before it", a
     [0, 1, 2, "end", 3, 4, 5, "end"],
   );
 });
+
+t.test("unanchored emits that a retry has doubled are reported, also if state is first used later", async (t) => {
+  const folder = project(t, {
+    in: lines(range(100)),
+    "sum.py": pythonBolt(`
+  auto_ack = False
+  held = []
+  def process(self, tup): self.held.append(tup)
+  def flush(self):
+      self.emit([len(self.held)])
+      for tup in self.held: self.ack(tup)
+      self.held = []`),
+    "check.py": pythonBolt(`
+  def process(self, tup):
+      if tup["line"] == "50":
+          ${raiseOnce}`),
+    "total.py": pythonBolt(`
+  def process(self, tup): self.state["n"] = self.state.get("n", 0) + tup["n"]`),
+    "topology.yaml": {
+      spouts: { lines: file("in") },
+      bolts: { sum: step("sum.py", "lines"), check: step("check.py", "lines"), total: step("total.py", "sum") },
+    },
+  });
+  const run = await folder.run();
+  exited(t, run, 3);
+  t.match(run.stderr, "sum does not anchor its emits");
+});

@@ -26,7 +26,7 @@ const LOST_BY: Record<Failure["reason"], string> = {
   future: "rejected",
 };
 
-/** Roots of `source` were sent again from the start after a failure in `bolt`, while some bolt used state. */
+/** Roots of `source` were sent again from the start after a failure in `bolt`. */
 export interface Rerun {
   readonly source: string;
   readonly bolt: string;
@@ -213,8 +213,7 @@ export class RootFailures {
     const { part } = this.parts;
     const source = roots.origin.component;
     roots.init.source.counts?.add("failed", roots.count);
-    if (part.hasState && !part.isOutput(roots.init.route))
-      this.reruns.set(`${source}/${bolt}/${reason}`, { source, bolt, reason });
+    if (!part.isOutput(roots.init.route)) this.reruns.set(`${source}/${bolt}/${reason}`, { source, bolt, reason });
   }
 
   private failUntracked(nodes: readonly number[], failure: Failure): void {

@@ -60,7 +60,7 @@ export function reportResultWarnings(
 /** For a bolt outside, in a run with state. A root that raised in this bolt, or that failed on its way here, had no effect. */
 function mayHaveHadRootTwice({ parts, failures }: RunContext, { bolt: { name }, breaker }: BoltWorker): boolean {
   const { graph, part } = parts;
-  if (!part.isOutside(name) || breaker.acks === 0) return false;
+  if (!part.hasState || !part.isOutside(name) || breaker.acks === 0) return false;
   return failures.listReruns().some(({ source, bolt, reason }) => {
     const hadNoEffect = bolt === name ? reason === "exception" || reason === "fail" : graph.feeds(bolt, name);
     return graph.feeds(source, name) && !hadNoEffect;

@@ -1,5 +1,4 @@
 import { rmSync, writeFileSync } from "node:fs";
-import { setTimeout } from "node:timers/promises";
 import t from "tap";
 import { range } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
@@ -8,7 +7,6 @@ import { BATCH, PYSTORM, sideBySide } from "./kinds.ts";
 import { entries, printed } from "./outcomes.ts";
 import { endless } from "./spouts.ts";
 
-const OUTAGE_S = 120;
 const KINDS = [...BATCH, PYSTORM];
 const SPOUTS_OF = {
   "each bolt has a spout of its own": (name) => `${name}-in`,
@@ -17,8 +15,9 @@ const SPOUTS_OF = {
 
 t.jobs = 2;
 
+// Long outages are tested on the fake clock, in test/simulation/outages.test.ts.
 for (const [layout, spoutOf] of Object.entries(SPOUTS_OF)) {
-  t.test(`a database that is down for two minutes slows the flow, and costs no root: ${layout}`, async (t) => {
+  t.test(`a database that is down is reported, and costs no root: ${layout}`, async (t) => {
     const spouts = Object.fromEntries(KINDS.map(({ name }) => [spoutOf(name), { run: "endless.py", outputs: ["n"] }]));
     const files = sideBySide(KINDS, { process: when(exists("down"), raise("connection refused")) }, { spouts });
     for (const { name } of KINDS) files["topology.yaml"].bolts[name].inputs = [{ from: spoutOf(name) }];
@@ -26,8 +25,8 @@ for (const [layout, spoutOf] of Object.entries(SPOUTS_OF)) {
     const run = folder.start();
     await run.until(() => KINDS.every(({ name }) => printed(run, name).length > 50));
     writeFileSync(folder.path("down"), "");
-    await setTimeout(OUTAGE_S * 1000);
-    const before = KINDS.map(({ name }) => printed(run, name).length);
+    const isReported = ({ name }) => run.stderr.includes(`warning: ${name}: fails everything that it gets`);
+    await run.until(() => KINDS.every(isReported));
     rmSync(folder.path("down"));
     await run.logged(/works again/);
     run.child.kill("SIGTERM");
@@ -35,11 +34,8 @@ for (const [layout, spoutOf] of Object.entries(SPOUTS_OF)) {
 
     const { components, dead_letters } = run.summary;
     t.equal(dead_letters, 0);
-    t.match(run.stderr, /warning: \w+: fails everything that it gets, so something that it needs may be down/);
-    for (const [index, { name }] of KINDS.entries()) {
+    for (const { name } of KINDS) {
       const { emitted } = components[spoutOf(name)];
-      const since = emitted - before[index];
-      t.ok(since < OUTAGE_S * 50, `${name}'s spout, which can give nearly 200 a second, gave ${since}`);
       t.ok([...new Set(printed(run, name))].join() === range(emitted).join(), `${name} lost none`);
       t.match(entries(run, name).join("\n"), "connection refused", `${name} says why`);
       t.equal(components[name].restarts, 0);
