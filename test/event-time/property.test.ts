@@ -40,14 +40,14 @@ function planFrom(seed, random) {
     stamp: random.pick(["start", "end"]),
     parallelism: random.int(1, 3),
   });
-  const passOn = () => random.chance(0.4) && { parallelism: random.int(1, 2), config: { flaky: random.chance(0.5) } };
+  const passOn = () => random.chance(0.5) && { parallelism: random.int(1, 2), config: { flaky: random.chance(0.5) } };
   return {
     reading: random.pick(["finite", "sorted", "followed"]),
-    filesPerSpout: range(random.pick([1, 1, 2])).map(() => random.int(1, 3)),
-    disorder: random.pick([0, 0.05, 0.3]),
+    filesPerSpout: range(random.int(1, 2)).map(() => random.pick([1, 1, 2, 3])),
+    disorder: random.pick([0, 0.05, 0.3, 0.3]),
     strays: random.pick([0, 0.01]),
     checkpoint: random.pick(["10ms", "50ms", "1s"]),
-    maxPending: random.pick([40, 150, 10_000]),
+    maxPending: random.pick([40, 40, 150, 10_000]),
     beforeFirst: passOn(),
     first: shape(LANGUAGES[seed % 4], WINDOWS[Math.floor(seed / 4) % 4]),
     beforeSecond: passOn(),
