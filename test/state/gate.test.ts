@@ -291,3 +291,29 @@ t.test("unanchored emits that a retry has doubled are reported, also if state is
   exited(t, run, 3);
   t.match(run.stderr, "sum does not anchor its emits");
 });
+
+t.test("a resumed run does not cut off a row whose spout has heard its ack", async (t) => {
+  const folder = project(t, {
+    "counted.py": pythonSpout(`
+  def next_tuple(self):
+      if not self.state.get("sent"): self.state["sent"] = True; self.emit(["counted"])`),
+    "queue.py": pythonSpout(`
+  sent = False
+  def next_tuple(self):
+      if os.path.exists("message") and not self.sent: self.sent = True; self.emit(["queued"], tup_id=1)
+  def ack(self, tup_id): os.rename("message", "acked")`),
+    "topology.yaml": {
+      checkpoint: "1h",
+      spouts: { counted: { run: "counted.py", outputs: ["n"] }, queue: { run: "queue.py", outputs: ["n"] } },
+      bolts: { out: { ...toFile("counted"), inputs: [{ from: "counted" }, { from: "queue" }] } },
+    },
+  });
+  const killed = folder.start();
+  await killed.written("out");
+  writeFileSync(folder.path("message"), "x");
+  await killed.written("acked");
+  killed.child.kill("SIGKILL");
+  await killed.ended;
+  exited(t, await folder.run(["--until-idle", "200ms"]), 0);
+  t.match(folder.read("out"), "queued");
+});

@@ -1,4 +1,4 @@
-import { appendFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, renameSync, writeFileSync } from "node:fs";
 import t from "tap";
 import { lines, print, pythonBolt } from "../support/components.ts";
 import { exited, project } from "../support/project.ts";
@@ -92,4 +92,33 @@ t.test("what a bolt without state emits from finish counts once, on the day of i
       [3, 12],
     ],
   );
+});
+
+t.test("a daily job's output may be moved away, and the next day's file is exact through a kill", async (t) => {
+  const folder = project(t, {
+    "day-1.txt": lines(["a", "b"]),
+    "wait.py": pythonBolt(`
+  def process(self, tup):
+      while tup["line"] == "d" and not os.path.exists("go"): time.sleep(0.01)
+      self.emit([tup["line"]])`),
+    "topology.yaml": {
+      incremental: true,
+      checkpoint: "1h",
+      spouts: { days },
+      bolts: {
+        wait: { run: "wait.py", inputs: [{ from: "days" }], outputs: ["x"], parallelism: 2 },
+        out: toFile("wait", "out"),
+      },
+    },
+  });
+  exited(t, await folder.run(), 0);
+  renameSync(folder.path("out"), folder.path("out-1"));
+  writeFileSync(folder.path("day-2.txt"), lines(["c", "d"]));
+  const killed = folder.start();
+  await killed.written("out");
+  killed.child.kill("SIGKILL");
+  writeFileSync(folder.path("go"), "");
+  await killed.ended;
+  exited(t, await folder.run(), 0);
+  t.strictSame(folder.rows("out"), [{ x: "c" }, { x: "d" }]);
 });

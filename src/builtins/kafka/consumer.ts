@@ -10,9 +10,9 @@ import { type Commits, GROUP_REQUESTS } from "./group-apis.ts";
 import { instanceId } from "./instance-id.ts";
 import { LIST_OFFSETS, listOffsets } from "./list-offsets.ts";
 import { OffsetTracker } from "./offset-tracker.ts";
-import { Outage } from "./outage.ts";
 import { byTopic, groupBy, keyOf, type PartitionKey, parsePartitions } from "./partition-list.ts";
 import { type Position, type PositionMap, Positions } from "./positions.ts";
+import { RetryWait } from "./retry-wait.ts";
 import { Layout, TupleBatch } from "./tuple-batch.ts";
 
 /** Offsets are committed after each heartbeat, and the answer to a heartbeat tells of a rebalance. */
@@ -41,7 +41,7 @@ export class Consumer {
   private readonly groupName: string;
   private readonly layout: Layout;
   private readonly cluster: Cluster;
-  private readonly outage: Outage;
+  private readonly retryWait: RetryWait;
   private readonly group: Group;
   private readonly fetcher: Fetcher;
   private readonly positions: Positions;
@@ -66,10 +66,10 @@ export class Consumer {
     this.groupName = (options.group as string | undefined) ?? `${topologyName}.${component.name}`;
     this.layout = new Layout(context);
     this.cluster = new Cluster(options, this.topics);
-    this.outage = new Outage(context, this.cluster);
+    this.retryWait = new RetryWait(context, this.cluster);
     const sessionMs = options.session_timeout as number;
     this.group = new Group(this.cluster, { name: this.groupName, instanceId: instanceId(context), sessionMs });
-    this.fetcher = new Fetcher({ ...parts, cluster: this.cluster, outage: this.outage });
+    this.fetcher = new Fetcher({ ...parts, cluster: this.cluster, retryWait: this.retryWait });
     this.positions = new Positions(context, this.cluster, this.groupName, parts.resumesState);
   }
 
@@ -165,10 +165,10 @@ export class Consumer {
       try {
         if (this.joinCount === 0) await this.prepareFirstJoin();
         await (this.isAssigned ? this.heartbeat() : this.join());
-        this.outage.succeeded(OPERATION);
+        this.retryWait.succeeded(OPERATION);
       } catch (error) {
         if (asksToRejoin(error)) await this.revokePartitions();
-        else await this.outage.waitToRetry(OPERATION, error);
+        else await this.retryWait.before(OPERATION, error);
       }
     }
   }

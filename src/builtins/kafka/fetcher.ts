@@ -7,11 +7,11 @@ import { FETCH, FETCH_BY_NAME, type FetchedPartition, type FetchResponse } from 
 import { listOffsets } from "./list-offsets.ts";
 import { METADATA, NO_TOPIC_ID } from "./metadata-api.ts";
 import { type Address, addressText } from "./options.ts";
-import type { Outage } from "./outage.ts";
 import { groupBy, keyOf, type PartitionKey } from "./partition-list.ts";
 import type { Position, PositionMap } from "./positions.ts";
 import { ReadPass } from "./read-pass.ts";
 import { RecordCursor } from "./record-cursor.ts";
+import type { RetryWait } from "./retry-wait.ts";
 import type { TupleBatch } from "./tuple-batch.ts";
 
 /** This is divided among the partitions. A partition is fetched again when it holds less than its part. */
@@ -47,7 +47,7 @@ class Partition extends RecordCursor {
 export interface FetcherParts {
   readonly context: BuiltinContext;
   readonly cluster: Cluster;
-  readonly outage: Outage;
+  readonly retryWait: RetryWait;
   onChange(): void;
   onFault(error: unknown): void;
 }
@@ -148,13 +148,13 @@ export class Fetcher {
   }
 
   private fetchMore(isPoll = false): void {
-    const { cluster, outage, onFault } = this.parts;
+    const { cluster, retryWait, onFault } = this.parts;
     if (cluster.isClosed) return;
     const byLeader = groupBy(this.partitions, ({ key }) => cluster.leaderOf(key));
     const leaders = new Set(Array.from(byLeader.keys(), nameOf));
     // If a failing broker no longer leads any of these partitions, its outage no longer matters.
     for (const name of this.failingBrokers) {
-      if (!leaders.has(name) && this.failingBrokers.delete(name)) outage.succeeded(name);
+      if (!leaders.has(name) && this.failingBrokers.delete(name)) retryWait.succeeded(name);
     }
     for (const [address, partitions] of byLeader) {
       if (this.busyBrokers.has(nameOf(address))) continue;
@@ -178,7 +178,7 @@ export class Fetcher {
   }
 
   private async fetch(address: Address | undefined, wanted: Partition[], waitMs: number): Promise<void> {
-    const { outage, onChange } = this.parts;
+    const { retryWait, onChange } = this.parts;
     const name = nameOf(address);
     this.busyBrokers.add(name);
     for (const partition of wanted) partition.isFetching = true;
@@ -187,7 +187,7 @@ export class Fetcher {
       if (!address) throw new Error(`${wanted[0].key} has no leader`);
       await this.accept(wanted, await this.request({ address, purpose: "data" }, wanted, waitMs));
       this.failingBrokers.delete(name);
-      outage.succeeded(name);
+      retryWait.succeeded(name);
     } catch (error) {
       // These partitions may have records that cannot be fetched now. The merge waits for them, or they would be late.
       for (const partition of wanted) {
@@ -196,7 +196,7 @@ export class Fetcher {
       }
       this.failingBrokers.add(name);
       onChange();
-      await outage.waitToRetry(name, error);
+      await retryWait.before(name, error);
     }
     for (const partition of wanted) partition.isFetching = false;
     this.busyBrokers.delete(name);

@@ -5,10 +5,10 @@ import { contentSize, writeBatch } from "./batch-writer.ts";
 import { Cluster } from "./cluster.ts";
 import { brokerError, describe, fatal, idOf } from "./errors.ts";
 import type { Address } from "./options.ts";
-import { Outage } from "./outage.ts";
 import { groupBy, keyOf } from "./partition-list.ts";
 import { type PartitionBatch, PRODUCE } from "./produce-api.ts";
 import { type OutgoingRecord, RecordMaker } from "./record-maker.ts";
+import { RetryWait } from "./retry-wait.ts";
 import { INIT_PRODUCER_ID, type Sequence, Sequences } from "./sequences.ts";
 
 /** This keeps a batch well below the 1 MB that a broker accepts by default. */
@@ -51,7 +51,7 @@ export class Producer {
   private readonly events: TaskEvents;
   private readonly topic: string;
   private readonly cluster: Cluster;
-  private readonly outage: Outage;
+  private readonly retryWait: RetryWait;
   private readonly sequences: Sequences;
   private readonly maker: RecordMaker;
   private readonly failedIds = new Set<number>();
@@ -61,7 +61,7 @@ export class Producer {
     this.events = events;
     this.topic = context.options.topic as string;
     this.cluster = new Cluster(context.options, [this.topic]);
-    this.outage = new Outage(context, this.cluster);
+    this.retryWait = new RetryWait(context, this.cluster);
     this.sequences = new Sequences(this.cluster);
     this.maker = new RecordMaker(context.options, (id, reason) => this.fail(id, reason));
   }
@@ -91,7 +91,7 @@ export class Producer {
   }
 
   private async deliver(backlogs: readonly Backlog[], partitionCount: number): Promise<void> {
-    const { cluster, outage } = this;
+    const { cluster, retryWait } = this;
     const remaining = () => backlogs.filter(({ records }) => records.length > 0);
     let stopTimeLeftMs = STOP_TIMEOUT_MS;
     while (remaining().length > 0 && !cluster.isClosed) {
@@ -100,7 +100,7 @@ export class Producer {
         if (cluster.partitionCount(this.topic) < partitionCount) this.failMisplaced(remaining());
         else await this.sendToLeaders(remaining());
       } catch (error) {
-        await outage.waitToRetry(OPERATION, error);
+        await retryWait.before(OPERATION, error);
         if (this.context.isStopping()) stopTimeLeftMs -= performance.now() - startedAt;
         if (stopTimeLeftMs > 0) continue;
         const count = remaining().reduce((sum, { records }) => sum + records.length, 0);
@@ -110,7 +110,7 @@ export class Producer {
         );
       }
     }
-    outage.succeeded(OPERATION);
+    retryWait.succeeded(OPERATION);
   }
 
   /** Sends one batch of each backlog. It waits for every broker before it throws, so that nothing stays in flight. */

@@ -15,6 +15,7 @@ export class CheckpointWriter {
   private readonly carried: CarriedRoots;
   /** The progress of the last checkpoint on disk, if there is one. */
   private storedProgress: Progress | undefined;
+  private hasWrittenCheckpoint = false;
   private isCompleting = false;
   private hasCompleted = false;
   private keepsOutsideFinish = false;
@@ -46,7 +47,8 @@ export class CheckpointWriter {
   /** Whether the file sinks' lengths must be stored before anything is written, so that a resumed run can cut that off. */
   get needsFirstLengths(): boolean {
     const { store, participants } = this.parts;
-    if (this.storedProgress || !this.isDurable || store.disposable) return false;
+    const isNewJob = !this.hasWrittenCheckpoint && (!this.storedProgress || this.storedProgress.completed);
+    if (!isNewJob || !this.isDurable || store.disposable) return false;
     return participants.spouts.some(({ hasEmitted }) => hasEmitted) && this.parts.rewindsFiles;
   }
 
@@ -87,14 +89,17 @@ export class CheckpointWriter {
   }
 
   *storeFirstLengths(): Steps {
-    const progress = { ...this.parts.participants.progress(), worked: [], eventTime: [] };
-    yield* this.write({ progress, changes: yield* this.takeLengths(), carried: [] }, false);
+    const progress = this.storedProgress ?? { ...this.parts.participants.progress(), worked: [], eventTime: [] };
+    this.parts.recordStoredLengths(true);
+    yield* this.askSinks(this.sinks);
+    const changes = new Map(this.sinks.map(({ state }) => state.takeReported()));
+    yield* this.write({ progress, changes, carried: [] }, false);
   }
 
   /** Stores a checkpoint. `closedAtSerial` is the serial that the next root would have had when the gate closed. */
   *store(closedAtSerial: number): Steps {
     const { participants, saved, epoch } = this.parts;
-    if (this.isDurable) yield* this.saveLengths();
+    const hasErasedLengths = this.isDurable && !(yield* this.saveLengths());
     while (this.isWriting) yield;
     // From here to the write nothing may wait: the positions, the carried roots and the dead letters must agree.
     for (const spout of participants.spouts) spout.positions.save(coveredEndOf(spout), this.isReadAgain(spout));
@@ -106,10 +111,12 @@ export class CheckpointWriter {
         : undefined;
     yield* this.write(checkpoint, this.hasLetters);
     if (checkpoint) saved.endCommit();
+    if (hasErasedLengths) this.parts.recordStoredLengths(false);
   }
 
   /**
-   * Ends a run that has completed. An incremental run keeps the state from before `finish`, with the sinks' final lengths.
+   * Ends a run that has completed. An incremental run keeps the state from before `finish`. It deletes the sinks'
+   * lengths, so that the user may move the output away, or write the next day's output to another path.
    * Dead letters that `finish` has made are stored together with the mark that no run resumes this one.
    */
   *storeCompletion(): Steps {
@@ -117,7 +124,7 @@ export class CheckpointWriter {
     const before = this.storedProgress;
     this.hasCompleted = true;
     if (!before || (!topology.incremental && letters.isEmpty)) return;
-    const changes = topology.incremental && this.parts.rewindsFiles ? yield* this.takeLengths() : new Map();
+    const changes = new Map(topology.incremental ? this.sinks.map(({ state }) => state.deletions()) : []);
     yield* this.write({ progress: { ...before, worked: [], completed: true }, changes, carried: [] }, true);
   }
 
@@ -146,17 +153,16 @@ export class CheckpointWriter {
     while (sinks.some(({ owesChanges }) => owesChanges)) yield;
   }
 
-  private *takeLengths(): Steps<Checkpoint["changes"]> {
-    yield* this.askSinks(this.sinks);
-    return new Map(this.sinks.map(({ state }) => state.takeReported()));
-  }
-
-  private *saveLengths(): Steps {
+  /** Saves the file sinks' lengths and returns true, or erases them if a resumed run must not cut the files. */
+  private *saveLengths(): Steps<boolean> {
     yield* this.askSinks(this.sinks.filter(({ state }) => state.isDirty));
+    const { rewindsFiles } = this.parts;
+    if (rewindsFiles) this.parts.recordStoredLengths(true);
     for (const { state } of this.sinks) {
-      if (this.parts.rewindsFiles) state.save();
+      if (rewindsFiles) state.save();
       else state.erase();
     }
+    return rewindsFiles;
   }
 
   private carriedRanges(closedAtSerial: number): CarriedRange[] {
@@ -196,6 +202,7 @@ export class CheckpointWriter {
     });
     while (this.isWriting || hasFailed) yield;
     this.storedProgress = checkpoint?.progress ?? this.storedProgress;
+    this.hasWrittenCheckpoint ||= checkpoint !== undefined;
   }
 }
 

@@ -40,6 +40,8 @@ export class CommitParts {
   readonly saved: SavedState;
   /** The tasks are made after this object, because they use it. */
   private readonly getParticipants: () => Participants;
+  /** The checkpoint on disk may hold the file sinks' lengths, even if `rewindsFiles` has become false since. */
+  private hasStoredLengths: boolean;
 
   constructor(topology: Topology, services: Services, store: RunStore, getParticipants: () => Participants) {
     const { spouts, bolts } = topology;
@@ -47,6 +49,7 @@ export class CommitParts {
     this.topology = topology;
     this.services = services;
     this.store = store;
+    this.hasStoredLengths = store.resumed !== undefined;
     this.getParticipants = getParticipants;
     this.graph = new Graph(topology);
     this.counts = new Map([...spouts, ...bolts].map(({ name, parallelism }) => [name, new Counts(parallelism)]));
@@ -88,10 +91,20 @@ export class CommitParts {
   /** The work of these roots inside the protected part is complete. */
   completeGroup(group: RootGroup, start: number, end: number): void {
     // A spout may delete what is acked from its source. It could then not give again what a resumed run cuts off.
-    const delaysAcks = () => group.members.some(({ init }) => init.id !== undefined) && this.rewindsFiles;
+    const delaysAcks = () => group.members.some(({ init }) => init.id !== undefined) && this.mayCutFiles;
     if (!group.isFinal) this.epoch.markProcessed(group, start, end);
     else if (delaysAcks()) this.epoch.markAwaitingCheckpoint(group, start, end);
     else group.succeed(start, end);
+  }
+
+  recordStoredLengths(hasLengths: boolean): void {
+    this.hasStoredLengths = hasLengths;
+  }
+
+  /** Whether a run that resumed after a kill now might cut off what the file sinks wrote since the last checkpoint. */
+  private get mayCutFiles(): boolean {
+    const hasFileSink = this.participants.bolts.some(({ canRewindOutput }) => canRewindOutput);
+    return this.rewindsFiles || (hasFileSink && this.hasStoredLengths);
   }
 
   private onTreesComplete(owner: TreeOwner, start: number, end: number): void {

@@ -9,7 +9,6 @@ import {
   isAtFaultInside,
 } from "../failure/blame.ts";
 import type { CircuitBreaker } from "../failure/circuit-breaker.ts";
-import { narrowedLimit } from "../failure/halving.ts";
 import { type History, Roots } from "../tracking/roots.ts";
 import { type Span, UNTRACKED } from "../tracking/trees.ts";
 import type { CommitParts } from "./commit-parts.ts";
@@ -57,11 +56,8 @@ export class RootFailures {
     const bolts = [failure.component, ...trees.joiningBolts(nodes)];
     const spans = trees.detach(trees.openRootNodes(nodes));
     const total = spans.reduce((sum, { start, end }) => sum + end - start, 0);
-    const limitAfter = (lastLimit: number) => {
-      if (typeof blame === "string") return lastLimit;
-      isolation.applyTo(bolts);
-      return narrowedLimit(total, blame.groups, lastLimit);
-    };
+    const limitAfter = (lastLimit: number) =>
+      typeof blame === "string" ? lastLimit : isolation.narrow(bolts, total, blame.groups, lastLimit);
     const ties: Tie[] = [];
     for (const { owner, start, end } of spans) {
       if (owner instanceof Roots) {
@@ -126,10 +122,9 @@ export class RootFailures {
 
   /** The other members of a tie have lost the tuple that they shared with a failed root. */
   private retryTie({ members, bolts, size }: Tie, failure: Failure, isBlameless: boolean): void {
-    if (!isBlameless) this.parts.isolation.applyTo([...bolts]);
     const { groups } = BLAME_FOR_TIE;
     this.retrySpans(members, failure, ({ groupLimit }) =>
-      isBlameless ? groupLimit : narrowedLimit(size, groups, groupLimit),
+      isBlameless ? groupLimit : this.parts.isolation.narrow(bolts, size, groups, groupLimit),
     );
   }
 
@@ -163,8 +158,8 @@ export class RootFailures {
       const roots = member.split(0, member.count, tiedBy ? history : { ...history, groupLimit });
       if (!tiedBy || isAtFault(BLAME_FOR_EXCEPTION, rootCount, roots.groupLimit)) this.charge(roots, failure);
       else {
-        this.parts.isolation.applyTo(tiedBy);
-        this.retryWithoutBlame(roots, failure, narrowedLimit(rootCount, BLAME_FOR_TIE.groups, roots.groupLimit));
+        const limit = this.parts.isolation.narrow(tiedBy, rootCount, BLAME_FOR_TIE.groups, roots.groupLimit);
+        this.retryWithoutBlame(roots, failure, limit);
       }
     }
   }

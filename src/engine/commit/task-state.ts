@@ -49,7 +49,12 @@ export class TaskState {
   /** Deletes the saved entries, instead of saving the reported ones. */
   erase(): void {
     this.forget();
-    this.saved.save(this.slot, new Map([...this.saved.entries(this.slot)].map(([key]) => [key, null])));
+    this.saved.save(...this.deletions());
+  }
+
+  /** Returns the changes that would delete all saved entries of the task. */
+  deletions(): [slot: string, changes: Changes] {
+    return [this.slot, new Map([...this.saved.entries(this.slot)].map(([key]) => [key, null]))];
   }
 
   takeReported(): [slot: string, changes: Changes] {

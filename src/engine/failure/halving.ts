@@ -5,11 +5,6 @@ import type { Trees } from "../tracking/trees.ts";
 export const FEW_GROUPS = 4;
 export const MANY_GROUPS = 256;
 
-/** The group limit for the next try of roots that failed as part of `roots`. It is at most half of their last limit. */
-export function narrowedLimit(roots: number, groups: number, lastLimit: number): number {
-  return Math.max(1, Math.min(Math.ceil(roots / groups), Math.floor((lastLimit || Infinity) / 2)));
-}
-
 /**
  * How many roots to send in one epoch after a rollback. The number doubles after an epoch that was saved. After a rollback
  * it shrinks so far that, at the rate of failures just seen, about half of the epochs have none.
@@ -41,9 +36,13 @@ export class Isolation {
     this.trees = trees;
   }
 
-  /** From now on these bolts get roots with a group limit in groups of that size. */
-  applyTo(bolts: readonly string[]): void {
+  /**
+   * Suspects `roots` roots that failed together in these bolts, and returns the group limit for their next try. The limit
+   * divides them into `groups` groups, and is at most half of their last limit.
+   */
+  narrow(bolts: Iterable<string>, roots: number, groups: number, lastLimit: number): number {
     for (const bolt of bolts) this.bolts.add(bolt);
+    return Math.max(1, Math.min(Math.ceil(roots / groups), Math.floor((lastLimit || Infinity) / 2)));
   }
 
   isActiveIn(bolt: string): boolean {

@@ -5,7 +5,7 @@ import type { Cluster } from "./cluster.ts";
 import { describe, throwIfFatal } from "./errors.ts";
 
 /** Waits out Kafka's failures for a task's operations, such as fetching from one broker, with the connectors' backoff. */
-export class Outage {
+export class RetryWait {
   private readonly cluster: Cluster;
   private readonly backoff: Backoff;
 
@@ -15,7 +15,7 @@ export class Outage {
   }
 
   /** Waits and refreshes the metadata before `operation` is tried again. Rejects if a retry cannot fix the error. */
-  async waitToRetry(operation: string, error: unknown): Promise<void> {
+  async before(operation: string, error: unknown): Promise<void> {
     if (this.cluster.isClosed) return;
     throwIfFatal(error);
     await this.cluster.pause(this.backoff.failed(new ServiceError(describe(error), false), operation));
