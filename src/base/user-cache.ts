@@ -26,7 +26,10 @@ export class CodeCacheFile {
     });
   }
 
-  /** Returns undefined if the file does not exist, or if `parse` throws. */
+  /**
+   * Reads the file and returns what `parse` makes of it. Returns undefined if the file cannot be read, or if `parse`
+   * throws.
+   */
   read<Entry>(parse: (bytes: Buffer) => Entry): Entry | undefined {
     const { path } = this;
     return path === undefined ? undefined : unlessFailing(() => parse(readFileSync(path)));

@@ -1,6 +1,6 @@
 /**
- * What the engine and the store may assume about a component before it starts. They read these instead of asking whether
- * it is a program or a built-in. What shows only when a task starts is in its `Traits`.
+ * What the engine and the store may assume about a component before it starts. They use these fields instead of
+ * checking whether it is a program or a built-in. Facts that are known only once a task has started are in `Traits`.
  */
 export interface Capabilities {
   /** Its tasks are processes, so they can hang, be killed, and be replaced by a reload or a change of scale. */

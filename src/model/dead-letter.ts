@@ -1,7 +1,10 @@
 import type { Rows } from "../values/rows.ts";
 
 export interface Failure {
-  /** `refused`: the root itself could not be sent. `late` and `future`: a bolt rejected the tuple for its event time. */
+  /**
+   * How the root failed. `refused` means that the root itself could not be sent. `late` and `future` mean that a bolt
+   * rejected the tuple for its event time.
+   */
   readonly reason: "exception" | "fail" | "timeout" | "crash" | "refused" | "late" | "future";
   /** The component and the task that failed it. */
   readonly component: string;
@@ -10,13 +13,16 @@ export interface Failure {
   readonly error: string;
 }
 
-/** Names a task across runs. Its id cannot do that, because ids shift when any component is added or scaled. */
+/** Names a task across runs. A task id cannot do that, because ids change when any component is added or scaled. */
 export interface TaskPlace {
   readonly bolt: string;
   readonly index: number;
 }
 
-/** A run of roots in the form in which a checkpoint or a dead letter keeps it, so that a later run can send it. */
+/**
+ * Roots that were emitted together, in the form in which a checkpoint or a dead letter stores them for a later run to
+ * send.
+ */
 export interface StoredRoots {
   readonly source: string;
   readonly stream: string;
@@ -27,13 +33,16 @@ export interface StoredRoots {
   readonly target?: TaskPlace | undefined;
   readonly rows: Rows;
   readonly attempts: number;
-  /** Set for carried roots that keep their order: the index of their task, and the first one's serial in that run. */
+  /**
+   * Set for carried roots that keep their order: the index of the task that emitted them, and the first root's serial
+   * number in the run that stored them.
+   */
   readonly order?: { readonly task: number; readonly serial: number } | undefined;
 }
 
 /** A single root that ran out of attempts. */
 export interface DeadLetter extends StoredRoots {
   readonly failure: Failure;
-  /** It was on its way to bolts with state, and can be counted only into that state. */
+  /** Whether the root was on its way to bolts with state. If so, a replay can count it only into that state. */
   readonly needsState: boolean;
 }

@@ -2,7 +2,10 @@ import type { Bolt, Topology } from "./topology.ts";
 
 /** The shape of a topology: who feeds whom, which edges close a cycle, and the order in which bolts finish. */
 export class Graph {
-  /** Each bolt after all that feed it; the bolts of a cycle in file order. */
+  /**
+   * The bolts, sorted so that each comes after all that feed it. The bolts of a cycle are in the order of the topology
+   * file.
+   */
   readonly order: readonly Bolt[];
   private readonly ancestors = new Map<string, Set<string>>();
   private readonly closing = new Map<string, Set<string>>();
@@ -23,7 +26,10 @@ export class Graph {
     return this.ancestors.get(to)?.has(from) ?? false;
   }
 
-  /** Whether it may get only what no rollback can undo: a sink, an `after_commit` bolt, or a bolt that one of those feeds. */
+  /**
+   * Whether the bolt may get only tuples that no rollback can undo. That is so for a sink, an `after_commit` bolt, and
+   * any bolt that one of those feeds.
+   */
   isAfterCommit(bolt: Bolt): boolean {
     return this.order.some(
       (other) =>

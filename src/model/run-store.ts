@@ -35,7 +35,9 @@ export interface SavedEventTime {
 
 export interface Checkpoint {
   readonly progress: Progress;
-  /** By slot. A slot names a task across runs, by its component and its index there. */
+  /**
+   * The changes to each task's state, by slot. A slot names a task across runs, by its component and its index there.
+   */
   readonly changes: ReadonlyMap<string, Changes>;
   /** The roots from before the spouts' positions that have not passed the gate. A resumed run sends them again. */
   readonly carried: readonly StoredRoots[];
@@ -75,7 +77,10 @@ export function slotOf(component: string, index: number): string {
   return `${component}/${index}`;
 }
 
-/** The bolts whose `finish` would report on tuples that only the memory of an earlier run knew of. */
+/**
+ * Returns the bolts that define `finish` and have acked tuples without using state. After a resume, their `finish`
+ * knows nothing of those tuples.
+ */
 export function forgetfulBolts({ finishing, worked, stateful }: Progress): string[] {
   return finishing.filter((name) => worked.includes(name) && !stateful.includes(name));
 }

@@ -19,7 +19,7 @@ export interface Summary {
   readonly status: "completed" | "stopped" | "aborted" | "output-closed" | "failed";
   readonly exit_code: 0 | 1 | 3;
   readonly seconds: number;
-  /** The part of that time until every task was ready. */
+  /** The part of `seconds` that passed until every task was ready. */
   readonly startup_seconds: number;
   readonly dead_letters: number;
   /** Tracked roots that had no outcome yet when the run ended. */

@@ -5,15 +5,21 @@ import type { Codec, Rows } from "../values/rows.ts";
  * simulation. A task never calls its events from inside one of these methods, nor from inside its constructor.
  */
 export interface Task {
-  /** The process that leads its process group, while it has one. */
+  /** The id of the process that leads the task's process group, while the task has one. */
   readonly pid?: number | undefined;
-  /** A spout that reads from a server: for how long that is known to have had nothing new, which an outage is not. */
+  /**
+   * For a spout that can tell: how long its source is known to have had nothing new. Time in which the source could not
+   * be reached does not count.
+   */
   readonly quietMs?: number | undefined;
-  /** Each request is followed by exactly one `answered`, in order. Nothing is sent before `ready`. */
+  /**
+   * Sends a request to the task. Each request is followed by exactly one `answered` event, in order. Do not call it
+   * before `ready`.
+   */
   send(request: Request): void;
   /** Stops, or resumes, taking output from the task. */
   throttle(on: boolean): void;
-  /** Asks a spout that said `waiting` to end its turn. */
+  /** Asks a spout that has reported `waiting` to stop waiting and answer its current request. */
   interrupt(): void;
   /** Ends the task by force. `ended` follows, with `cause` in its description. */
   kill(cause: string): void;
@@ -24,7 +30,10 @@ export interface Task {
 /** Pairs of a first id and a count: `[1, 3, 9, 1]` is 1, 2, 3 and 9. */
 export type IdRanges = readonly number[];
 
-/** Keys and values of state in turn; a null value deletes its key. Both are opaque to the host. */
+/**
+ * A flat list of state entries: key, value, key, value. A null value deletes its key. The host does not interpret keys
+ * or values.
+ */
 export type Entries = readonly (string | null)[];
 
 export type Request =
@@ -65,15 +74,21 @@ export interface Origin {
 export interface TaskEvents {
   /** The task has loaded and prepared. It may emit before this. */
   ready(traits: Traits): void;
-  /** Returns the tasks that the tuple went to if `needTaskIds` is set, and otherwise nothing. */
+  /**
+   * The task has emitted tuples. Returns the tasks that they went to if `needTaskIds` is set, and otherwise undefined.
+   */
   emit(emit: Emit): readonly number[] | undefined;
   ack(ids: IdRanges): void;
-  /** `error` is the traceback, or undefined for an explicit fail or a rejection. Ids that share an error share the blame. */
+  /**
+   * The task has failed these tuples. `error` is the traceback, or undefined for an explicit fail or a rejection. With
+   * a traceback, any one of the tuples may be the cause.
+   */
   fail(ids: IdRanges, error: string | undefined, rejection?: Rejection): void;
   answered(answer: Answer): void;
   /**
-   * Without entries: the component has begun to use state. With them: changes, which a bolt gives when asked for a
-   * `checkpoint` and a spout after each group of emits. `more` says that the set goes on.
+   * Without `entries`, reports that the component has begun to use state. With `entries`, reports changes to its state:
+   * a bolt does so when asked for a `checkpoint`, and a spout after each group of emits. `more` says that further
+   * entries of the same report follow.
    */
   state(entries?: Entries, more?: boolean): void;
   /** A bolt is still working through a batch. */
@@ -97,7 +112,7 @@ export interface EventTimeTraits {
   /** It has time or session windows, so a tuple can be late. */
   readonly windows: boolean;
   readonly lateStream: boolean;
-  /** In seconds. */
+  /** How far, in seconds, the bolt's watermark stays behind the highest event time that it has seen. */
   readonly lateness: number;
 }
 
@@ -107,16 +122,19 @@ export interface Traits {
   readonly hasFlush: boolean;
   readonly hasFinish: boolean;
   readonly hasProcessMany?: boolean;
-  /** Its state goes through the host: it starts from `stored`, and speaks `state`, `checkpoint` and `restore`. */
+  /**
+   * Whether the host saves and restores the task's state. The task then starts from `TaskStart.stored`, reports `state`
+   * events, and answers `checkpoint` and `restore` requests.
+   */
   readonly durable?: boolean;
   /** Set for a bolt on event time whose adapter has the feature `event-time`. */
   readonly eventTime?: EventTimeTraits | undefined;
 }
 
 export interface Answer {
-  /** A spout has no more. */
+  /** A spout has no more tuples to emit. */
   readonly done?: boolean;
-  /** The component has used a `state` that is not durable. */
+  /** The component has used a `state` that its adapter keeps only in memory, so the host cannot save it. */
   readonly stateful?: boolean;
   /** The seconds until the bolt's earliest wall-clock timer is due. */
   readonly timerIn?: number;
@@ -127,20 +145,26 @@ export interface Answer {
   /** After a watermark: none of the task's later results belongs to a window that starts before this time. */
   readonly outputWatermark?: number;
   /**
-   * After `next`: the spout reads several files or partitions, and some have records that it has not emitted. Those may be
-   * older than the ones that it has emitted. It is false or absent each time that all have been read up to where they ended
-   * when this was first set.
+   * In an answer to `next`: the spout reads several files or partitions, and some have records that it has not emitted.
+   * Those may be older than the emitted ones. The spout notes where each file or partition ends when it sets this flag.
+   * Once it has read all of them that far, it gives an answer without the flag.
    */
   readonly behind?: boolean;
-  /** Running totals of this process's seconds, if a profile was asked for. */
+  /** If a profile was asked for: the total seconds that this process has spent in the user's code and in the codec. */
   readonly profile?: { readonly user: number; readonly codec: number };
-  /** What a built-in spout knows that it has missed, reading on from its name. */
+  /**
+   * Describes input that a built-in spout knows it has missed. It is the rest of a sentence that starts with the
+   * spout's name.
+   */
   readonly loss?: string;
   /** The traceback of a hook that raised. */
   readonly error?: string;
 }
 
-/** One input's id; several as ranges, where none means untracked; or null, which starts a root that the host owns. */
+/**
+ * What an emit is anchored to. A number is the id of one input tuple. Ranges give the ids of several, and empty ranges
+ * make the emit untracked. Null starts a new root that the host owns.
+ */
 export type Anchor = number | IdRanges | null;
 
 export interface Emit {
@@ -148,9 +172,9 @@ export interface Emit {
   readonly rows: Rows;
   /** The receiving task of a direct emit. */
   readonly directTask?: number;
-  /** Only with a single row. */
+  /** Whether the sender wants to know which tasks get the tuple. It is allowed only if `rows` has a single row. */
   readonly needTaskIds?: boolean;
-  /** Bolts: `anchors[i]` holds for the next `counts[i]` rows, or for one row if there are no counts. */
+  /** For a bolt: `anchors[i]` is the anchor of the next `counts[i]` rows, or of one row if there are no counts. */
   readonly anchors?: readonly Anchor[];
   readonly counts?: readonly number[];
   /** Spouts: who replays these tuples when they fail. The default is the host. */
@@ -171,9 +195,12 @@ export interface Ending {
    * quietly. `crashed`: anything else.
    */
   readonly kind: "closed" | "crashed" | "terminated" | "fatal" | "output-closed";
-  /** A SIGKILL, SIGTERM, SIGINT or SIGHUP that the host did not send, which says nothing about the program. */
+  /**
+   * Whether the process was ended by a SIGKILL, SIGTERM, SIGINT or SIGHUP that the host did not send. That does not
+   * show a fault in the program.
+   */
   readonly fromOutside?: boolean;
-  /** One line that reads on from the task's name: "exited with code 3". */
+  /** How the task ended, as the rest of a one-line sentence that starts with the task's name: "exited with code 3". */
   readonly description: string;
   /** The command, then the component's own traceback or last lines of stderr. */
   readonly details: string;

@@ -9,7 +9,7 @@ export interface Topology {
   /** A completed run keeps its checkpoint, so that the next run reads only new input. */
   readonly incremental: boolean;
   readonly secrets: Secrets;
-  /** In the order in which they were declared. */
+  /** The spouts, in the order in which they were declared. */
   readonly spouts: readonly Spout[];
   readonly bolts: readonly Bolt[];
 }
@@ -17,7 +17,7 @@ export interface Topology {
 export interface Secrets {
   /** Environment variables that no program inherits. */
   readonly variables: readonly string[];
-  /** Longest first. */
+  /** The secret values themselves, longest first. */
   readonly texts: readonly string[];
 }
 
@@ -50,7 +50,7 @@ export interface Bolt extends ComponentBase {
   readonly inputs: readonly Input[];
   readonly tickMs: number | undefined;
   readonly timeoutMs: number;
-  /** In a topology that uses state, it gets its input only once no rollback can undo that. */
+  /** If true, and the topology uses state, the bolt gets each input tuple only when no rollback can undo that tuple. */
   readonly afterCommit: boolean;
   /** How long an input may be silent before the watermark stops waiting for it. */
   readonly idleInputMs: number;
@@ -78,13 +78,18 @@ export interface Program {
   readonly serializer: "json" | "msgpack";
   /** With `classic` the host does not offer the batch protocol. */
   readonly protocol: "batch" | "classic";
-  /** With `json`, msgpack is not offered. With `msgpack`, a child that lacks it draws a warning. */
+  /**
+   * The codec that the user chose for the batch protocol. With `json`, the host does not offer msgpack. With `msgpack`,
+   * the host warns if the program does not support it.
+   */
   readonly codec: "json" | "msgpack" | undefined;
 }
 
 export interface BuiltinUse {
   readonly kind: "builtin";
-  /** On a sink: every spout reads finite files, so a run that starts over gives all its results again. */
+  /**
+   * Set on a sink if every spout reads finite files. A run that starts over then gives the sink all its results again.
+   */
   readonly hasFiniteInput?: boolean;
   readonly name: string;
   readonly options: Readonly<Record<string, unknown>>;
@@ -104,8 +109,8 @@ export type Grouping =
   | { readonly type: "custom"; readonly create: CustomGrouping };
 
 /**
- * The default export of a `custom` grouping's module. It is called once per sending task, and the function that it
- * returns is called per tuple, giving any number of the `targets`.
+ * The default export of a `custom` grouping's module. It is called once per sending task. The function that it returns
+ * is called for each tuple, and returns the ids, from `targets`, of any number of tasks that get the tuple.
  */
 export type CustomGrouping = (context: {
   readonly component: string;

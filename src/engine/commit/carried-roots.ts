@@ -4,7 +4,7 @@ import type { RootSource } from "../tracking/root-source.ts";
 import type { Roots } from "../tracking/roots.ts";
 import { storedForm } from "../tracking/stored-form.ts";
 
-/** The pending roots of one task whose serials are below `end`. */
+/** Selects the roots of one task that have not passed the gate and whose serial numbers are below `end`. */
 export interface CarriedRange {
   readonly source: RootSource;
   /** The task's place among its component's tasks. */
@@ -14,12 +14,15 @@ export interface CarriedRange {
 
 interface CarriedRun {
   readonly pending: number;
-  /** The index of its first root that was beyond the range. */
+  /** The index, in its `Roots` object, of the first root that was beyond the `CarriedRange`. */
   readonly end: number;
   readonly stored: readonly StoredRoots[];
 }
 
-/** The roots that the last checkpoint holds because they were pending, although its positions are beyond them. */
+/**
+ * The roots that the last checkpoint stores because they had not passed the gate, although the spouts' positions are
+ * beyond them.
+ */
 export class CarriedRoots {
   private runs = new Map<Roots, CarriedRun>();
   /** The checkpoint holds roots that this run has read from it and has not stored itself. */
@@ -29,14 +32,20 @@ export class CarriedRoots {
     this.hasInherited = hasInherited;
   }
 
-  /** Whether some of them have moved on since, so that a resumed run would repeat them. */
+  /**
+   * Whether the checkpoint's carried roots need an update: some have passed the gate or ended, so a resumed run would
+   * repeat them, or they were stored by an earlier run.
+   */
   get areOutdated(): boolean {
     if (this.hasInherited) return true;
     for (const [roots, { pending }] of this.runs) if (roots.pending !== pending) return true;
     return false;
   }
 
-  /** Replaces them. A run that has not changed gives the same objects as before, so that the store need not write it again. */
+  /**
+   * Replaces the carried roots with those in `ranges`. Returns their stored form, and whether anything changed.
+   * Unchanged roots give the same objects as before, so that the store need not write them again.
+   */
   update(ranges: readonly CarriedRange[]): { readonly carried: StoredRoots[]; readonly hasChanged: boolean } {
     let hasChanged = this.areOutdated;
     const runs = new Map<Roots, CarriedRun>();

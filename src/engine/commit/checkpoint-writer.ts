@@ -28,7 +28,10 @@ export class CheckpointWriter {
     this.carried = new CarriedRoots((resumed?.carried.length ?? 0) > 0);
   }
 
-  /** Whether checkpoints go to the disk now. A run that is killed after a `finish` has begun returns to the one before. */
+  /**
+   * Whether checkpoints are written to the disk at present. Writing stops when a bolt begins `finish` (but see
+   * `keepOutsideFinish`), so a run that is killed after that resumes from the last checkpoint before `finish`.
+   */
   get isDurable(): boolean {
     const { store, part, participants } = this.parts;
     return (
@@ -44,7 +47,10 @@ export class CheckpointWriter {
     );
   }
 
-  /** Whether the file sinks' lengths must be stored before anything is written, so that a resumed run can cut that off. */
+  /**
+   * Whether the file sinks' lengths must be stored before the sinks write anything. A resumed run needs those lengths
+   * to remove what was written after them.
+   */
   get needsFirstLengths(): boolean {
     const { store, participants } = this.parts;
     const isNewJob = !this.hasWrittenCheckpoint && (!this.storedProgress || this.storedProgress.completed);
@@ -52,7 +58,10 @@ export class CheckpointWriter {
     return participants.spouts.some(({ hasEmitted }) => hasEmitted) && this.parts.rewindsFiles;
   }
 
-  /** Whether dead letters wait that can be stored now. While a resumed run would make them again, they wait for the end. */
+  /**
+   * Whether there are dead letters that can be stored now. If a resumed run would make the same dead letters again,
+   * they cannot be stored until this run ends.
+   */
   get hasLetters(): boolean {
     const { letters, store } = this.parts;
     return !letters.isEmpty && (this.isDurable || this.hasCompleted || !store.resumable);
@@ -73,8 +82,9 @@ export class CheckpointWriter {
   }
 
   /**
-   * Call it when the bolts outside have finished. They keep nothing for the next run of an incremental topology, so what they
-   * emitted from `finish` is ordinary input and belongs in its checkpoint. Returns true if that calls for another checkpoint.
+   * Lets checkpoints go on after the bolts outside have run `finish`, if the topology is incremental. Call it when they
+   * have finished. They keep nothing for the next run, so what they emitted from `finish` is ordinary input and belongs
+   * in the checkpoint. Returns true if another checkpoint is needed for that.
    */
   keepOutsideFinish(): boolean {
     if (this.keepsOutsideFinish || !this.parts.topology.incremental) return false;
@@ -82,7 +92,10 @@ export class CheckpointWriter {
     return true;
   }
 
-  /** For each spout task with a position: the serial at which its roots must wait, so that none has to be carried. */
+  /**
+   * For each spout task with a position, returns the serial number of the first root that must wait at the gate. If
+   * exactly the roots before it pass, the checkpoint has to carry no roots.
+   */
   barriers(): Map<SpoutParticipant["source"], number> {
     const spouts = this.parts.participants.spouts.filter(({ hasPosition }) => hasPosition);
     return new Map(spouts.map((spout) => [spout.source, spout.positions.positionAfter(coveredEndOf(spout))]));
@@ -128,14 +141,18 @@ export class CheckpointWriter {
     yield* this.write({ progress: { ...before, worked: [], completed: true }, changes, carried: [] }, true);
   }
 
-  /** For a run that is ending without a checkpoint. Its dead letters would be lost if no later run reads their input again. */
+  /**
+   * Starts to store the waiting dead letters of a run that ends without a checkpoint to resume from. They would
+   * otherwise be lost if no later run reads their input again.
+   */
   storeLastLetters(): void {
     if (!this.isWriting && !this.parts.store.resumable) this.write(undefined, true).next();
   }
 
   /**
-   * A spout that others wait for with `after` loads a lookup table. If none of its tuples has reached the gate, that table
-   * is only in the memory of a bolt, so each run must load it again.
+   * Whether the next run must read this spout's input again from the start. A spout that others wait for with `after`
+   * loads a lookup table. If none of its tuples has reached the gate, that table is only in the memory of a bolt, so
+   * each run must load it again.
    */
   private isReadAgain({ spout, source, positions }: SpoutParticipant): boolean {
     const { topology, gate } = this.parts;
@@ -147,7 +164,7 @@ export class CheckpointWriter {
     return this.parts.participants.bolts.filter(({ canRewindOutput }) => canRewindOutput);
   }
 
-  /** Each sink writes its file to the disk and reports its length. */
+  /** Asks each sink to write its file to the disk and report the file's length, and waits for all answers. */
   private *askSinks(sinks: readonly BoltParticipant[]): Steps {
     for (const sink of sinks) sink.askForChanges();
     while (sinks.some(({ owesChanges }) => owesChanges)) yield;
@@ -206,7 +223,10 @@ export class CheckpointWriter {
   }
 }
 
-/** A feed cannot be read again, so a checkpoint also keeps its roots that wait for a retry or for their turn. */
+/**
+ * Returns the serial number below which the next checkpoint must include all roots of this spout task. A live feed
+ * cannot be read again, so this also covers its roots that wait for a retry or for their turn at the gate.
+ */
 function coveredEndOf({ spout, source }: SpoutParticipant): number {
   return Math.max(source.coveredEnd, spout.capabilities.input === "live" ? source.triedEnd : 0);
 }

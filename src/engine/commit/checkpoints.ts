@@ -7,7 +7,7 @@ import type { Settling } from "./settling.ts";
 
 /** How long a checkpoint waits for the roots before its positions to pass the gate. It carries those that have not. */
 const BARRIER_WAIT_MS = 100;
-/** A checkpoint that is not due comes only after this many times the length of the last one. */
+/** After a checkpoint, an early one must wait this many times as long as that checkpoint took. */
 const IDLE_SPACING = 4;
 
 /** Decides when to take a checkpoint, and takes it. docs/architecture.md describes the steps. */
@@ -53,23 +53,30 @@ export class Checkpoints {
   }
 
   passGate(): void {
-    // The bolts outside could not empty behind a gate that takes nothing.
+    // While a checkpoint waits for the bolts outside to empty, the gate must pass roots even into a full epoch.
+    // Otherwise those bolts could never empty.
     this.dispatcher.passGate(this.settling.drainsOutside);
   }
 
-  /** Returns whether all is stored that can be. If not, a checkpoint is taken as soon as possible. */
+  /**
+   * Returns true if everything that can be stored has been stored. Otherwise it returns false, and asks for a
+   * checkpoint as soon as possible.
+   */
   catchUp(): boolean {
     const { epoch, early, services } = this.parts;
     if (this.running) return false;
     if (!this.hasWork()) return true;
-    // These holders keep their tuples for a `finish`, so waiting for them would never end.
+    // The bolts that hold tuples here keep them until a `finish`, so a checkpoint would wait for them for ever.
     if (this.blockingHolders().length > 0 || (early.areWaiting && !epoch.mustRollBack)) return !epoch.owesTuples;
     this.dueAt = 0;
     services.scheduler.requestStep();
     return false;
   }
 
-  /** Call it when the run has completed. It returns false while the store is being told. */
+  /**
+   * Records in the store that the run has completed. Call it in each step until it returns true, which means that the
+   * write is done.
+   */
   recordCompletion(): boolean {
     if (this.completionHasBegun) return !this.running;
     this.completionHasBegun = true;
@@ -91,7 +98,10 @@ export class Checkpoints {
     }
   }
 
-  /** Without tracking, the host knows that all effects of a root have reached the gate only when the bolts outside are empty. */
+  /**
+   * Whether a checkpoint must wait until the bolts outside are empty. If some tuples cannot be traced to their roots,
+   * that is the only way to know that all effects of a root have reached the gate.
+   */
   private get mustDrainOutside(): boolean {
     const { part } = this.parts;
     return part.hasUntraceableInput && (part.hasState || (this.writer.isDurable && this.parts.rewindsFiles));
@@ -117,7 +127,10 @@ export class Checkpoints {
     return isOnlyWaiting || scheduler.reachedOrWake(this.earliestAt);
   }
 
-  /** A checkpoint comes early if the flow cannot go on without it, or if something waits for it in an idle topology. */
+  /**
+   * Whether a checkpoint is wanted before it is due: either the flow cannot go on without one, or the topology is idle
+   * and has something to store.
+   */
   private isWantedEarly(): boolean {
     const { epoch, early, part, participants } = this.parts;
     if (this.parts.epochMustEnd || epoch.hasBacklog || early.areOutOfOrder) return true;
@@ -164,7 +177,8 @@ export class Checkpoints {
       if (this.pauseRequest === "waiting") this.pauseRequest = "granted";
       while (this.pauseRequest === "granted") yield;
     }
-    // A bolt that settles its tuples on its ticks is empty only just after one.
+    // A bolt that settles its tuples on ticks is empty only just after a tick, so a checkpoint that was put off is
+    // tried again at the next tick.
     const nextTickAt = Math.min(...this.blockingHolders().map((task) => task.nextTickAt));
     gate.setClosed(false);
     this.settling.setDrainsOutside(false);
@@ -174,7 +188,10 @@ export class Checkpoints {
     this.earliestAt = now + Math.min(topology.checkpointMs, (now - startedAt) * IDLE_SPACING);
   }
 
-  /** Lets the roots before the next positions pass. Returns false if the checkpoint has to be put off. */
+  /**
+   * Prepares for closing the gate. It waits for the roots before the spouts' next positions to pass, or, where needed,
+   * for all bolts to empty. Returns false if the checkpoint has to be put off.
+   */
   private *stopInput(): Steps<boolean> {
     const { gate, part, participants, serials, services } = this.parts;
     if (!part.isEmpty && this.writer.isDurable && !this.mustDrainOutside) {

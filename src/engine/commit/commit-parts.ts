@@ -68,8 +68,9 @@ export class CommitParts {
   }
 
   /**
-   * Whether a resumed run cuts the file sinks back to their lengths at its checkpoint. With state it always does, because
-   * they are written only at checkpoints. Without state it does if the spouts will give again all that came after it.
+   * Whether a resumed run cuts the file sinks back to their lengths at its checkpoint. With state it always does,
+   * because the sinks are written only at checkpoints. Without state it does so only if the spouts will emit again
+   * everything that came after the checkpoint.
    */
   get rewindsFiles(): boolean {
     const { spouts, bolts } = this.participants;
@@ -83,14 +84,21 @@ export class CommitParts {
     );
   }
 
-  /** Whether no more roots should join the epoch. A full epoch still takes them while it cannot be saved without them. */
+  /**
+   * Whether no more roots should join the epoch, because it has lost state or is full. A full epoch still takes roots
+   * while copies of early tuples wait at the gate, because it cannot be saved until those have passed.
+   */
   get epochMustEnd(): boolean {
     return this.epoch.hasLostState || (this.epoch.isFull && !this.early.areWaiting);
   }
 
-  /** The work of these roots inside the protected part is complete. */
+  /**
+   * Records that the group's trees from `start` up to `end` are complete in the protected part. Their roots succeed at
+   * once, or wait for the next checkpoint.
+   */
   completeGroup(group: RootGroup, start: number, end: number): void {
-    // A spout may delete what is acked from its source. It could then not give again what a resumed run cuts off.
+    // A spout may delete acked records from its source, and could then not emit them again after a resumed run has cut
+    // the file sinks back. For that reason such acks wait for the checkpoint.
     const delaysAcks = () => group.members.some(({ init }) => init.id !== undefined) && this.mayCutFiles;
     if (!group.isFinal) this.epoch.markProcessed(group, start, end);
     else if (delaysAcks()) this.epoch.markAwaitingCheckpoint(group, start, end);

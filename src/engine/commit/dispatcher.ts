@@ -13,7 +13,7 @@ import { inRootOrder, type KeptTuples } from "./kept-tuples.ts";
 import type { RootFailures } from "./root-failures.ts";
 import type { RootGroup } from "./root-group.ts";
 
-/** Is shown every run of tuples as it is emitted. It must be quick. */
+/** A callback that is shown all tuples as they are emitted, several at a time. It must be quick. */
 export type Tap = (origin: Origin, rows: Rows) => void;
 
 interface DeliveryOptions {
@@ -45,7 +45,7 @@ export class Dispatcher {
     this.entry = entry;
   }
 
-  /** Returns a function that removes the tap. */
+  /** Starts showing all emitted tuples to `tap`. Returns a function that stops that. */
   addTap(tap: Tap): () => void {
     this.taps.add(tap);
     return () => this.taps.delete(tap);
@@ -82,7 +82,10 @@ export class Dispatcher {
     return receivers;
   }
 
-  /** Keeps roots that a bolt inside has started until its state is saved. */
+  /**
+   * Keeps roots that a protected bolt has started, without sending them, until that bolt's state is saved. Returns the
+   * tasks that they will go to if `needTaskIds` is set.
+   */
   stage(roots: Roots, needTaskIds = false): number[] | undefined {
     const { route, rows } = roots.init;
     this.observe(route, rows);
@@ -160,7 +163,8 @@ export class Dispatcher {
   private deliverKept({ group, treeNodes, tuples, reader }: Passing): void {
     const { route, rows, source, trace } = tuples;
     const nodes = group.nodesFor(tuples, treeNodes);
-    // One lane for each source keeps the order of its roots in the queue, whichever task sent their tuples.
+    // All roots of one ordered source share a lane of the queue. That keeps them in order, whichever task sent their
+    // tuples.
     const options = { inEpoch: !group.isFinal, lane: source.pending.isOrdered ? source : undefined };
     const send = () => {
       for (const edge of route.edges) if (edge.reader === reader) this.deliver(route, edge, rows, nodes, options);

@@ -13,17 +13,19 @@ import type { RootGroup } from "./root-group.ts";
  */
 export class EarlyTuples implements TreeOwner {
   readonly groupLimit = 0;
-  /** One of them reached its task before the tuple of an earlier root. */
+  /** An early tuple reached its task before a tuple of an earlier root did. */
   areOutOfOrder = false;
-  /** A bolt had already emitted for one of them, so sending its copy again would repeat that emit. */
+  /** A bolt had already emitted for an early tuple, so sending that tuple's copy would repeat the emit. */
   hasPartialOutput = false;
-  /** The runs of roots that they belong to. */
+  /** The roots that the early tuples belong to. */
   readonly runs = new Set<Roots>();
   private waitingAtGate = 0;
-  /** For each bolt and source: the highest serial that each task has had among them. */
+  /**
+   * For each bolt, root source and task id: the highest root serial number among the early tuples that the task got.
+   */
   private readonly highest = new Map<Reader, Map<RootSource, Map<number, number>>>();
 
-  /** Whether the copies of some of them are still at the gate. */
+  /** Whether the copies of some early tuples are still at the gate. */
   get areWaiting(): boolean {
     return this.waitingAtGate > 0;
   }
@@ -36,7 +38,10 @@ export class EarlyTuples implements TreeOwner {
     this.hasPartialOutput = true;
   }
 
-  /** Records a copy that has reached the gate. The copies for one task must come in the order in which it was sent them. */
+  /**
+   * Records copies of early tuples that have reached the gate. Add the copies for one task in the order in which the
+   * task was sent the originals.
+   */
   add(tuples: KeptTuples, runs: readonly Roots[]): void {
     const { route, source, rows } = tuples;
     this.waitingAtGate += rows.count;
@@ -49,7 +54,10 @@ export class EarlyTuples implements TreeOwner {
     else byTask.set(task, serialAt(tuples, rows.count - 1));
   }
 
-  /** Looks at a group that is passing the gate in this epoch. */
+  /**
+   * Call it for each group that passes the gate. It counts the group's copies of early tuples as no longer waiting, and
+   * sets `areOutOfOrder` if an early tuple has overtaken one of the group's other tuples.
+   */
   inspect(group: RootGroup, epoch: number): void {
     if (!this.areWaiting) return;
     for (const tuples of group.tuples) {
@@ -63,7 +71,7 @@ export class EarlyTuples implements TreeOwner {
     this.highest.clear();
   }
 
-  /** The epoch has been saved or rolled back. */
+  /** Forgets the early tuples. Call it when the epoch has been saved or rolled back. */
   clear(): void {
     this.acceptOrder();
     this.hasPartialOutput = false;

@@ -22,16 +22,23 @@ export class EpochCloser {
     this.settling = settling;
   }
 
-  /** Call it when the protected part has settled. It returns false if the epoch can be neither saved nor rolled back yet. */
+  /**
+   * Returns whether the epoch can be saved or rolled back now. If early tuples came out of order, it may mark the epoch
+   * for a rollback. Call it when the protected part has settled.
+   */
   prepare(): boolean {
     const { early, epoch } = this.parts;
-    // A rollback puts the early tuples in order, but that is not worth a wrong total in a run that has had no fault.
+    // A rollback would put the early tuples in order, but a bolt that keeps totals outside `state` would then count
+    // them twice. In that case the wrong order is accepted.
     if (early.areOutOfOrder && this.inside.some(({ wouldCountTwice }) => wouldCountTwice)) early.acceptOrder();
     if (early.areOutOfOrder) epoch.loseState();
     return epoch.mustRollBack || !early.areWaiting;
   }
 
-  /** Afterwards all state is saved in memory, and the output zone has had all that was withheld from it. */
+  /**
+   * Saves or rolls back the epoch, and moves the watermarks. Afterwards all state is saved in memory, and the tuples
+   * that were withheld from the output zone have been delivered.
+   */
   *close(): Steps {
     const { epoch, gate } = this.parts;
     yield* this.saveOrRollBack();
@@ -94,7 +101,7 @@ export class EpochCloser {
     for (const task of this.inside) task.rollBackState();
     for (const watermark of participants.watermarks) watermark.rollBack();
     epoch.rollBack();
-    // The later roots start again too, or they would overtake those of the early tuples.
+    // The roots in the backlog start again too. Otherwise they would overtake the roots of the early tuples.
     if (early.hasPartialOutput) this.failures.restart(epoch.takeBacklog(Infinity), early.runs);
     early.clear();
     yield* this.settling.settle("protected");
@@ -146,7 +153,10 @@ export class EpochCloser {
     return oldest;
   }
 
-  /** Withheld tuples become roots of their own, so a failure in the output zone retries only them. */
+  /**
+   * Sends the tuples that were withheld from the output zone, and waits until they have settled. They become roots of
+   * their own, so that a failure in the output zone retries only them.
+   */
   private *deliverWithheld(): Steps {
     const { participants, epoch, serials, services } = this.parts;
     for (const { route, inbox, rows } of epoch.takeWithheld()) {

@@ -8,7 +8,10 @@ import type { Route } from "../routing/output-stream.ts";
 import { weightOf } from "../routing/tuples.ts";
 import type { RootGroup } from "./root-group.ts";
 
-/** An epoch is full, and its checkpoint comes early, when it withholds or keeps this much. */
+/**
+ * An epoch is full, and its checkpoint comes early, when it reaches either size: the first for output that it
+ * withholds, the second for tuples that it keeps for a rollback.
+ */
 const WITHHELD_BYTES = 64 * MIB;
 const KEPT_BYTES = 128 * MIB;
 /** About how much memory a dead letter takes while it is being stored, beside its tuple. */
@@ -27,13 +30,16 @@ export interface Withheld {
  */
 export class Epoch {
   number = 1;
-  /** Something has passed the gate, or was emitted inside. */
+  /** Whether anything has passed the gate, or was emitted in the protected part, during this epoch. */
   isUsed = false;
   /** A task has lost changes to its state, or has changes that belong to no root. Nothing more is sent before the rollback. */
   hasLostState = false;
   /** How many roots have failed inside. */
   failures = 0;
-  /** An untracked tuple has failed in a bolt with state. Which root it came from shows only when that root is sent alone. */
+  /**
+   * Set if an untracked tuple has failed in a bolt with state. The host can tell which root caused the tuple only by
+   * sending that root in an epoch of its own.
+   */
   untrackedFailure: Failure | undefined;
   private readonly intervalMs: number;
   /** Groups that wait to be sent, in the order of their serials. */
@@ -45,7 +51,7 @@ export class Epoch {
   private withheldBytes = 0;
   private withheldMs = 0;
   private keptBytes = 0;
-  /** These two belong to epochs that were saved, and wait for the checkpoint. */
+  /** `savedGroups` and `savedWithheld` come from epochs that were saved in memory, and wait for the checkpoint. */
   private savedGroups: RootGroup[] = [];
   private savedWithheld: Withheld[] = [];
 
@@ -53,7 +59,10 @@ export class Epoch {
     this.intervalMs = checkpointIntervalMs;
   }
 
-  /** It is also full when the bolts in the output zone would need a whole checkpoint interval for what it withholds. */
+  /**
+   * Whether the epoch has reached a limit in bytes, or withholds so many tuples that the bolts in the output zone would
+   * need a whole checkpoint interval to process them.
+   */
   get isFull(): boolean {
     return this.withheldBytes >= WITHHELD_BYTES || this.withheldMs >= this.intervalMs || this.keptBytes >= KEPT_BYTES;
   }
@@ -71,7 +80,10 @@ export class Epoch {
     return this.savedGroups.length > 0;
   }
 
-  /** The answer is final only when the protected part has settled. */
+  /**
+   * Whether the epoch must be rolled back instead of saved. The answer is final only when the protected part has
+   * settled.
+   */
   get mustRollBack(): boolean {
     return this.hasLostState || this.failures > 0 || (this.untrackedFailure !== undefined && this.hasProcessed);
   }
@@ -86,12 +98,15 @@ export class Epoch {
     for (const { rows } of group.tuples) this.keptBytes += weightOf(rows);
   }
 
-  /** These trees are complete, unless the epoch is rolled back. */
+  /** Records that the group's trees from `start` up to `end` are complete. A rollback can still undo that. */
   markProcessed(group: RootGroup, start: number, end: number): void {
     if (group.markCompleted(start, end)) this.processed.push(group);
   }
 
-  /** These trees are complete for good, but their spout must not hear of that before the next checkpoint. */
+  /**
+   * Records that the group's trees from `start` up to `end` are complete and cannot be rolled back. Their spout is told
+   * only after the next checkpoint.
+   */
   markAwaitingCheckpoint(group: RootGroup, start: number, end: number): void {
     if (group.markCompleted(start, end)) this.savedGroups.push(group);
   }
@@ -108,7 +123,10 @@ export class Epoch {
     this.hasLostState = true;
   }
 
-  /** Keeps roots that a bolt has made from its state. They exist only if that state is saved; otherwise it makes them again. */
+  /**
+   * Keeps roots that a bolt has made from its state, to be sent once that state is saved. A rollback drops them, and
+   * the bolt then makes them again.
+   */
   stage(group: RootGroup): void {
     this.isUsed = true;
     this.staged.push(group);
@@ -122,7 +140,10 @@ export class Epoch {
     this.withheldBytes += weightOf(rows);
   }
 
-  /** The tuples become dead letters only if the epoch is saved. After a rollback their bolt gets them again. */
+  /**
+   * Keeps tuples that a bolt has rejected for their event time. They become dead letters only if the epoch is saved.
+   * After a rollback their bolt gets them again.
+   */
   reject(rejected: Rejected): void {
     this.isUsed = true;
     this.rejected.push(rejected);
@@ -191,13 +212,16 @@ export class Epoch {
     return this.savedWithheld.splice(0);
   }
 
-  /** Replayed dead letters have their outcome just before the checkpoint is stored, because it has to remove them. */
+  /**
+   * Marks the replayed dead letters in the saved epochs as successful. Call it just before the checkpoint is stored,
+   * because the same transaction has to remove them from the store.
+   */
   confirmLetters(): void {
     const hasLetter = ({ members }: RootGroup) => members.some(({ init }) => init.isLetter);
     for (const group of this.savedGroups.filter(hasLetter)) confirmGroup(group);
   }
 
-  /** The checkpoint is stored, so the roots of the saved epochs have their outcome. */
+  /** Marks the roots of the saved epochs as successful. Call it when the checkpoint is stored. */
   confirm(): void {
     for (const group of this.savedGroups.splice(0)) confirmGroup(group);
   }

@@ -12,11 +12,14 @@ import type { BoltSource } from "./participants.ts";
 import type { RootFailures } from "./root-failures.ts";
 import { RootGroup } from "./root-group.ts";
 
-/** Finds the roots of the tuples that reach the gate, and files the tuples under them. */
+/** Finds the root of each tuple that reaches the gate, and adds the tuple to the gate under that root. */
 export class GateEntry {
   private readonly parts: CommitParts;
   private readonly failures: RootFailures;
-  /** For each task that sends untracked tuples to the gate: the source of the roots that stand in for theirs. */
+  /**
+   * Untracked tuples become roots of their own at the gate. This has the source of those roots, by the id of the
+   * sending task.
+   */
   private readonly untrackedSources = new Map<number, BoltSource>();
   private arrivals = 0;
 
@@ -30,8 +33,8 @@ export class GateEntry {
   }
 
   /**
-   * Tuples of failed roots are dropped, and the result is false if there were any. `areEarly` says that their bolt has been
-   * sent them already; see `EarlyTuples`.
+   * Adds tuples to the gate, each under its root. Tuples of failed roots are dropped. Returns false if any were
+   * dropped. `areEarly` says that the receiving bolt has already been sent the tuples; see `EarlyTuples`.
    */
   add(route: Route, rows: Rows, nodes: Int32Array, areEarly = false): boolean {
     const { trees, gate, early } = this.parts;
@@ -58,7 +61,10 @@ export class GateEntry {
     return keptAll;
   }
 
-  /** Makes a group of roots that were started inside, and so need not wait at the gate. Each is its own only tuple. */
+  /**
+   * Makes a group of roots that a protected bolt has started, and that therefore do not wait at the gate. The only
+   * tuple of each root is the root's own values.
+   */
   groupOf(roots: Roots): RootGroup {
     const tuples = this.keepOwnValues(roots, false);
     return new RootGroup([roots.takeOut(0, roots.count)], [tuples]);
@@ -68,7 +74,8 @@ export class GateEntry {
     const { trees, gate, early } = this.parts;
     const spans = trees.joinedTrees(node) as Span<Roots>[] | undefined;
     if (!spans) {
-      // One of its roots has failed, so the tuple is dropped. The other roots would then be missing from the result.
+      // One of the tuple's roots has failed, so the tuple is dropped. Its other roots are failed too, because their
+      // share of the tuple would otherwise be missing from the result.
       const { component, task } = route.stream.origin;
       this.failures.fail([node], { reason: "fail", component, task, error: "" }, BLAME_FOR_TIE);
       return false;

@@ -13,11 +13,17 @@ import { RootGroup } from "./root-group.ts";
 import { type Tie, Ties } from "./ties.ts";
 import { WaitingTuples } from "./waiting-tuples.ts";
 
-/** A spout gets no requests while the tuples of its roots at the gate weigh this much. */
+/** A spout gets no requests while the tuples of its roots at the gate take this many bytes or more. */
 const FULL_BYTES = 128 * MIB;
-/** The same, while a retry holds up this much of their readers' work. A stop would otherwise take long to drain it. */
+/**
+ * A spout also gets no requests while its tuples wait at the gate behind a retry, and their readers would need this
+ * long to process them. Without this limit, a stop would take long to drain the gate.
+ */
 const FULL_WORK_MS = 2000;
-/** Roots that are under way cannot be slowed at the gate, so past this weight the run fails. */
+/**
+ * The run fails when one task's roots have more than this many bytes at the gate. The gate cannot slow down roots that
+ * have already been sent.
+ */
 const MOST_BYTES = 1024 * MIB;
 /** How long roots that have no order wait for tuples that reached the gate before theirs. */
 const EARLIER_TUPLES_MS = 5000;
@@ -30,8 +36,9 @@ export interface Withdrawn {
 }
 
 /**
- * Stands on the edges into the protected part. A root's tuples wait here until its work outside is complete, so a failure
- * outside needs no rollback. If its source feeds a stateful bolt, they also wait until the source's earlier roots have passed.
+ * Keeps tuples back on the edges into the protected part. A root's tuples wait here until its work outside is complete,
+ * so a failure outside needs no rollback. The root is then called ready. If the task that started the root feeds a
+ * stateful bolt, the tuples also wait until that task's earlier roots have passed.
  */
 export class Gate {
   readonly ties = new Ties();
@@ -40,9 +47,11 @@ export class Gate {
   private readonly services: Services;
   private readonly part: ProtectedPart;
   private readonly waiting = new WaitingTuples();
-  /** The sources that may have roots to pass, each with its ready runs that need no order. They take turns. */
+  /**
+   * The sources that may have roots to pass; they take turns. Each maps to its ready roots that may pass in any order.
+   */
   private readonly candidates = new Map<RootSource, Set<Roots>>();
-  /** Ready runs that have failed inside before. They pass only in `passRetries`. */
+  /** Ready roots that have failed in the protected part before. They pass only in `passRetries`. */
   private readonly retries = new Set<Roots>();
   /** While a checkpoint is about to begin: for each source, the serial from which its roots wait for the next epoch. */
   private barriers: ReadonlyMap<RootSource, number> | undefined;
@@ -84,7 +93,10 @@ export class Gate {
     return this.waiting.tallyOf(source) !== undefined;
   }
 
-  /** Whether a spout should give no new roots for now. The gate never slows retries, which it may be waiting for. */
+  /**
+   * Whether the gate holds so much for this source that its spout should give no new roots for now. Retries are never
+   * slowed, because the gate may be waiting for them.
+   */
   isFullFor(source: RootSource): boolean {
     const tally = this.waiting.tallyOf(source);
     if (!tally || tally.bytes === 0) return false;
@@ -123,7 +135,10 @@ export class Gate {
     this.checkLimit(spans[0].owner, tuples);
   }
 
-  /** The work of these roots outside is complete. Output, and roots of a topology with no protected part, end here. */
+  /**
+   * Records that the work outside is complete for the roots from `start` up to `end`, so that they may pass. They
+   * succeed at once instead if they are output, or if the topology has no protected part.
+   */
   markReady(roots: Roots, start: number, end: number): void {
     if (this.part.isEmpty || (this.part.isOutput(roots.init.route) && !this.waiting.of(roots))) {
       roots.succeed(start, end);
@@ -151,12 +166,15 @@ export class Gate {
       for (const shared of this.takeShared(tie)) tuples.push(shared);
     }
     for (const { trace } of tuples) trace?.end();
-    // If these roots now leave the order, the roots behind them can pass.
+    // The withdrawn roots may have blocked later roots of their source, so the next `pass` checks that source again.
     this.candidatesOf(roots.init.source);
     return { tuples, ties };
   }
 
-  /** Gives up a tie, and all later ties that `bolt` makes. A shared tuple then passes with the earliest of its roots. */
+  /**
+   * Dissolves a tie, so that each shared tuple passes with the earliest of its roots. If `bolt` is given, all later
+   * ties that this bolt makes are dissolved too.
+   */
   untie(tie: Tie, bolt?: string): void {
     if (bolt !== undefined) this.untiedBolts.add(bolt);
     for (const tuples of this.takeShared(tie)) {
@@ -235,8 +253,9 @@ export class Gate {
   }
 
   /**
-   * Returns false if some ready roots have to wait; so does `passInOrder`. Roots without an order still wait briefly for
-   * tuples that the same task has sent before theirs, so that a file gets its lines in the order in which they were emitted.
+   * Passes ready roots that need no order, and adds them to `groups`. Returns false if some have to wait, as
+   * `passInOrder` does. Even these roots wait briefly for tuples that the same task sent before theirs, so that a file
+   * gets its lines in the order in which they were emitted.
    */
   private passUnordered(runs: Set<Roots>, groups: RootGroup[]): boolean {
     if (runs.size === 0) return true;
@@ -281,8 +300,8 @@ export class Gate {
   }
 
   /**
-   * How far the roots from `start` on fit into their readers' queues. Roots without an order all pass together if there is
-   * any room, which keeps their tuples in the order in which they were emitted.
+   * Returns the index, at most `end`, up to which the roots from `start` fit into their readers' queues. Roots without
+   * an order all pass together if there is any room, which keeps their tuples in the order in which they were emitted.
    */
   private endWithinRoom(roots: Roots, start: number, end: number): number {
     const { serial } = roots.init;
@@ -342,7 +361,10 @@ export class Gate {
   }
 }
 
-/** The next checkpoint must include roots that have passed. */
+/**
+ * Returns the span's roots as a `Roots` object that has passed the gate, and records that the next checkpoint must
+ * include them.
+ */
 function takeOut({ owner, start, end }: Span<Roots>): Roots {
   owner.init.source.cover(owner.init.serial + end);
   return owner.takeOut(start, end);

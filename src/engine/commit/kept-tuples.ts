@@ -9,7 +9,7 @@ export interface KeptTuples {
   /** Only the edges that lead into the protected part. */
   readonly route: Route;
   readonly rows: Rows;
-  /** The source of their roots, whose share of the gate they count towards. */
+  /** The source of the tuples' roots. The tuples count towards this source's limits at the gate. */
   readonly source: RootSource;
   /** Row `i` belongs to the root with the serial `base + offsets[i]`. Without offsets, all rows belong to `base`. */
   readonly base: number;

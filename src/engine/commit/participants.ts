@@ -14,15 +14,18 @@ export interface BoltParticipant {
   readonly bolt: Bolt;
   readonly inbox: Inbox;
   readonly state: TaskState;
-  /** The roots that it starts itself, and the output that is sent to it. */
+  /** Tracks the roots that the task starts itself, and the withheld output that is sent to the task as new roots. */
   readonly source: RootSource;
-  /** It is starting, has tuples queued, or owes an answer. */
+  /** Whether the task is starting, has tuples queued, or has a request that it has not answered. */
   readonly isBusy: boolean;
   /** It has tuples queued, or is working on a batch. */
   readonly isFed: boolean;
   /** It has tuples that it has neither acked nor failed. */
   readonly isHolding: boolean;
-  /** A bolt that gets only untracked tuples need never ack, so the tuples that it seems to hold may be long done. */
+  /**
+   * Whether the task can be expected to settle the tuples that it holds. A bolt that gets only untracked tuples need
+   * never ack, so it may have finished with them long ago.
+   */
   readonly isExpectedToAck: boolean;
   /** When it last did something with its tuples. */
   readonly workedAt: number;
@@ -32,11 +35,14 @@ export interface BoltParticipant {
   readonly hasBegunFinish: boolean;
   /** It is a sink that can cut its output back to the length that a checkpoint has stored. */
   readonly canRewindOutput: boolean;
-  /** It has been asked for its changes, and has not answered. */
+  /** Whether the task has been asked for the changes to its state, and has not answered. */
   readonly owesChanges: boolean;
   /** It may have emitted for a tuple that it has not settled. */
   readonly hasPartialOutput: boolean;
-  /** It keeps totals outside `state`, and has added tuples of this epoch to them. */
+  /**
+   * Whether a rollback would make the task count tuples twice: it keeps totals outside `state`, and has added tuples of
+   * this epoch to them.
+   */
   readonly wouldCountTwice: boolean;
   /** Whether it has had enough time to settle what it holds, if it is ever going to. */
   hasHadTimeToSettle(): boolean;
@@ -63,7 +69,10 @@ export interface SpoutParticipant {
   readonly hasEmitted: boolean;
   /** It has nothing to give just now, or is not being asked. */
   readonly isQuiet: boolean;
-  /** The lowest serial of a root that it has taken back and has yet to emit again. */
+  /**
+   * The lowest serial number among the failed roots that were handed back to the spout and that it has yet to emit
+   * again.
+   */
   readonly oldestToReplay: number;
 }
 
@@ -79,7 +88,10 @@ export interface Participants {
   /** Each bolt's tasks come after those of the bolts that feed it. */
   readonly bolts: readonly BoltParticipant[];
   readonly watermarks: readonly Watermark[];
-  /** These include the sources of tasks that a change of scale has removed, while they have unfinished roots. */
+  /**
+   * Returns the root source of each bolt task. A task that a change of scale has removed is included while it has
+   * unfinished roots.
+   */
   boltSources(): BoltSource[];
   streamOf(origin: Origin): OutputStream;
   progress(): Progress;

@@ -3,7 +3,10 @@ import type { Changes } from "../../model/run-store.ts";
 import type { RootSource } from "../tracking/root-source.ts";
 import { overlay, type SavedState } from "./saved-state.ts";
 
-/** Changes that come within this time share a mark, which keeps the list of marks short. */
+/**
+ * Changes of a spout's state that come within this time are merged into one `Mark`, which keeps the list of marks
+ * short.
+ */
 const MARK_MS = 20;
 
 /** The changes of a spout's state that go with the roots from `firstSerial` up to `endSerial`. */
@@ -26,7 +29,7 @@ export class Positions {
   private readonly saved: SavedState;
   private readonly slot: string;
   private readonly source: RootSource;
-  /** Changes that a checkpoint has passed over, because the next run is to read this spout's input again. */
+  /** Changes that a checkpoint did not save, because the next run is to read this spout's input again. */
   private passedOver: Changes = new Map();
   private readonly marks = new Deque<Mark>();
 
@@ -49,14 +52,20 @@ export class Positions {
     } else this.marks.push({ changes, firstSerial, endSerial, madeAt: now, isSealed: false });
   }
 
-  /** A checkpoint is beginning. It saves no later mark than the present ones, unless it has to cover that mark's roots. */
+  /**
+   * Stops the existing marks from taking further changes. Call it when a checkpoint begins. The checkpoint saves a
+   * later mark only if it has to include that mark's roots.
+   */
   seal(): void {
     for (let at = this.marks.length - 1; at >= 0 && !this.marks.at(at)?.isSealed; at--) {
       (this.marks.at(at) as Mark).isSealed = true;
     }
   }
 
-  /** The serial at which the earliest position lies that covers all roots below `coveredEnd`. */
+  /**
+   * Finds the earliest position that covers all roots with serial numbers below `coveredEnd`. Returns the serial number
+   * of the first root after that position.
+   */
   positionAfter(coveredEnd: number): number {
     let end = this.savedEnd;
     for (let at = 0, mark = this.marks.at(0); mark && mark.firstSerial < coveredEnd; mark = this.marks.at(++at)) {
@@ -83,7 +92,10 @@ export class Positions {
     }
   }
 
-  /** The state for a new process of the spout. It is the very latest, because the host keeps every root that it has taken. */
+  /**
+   * Returns the state for a new process of the spout: the saved state with all unsaved changes, and then `later`,
+   * applied. No root is lost that way, because the host keeps every root that it has taken.
+   */
   latest(later: readonly Changes[]): Iterable<readonly [string, string]> {
     return this.saved.entries(this.slot, [
       this.passedOver,

@@ -18,7 +18,7 @@ export type Zone = "outside" | "inside" | "output";
 export interface DividedRoute {
   /** The edges to bolts that are outside. */
   readonly open: readonly Edge[];
-  /** The other edges, if there are any. */
+  /** The part of the route that leads to protected bolts, or undefined if no edge does. */
   readonly gated: Route | undefined;
 }
 
@@ -71,7 +71,7 @@ export class ProtectedPart {
     return this.untraceable.has(component);
   }
 
-  /** The component has emitted a tuple that does not belong to the trees of the tuples that caused it. */
+  /** Records that the component has emitted a tuple which is not in the trees of the tuples that caused it. */
   markUntraceable(component: string): void {
     this.untraceable.add(component);
   }
@@ -84,12 +84,15 @@ export class ProtectedPart {
     });
   }
 
-  /** Returns the bolts that were outside until now. */
+  /** Puts a file sink into the `output` zone. Returns the bolts that this call has added to the protected part. */
   addFileSink(bolt: string): string[] {
     return this.add((other) => (other.name === bolt ? "output" : undefined));
   }
 
-  /** Returns the bolts that were outside until now. */
+  /**
+   * Protects these stateful bolts, the bolts that they feed, and all sinks and `after_commit` bolts with the bolts that
+   * those feed. Returns the bolts that this call has added to the protected part.
+   */
   addStatefulBolts(names: readonly string[]): string[] {
     this.hasState = true;
     return this.add((bolt) => {

@@ -16,7 +16,10 @@ export class Protection {
     this.takeIn(this.parts.part.addFileSink(bolt));
   }
 
-  /** These bolts use state. While the gate is closed, call it only for bolts that are protected already. */
+  /**
+   * Adds these stateful bolts, and the bolts that must be protected with them, to the protected part. While the gate is
+   * closed, call it only for bolts that are protected already.
+   */
   addStatefulBolts(bolts: readonly string[]): void {
     const { part, participants } = this.parts;
     const added = part.addStatefulBolts(bolts);
@@ -32,7 +35,8 @@ export class Protection {
   private takeIn(bolts: readonly string[]): void {
     const { participants, part } = this.parts;
     for (const task of participants.bolts.filter(({ bolt }) => bolts.includes(bolt.name))) {
-      // A task in the output zone finishes what it has been sent as work outside, since it was sent before there was state.
+      // Tuples in flight to a task in the output zone were sent before any bolt used state, so they still count as work
+      // outside.
       if (part.zoneOf(task.bolt.name) === "inside") this.takeInFlight(task);
       this.takeQueued(task);
     }

@@ -48,7 +48,10 @@ export class RootFailures {
     return [...this.reruns.values()];
   }
 
-  /** Fails the trees of these nodes. The caller still holds the nodes. */
+  /**
+   * Fails the trees of these nodes. Their roots are retried, handed back to their spout or made dead letters, depending
+   * on the blame. The caller must still release the nodes.
+   */
   fail(nodes: readonly number[], failure: Failure, givenBlame: Blame): void {
     const { trees, part, epoch, isolation } = this.parts;
     const lacksState = epoch.hasLostState && part.zoneOf(failure.component) === "inside";
@@ -71,7 +74,8 @@ export class RootFailures {
           this.chargeGroup(owner.slice(start, end), failure);
         else this.sendAgain(owner.slice(start, end, limitAfter(owner.groupLimit)));
       }
-      // The early tuples belong to no single root. After the rollback they pass the gate, and a failure can be blamed.
+      // The remaining owner is `EarlyTuples`, whose one tree does not tell which root failed. After a rollback those
+      // tuples pass the gate with their own roots, so that a new failure can be blamed on a root.
       else epoch.loseState();
     }
     for (const tie of ties) this.retryTie(tie, failure, blame === "none");
@@ -87,7 +91,10 @@ export class RootFailures {
     this.setAside(roots, { reason: "refused", component, task, error });
   }
 
-  /** Call it when an epoch has settled. If it had a single tree, the failure of an untracked tuple was that tree's fault. */
+  /**
+   * Deals with an untracked tuple that failed during the epoch, if one did. If the epoch had a single tree, that tree
+   * is blamed. If no tree completed or failed, the tuple is reported as lost. Call it when the epoch has settled.
+   */
   judgeUntracked(hadOneTree: boolean): void {
     const { epoch } = this.parts;
     const failure = epoch.untrackedFailure;
@@ -100,7 +107,10 @@ export class RootFailures {
     }
   }
 
-  /** Sends the roots of these groups, and the pending roots of these runs, again from the start. They keep their order. */
+  /**
+   * Sends roots again from the start, in their order: all roots of `groups`, and the roots in `runs` that have not
+   * passed the gate.
+   */
   restart(groups: readonly RootGroup[], runs: Iterable<Roots>): void {
     const failure = { reason: "crash", component: "", task: 0, error: "" } as const;
     for (const { members } of groups) {
@@ -120,7 +130,10 @@ export class RootFailures {
     return ties;
   }
 
-  /** The other members of a tie have lost the tuple that they shared with a failed root. */
+  /**
+   * Retries the remaining members of a tie after one member has failed, because the tuples that they shared were
+   * dropped.
+   */
   private retryTie({ members, bolts, size }: Tie, failure: Failure, isBlameless: boolean): void {
     const { groups } = BLAME_FOR_TIE;
     this.retrySpans(members, failure, ({ groupLimit }) =>
@@ -151,7 +164,10 @@ export class RootFailures {
     this.parts.epoch.addToBacklog([group]);
   }
 
-  /** Roots that failed inside start again from their spout's values, because the bad value may have been made outside. */
+  /**
+   * Handles roots that failed in the protected part. They start again from their spout's values, because a bolt outside
+   * may have made the bad value. A tied root loses an attempt only if it alone can be at fault.
+   */
   private chargeGroup({ members, tiedBy, rootCount, groupLimit, isFinal }: RootGroup, failure: Failure): void {
     for (const member of members) {
       const history: History = { ...member.history, keepsOrder: false, failedInside: !isFinal };
@@ -164,7 +180,10 @@ export class RootFailures {
     }
   }
 
-  /** The failure was these roots' own. */
+  /**
+   * Counts a failure that was these roots' own fault. Then it hands them back to their spout, retries them after a
+   * backoff, or makes them dead letters if they have no attempts left.
+   */
   private charge(roots: Roots, failure: Failure): void {
     const { source } = roots.init;
     const breaker = this.breakerOf(failure);
@@ -177,8 +196,10 @@ export class RootFailures {
   }
 
   /**
-   * `hasFailed` is false for roots that only the host's own rules send again, such as the members of a tie. Their spout is
-   * not told. Nor is it told when there is state, because then no root may depend on the spout for being counted.
+   * Retries roots without using up an attempt. If `hasFailed` is true and no bolt uses state, a spout that replays its
+   * own roots gets them back. Otherwise the host retries them and the spout is not told: with state, counting a root
+   * must not depend on the spout. `hasFailed` is false for roots that only the host's rules send again, such as the
+   * members of a tie.
    */
   private retryWithoutBlame(roots: Roots, failure: Failure, groupLimit: number, hasFailed = false): void {
     roots.record({ groupLimit, isRetry: true });

@@ -7,7 +7,7 @@ import { type KeptTuples, tuplesOfRoots } from "./kept-tuples.ts";
  * bolts outside do not see the roots twice. Inside, each root has a new tree; tied roots have one tree together.
  */
 export class RootGroup implements TreeOwner {
-  /** One run of roots, or the members of a tie in order. */
+  /** A single `Roots` object, or, for a tie, all its members in order of emission. */
   readonly members: readonly Roots[];
   readonly tuples: readonly KeptTuples[];
   /** For tied roots: the bolts that tied them. */
@@ -15,7 +15,7 @@ export class RootGroup implements TreeOwner {
   readonly groupLimit: number;
   /** The number of its trees. */
   readonly size: number;
-  /** It passed while no bolt used state, so nothing rolls it back. */
+  /** Whether the group passed the gate while no bolt used state. If so, nothing rolls it back. */
   isFinal = false;
   private completed: Uint8Array | undefined;
 
@@ -58,7 +58,10 @@ export class RootGroup implements TreeOwner {
     this.isFinal = true;
   }
 
-  /** Records complete trees. Returns true for the first ones since `takeCompleted`. */
+  /**
+   * Records that the trees from `start` up to `end` are complete. Returns true if this is the first call since the
+   * group was made or `takeCompleted` was called.
+   */
   markCompleted(start: number, end: number): boolean {
     const isFirst = this.completed === undefined;
     this.completed ??= new Uint8Array(this.size);
@@ -66,7 +69,7 @@ export class RootGroup implements TreeOwner {
     return isFirst;
   }
 
-  /** The spans of complete trees, each as a start and an end. */
+  /** Returns the spans of trees that `markCompleted` has recorded, and forgets them. */
   takeCompleted(): [start: number, end: number][] {
     const { completed } = this;
     const spans: [number, number][] = [];
@@ -79,7 +82,10 @@ export class RootGroup implements TreeOwner {
     return spans;
   }
 
-  /** The roots of these trees were fully processed, and no rollback can undo that. */
+  /**
+   * Marks the roots of the trees from `start` up to `end` as successful. Call it only when no rollback can undo their
+   * work.
+   */
   succeed(start: number, end: number): void {
     if (this.tiedBy) for (const roots of this.members) roots.succeed(0, roots.count);
     else this.members[0].succeed(start, end);

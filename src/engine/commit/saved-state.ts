@@ -16,7 +16,10 @@ export class SavedState {
     return this.recent.size > 0;
   }
 
-  /** The caller must not use `changes` afterwards, because it may be kept and changed here. */
+  /**
+   * Adds changes to the saved state of the task that `slot` names. The caller must not use `changes` afterwards,
+   * because this object may keep and modify that map.
+   */
   save(slot: string, changes: Changes): void {
     const earlier = this.recent.get(slot);
     if (earlier) overlay(earlier, changes);

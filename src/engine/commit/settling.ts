@@ -1,4 +1,6 @@
-// All answers to "has it settled?": for a checkpoint, for a change of scale, and for the end of the run.
+// Decides whether a set of bolts has settled, that is, has no work left that a checkpoint, a change of scale or the end
+// of the run must wait for. The inputs are each task's status, which tasks/bolt-worker.ts supplies, and the gate's
+// status, from gate.ts.
 import type { Steps } from "../../base/steps.ts";
 import type { CommitParts } from "./commit-parts.ts";
 import type { BoltParticipant } from "./participants.ts";
@@ -6,7 +8,7 @@ import type { BoltParticipant } from "./participants.ts";
 /** How long a checkpoint waits for a bolt that holds tuples, before it is put off. */
 const HOLDER_WAIT_MS = 100;
 
-/** Which bolts are meant. */
+/** Which bolts a method of `Settling` looks at. */
 export type Scope = "protected" | "outside" | "all";
 
 /** Bolts have settled when none has a tuple queued, is working on one, or holds one that it can be expected to settle. */
@@ -33,7 +35,7 @@ export class Settling {
     return this.anyAbove(bolt, ({ isFed }) => isFed);
   }
 
-  /** The same, or whether a task of the bolt itself has tuples queued or is working on some. */
+  /** Whether a task of this bolt has tuples queued or is working on some, or tuples are on their way to the bolt. */
   isFed(bolt: string): boolean {
     return this.anyAtOrAbove(bolt, ({ isFed }) => isFed);
   }
@@ -47,25 +49,37 @@ export class Settling {
     return this.boltsIn(scope).filter((task) => task.isHolding && task.isExpectedToAck);
   }
 
-  /** Asks each bolt that will get no more tuples for now to settle what it holds. So the bolts upstream are asked first. */
+  /**
+   * Asks each task that holds tuples to flush, once neither its bolt nor any bolt that feeds it is busy. Bolts upstream
+   * are therefore asked first.
+   */
   flushHolders(scope: Scope): void {
     for (const task of this.boltsIn(scope)) {
       if (task.isHolding && !this.anyAtOrAbove(task.bolt.name, ({ isBusy }) => isBusy)) task.flush();
     }
   }
 
-  /** A flush changes how a bolt groups its tuples. In the middle of the input, only exact state is worth that. */
+  /**
+   * Calls `flushHolders`, but only if some bolt uses state. A flush changes how a bolt groups its tuples, and in the
+   * middle of the input only exact state is worth that.
+   */
   flushForState(scope: Scope): void {
     if (this.parts.part.hasState) this.flushHolders(scope);
   }
 
-  /** Waits for as long as it takes. A bolt that keeps holding tuples fails them at its timeout. */
+  /**
+   * Flushes the bolts in `scope`, and waits with no time limit until they have settled. Tuples that a bolt keeps
+   * holding fail at its timeout, which ends the wait.
+   */
   *settle(scope: Scope): Steps {
     for (this.flushHolders(scope); this.isBusy(scope) || this.holders(scope).length > 0; this.flushHolders(scope))
       yield;
   }
 
-  /** Gives up and returns false if a bolt keeps holding tuples, which may be because it waits for more of them. */
+  /**
+   * Waits until the bolts in `scope` have settled, and returns true. Returns false instead if a bolt keeps holding
+   * tuples, which it may do because it is waiting for more.
+   */
   *settleBriefly(scope: Scope): Steps<boolean> {
     const { clock, scheduler } = this.parts.services;
     for (;;) {
@@ -79,7 +93,10 @@ export class Settling {
     }
   }
 
-  /** For the end of the input. A bolt may keep tuples for a `finish` that is still to run, its own or one upstream. */
+  /**
+   * Whether all bolts have settled enough, at the end of the input, for the next `finish` to run. A bolt may still hold
+   * tuples if it need not ack, or if its own `finish` or one upstream has yet to run.
+   */
   hasSettledForFinish(): boolean {
     if (this.isBusy("all")) return false;
     return this.boltsIn("all").every((task) => {
@@ -93,7 +110,10 @@ export class Settling {
     return this.boltsIn("all").some((task) => task.bolt.name === name && test(task)) || this.anyAbove(name, test);
   }
 
-  /** Nothing from outside reaches a protected bolt while the gate is closed. */
+  /**
+   * Whether a task upstream of this bolt passes `test`, or, for a protected bolt, roots are ready at the open gate.
+   * While the gate is closed, tasks outside do not count for a protected bolt, because their tuples cannot reach it.
+   */
   private anyAbove(name: string, test: (task: BoltParticipant) => boolean): boolean {
     const { graph, gate, part } = this.parts;
     const isProtected = !part.isOutside(name);

@@ -10,7 +10,10 @@ export class TaskState {
   isDirty = false;
   private readonly saved: SavedState;
   private readonly slot: string;
-  /** The task takes these changes to be saved. They are saved only when every task has reported its own. */
+  /**
+   * The changes that the task has reported, and that the task itself regards as saved. The host saves them only when
+   * every task has reported its changes.
+   */
   private reported: Changes = new Map();
   private wasAsked = false;
 
@@ -71,7 +74,7 @@ export class TaskState {
     return { command: "restore", entries };
   }
 
-  /** The task's process has no changes any more, because it was rolled back or has died. */
+  /** Forgets the task's unsaved changes. Call it when the task was rolled back or its process has died. */
   forget(): void {
     this.isDirty = this.wasAsked = false;
     this.reported = new Map();

@@ -2,12 +2,13 @@ import type { CommitParts } from "./commit-parts.ts";
 import type { Settling } from "./settling.ts";
 import type { Tie } from "./ties.ts";
 
-/** How often the ties are looked at. A tie that has waited and grown from one look to the next is cut. */
+/** How often the ties are checked. A tie that is waiting, and has grown since the last check, is cut. */
 const LOOK_EVERY_MS = 200;
 
 /**
- * Ends ties that keep growing. If a bolt anchors each emit to a whole batch, and one root has tuples in two batches, the
- * batches form a chain that never completes while new roots come. So the spouts pause until the bolts outside are empty.
+ * Ends ties that keep growing, by pausing the spouts until the bolts outside are empty. A tie keeps growing if a bolt
+ * anchors each emit to a whole batch and roots have tuples in two batches: each batch is then tied to the next, for as
+ * long as new roots come.
  */
 export class TieCutter {
   /** The spouts must give no new roots. */

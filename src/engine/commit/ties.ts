@@ -32,7 +32,9 @@ interface GrowingTie extends Tie {
 /** The ties among the pending roots. A root is in at most one: ties that share a root are merged. */
 export class Ties {
   private readonly all = new Set<GrowingTie>();
-  /** For each run with a tied root: the tie of each of its roots, and how many of them have one. */
+  /**
+   * For each `Roots` object with a tied root: the tie of each of its roots, by index, and how many of them have a tie.
+   */
   private readonly byRun = new Map<Roots, { readonly ties: (GrowingTie | undefined)[]; tied: number }>();
 
   get isEmpty(): boolean {
@@ -89,7 +91,10 @@ export class Ties {
     return tie;
   }
 
-  /** These roots have become ready. Returns the ties that are complete now. */
+  /**
+   * Records that the roots from `start` up to `end` have completed their work outside. Returns the ties whose last
+   * working member was among them.
+   */
   markReady(roots: Roots, start: number, end: number, now: number): Tie[] {
     const ties = this.byRun.get(roots)?.ties;
     const complete: Tie[] = [];

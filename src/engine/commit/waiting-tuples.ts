@@ -6,7 +6,7 @@ import type { RootSource } from "../tracking/root-source.ts";
 import type { Roots } from "../tracking/roots.ts";
 import { firstRowFrom, type KeptTuples, serialAt, tuplesOfRoots } from "./kept-tuples.ts";
 
-/** What the gate spends on each waiting tuple, beside its bytes. */
+/** The memory that the gate uses for each waiting tuple, in addition to the tuple's own bytes. */
 const TUPLE_OVERHEAD_BYTES = 24;
 
 /** How many tuples wait at the gate, for each bolt that they are for. */
@@ -43,7 +43,7 @@ interface WaitingSource {
   readonly runs: Map<Roots, WaitingRun>;
 }
 
-/** The tuples at the gate, by the run of roots that they belong to. */
+/** The tuples at the gate, grouped by the `Roots` object that they belong to. */
 export class WaitingTuples {
   readonly total = new Tally();
   private readonly bySource = new Map<RootSource, WaitingSource>();
@@ -58,8 +58,9 @@ export class WaitingTuples {
   }
 
   /**
-   * For each sending task: the arrival of its first tuple here whose root is not ready. Only each source's first run with
-   * such a tuple is searched, and runs that came before `since` are left out.
+   * For each sending task's id, returns the `arrival` number of its first waiting tuple whose root still has work
+   * outside. For each source, only the first `Roots` object with such a tuple is searched. Objects whose first tuple
+   * came before the time `since` are skipped.
    */
   firstUnready(since: number): Map<number, number> {
     const found = new Map<number, number>();
@@ -69,7 +70,10 @@ export class WaitingTuples {
     return found;
   }
 
-  /** The index of the first of these roots with a tuple that came after one of `unready` from the same task. */
+  /**
+   * Returns the index of the first root in `roots` with a tuple that arrived behind an unready tuple from the same
+   * task, or `Infinity` if there is none. `unready` is the result of `firstUnready`.
+   */
   firstBehind(roots: Roots, unready: ReadonlyMap<number, number>): number {
     let first = Infinity;
     for (const tuples of unready.size > 0 ? (this.of(roots) ?? []) : []) {
@@ -102,7 +106,9 @@ export class WaitingTuples {
     return taken;
   }
 
-  /** Adds tuples to the tallies, or with a `sign` of -1 takes them off. Tuples that a tie keeps are counted through this. */
+  /**
+   * Adds tuples to the tallies, or subtracts them if `sign` is -1. The gate also calls it for tuples that a tie keeps.
+   */
   count({ source, route, rows }: KeptTuples, sign: 1 | -1): void {
     const tuples = sign * rows.count;
     const bytes = sign * byteSize(rows) + tuples * TUPLE_OVERHEAD_BYTES;
@@ -111,7 +117,10 @@ export class WaitingTuples {
   }
 }
 
-/** Adds a run's tuples to the result of `firstUnready`. Returns whether it has any whose root is not ready. */
+/**
+ * Updates `found`, the result of `firstUnready`, with the tuples in `list` whose roots still have work outside. Returns
+ * whether there are any such tuples.
+ */
 function findUnready(roots: Roots, list: readonly KeptTuples[], found: Map<number, number>): boolean {
   const { serial } = roots.init;
   let hasAny = false;

@@ -1,4 +1,6 @@
-// All rules about how far a bolt's event time has come. docs/event-time.md states them for users.
+// Decides when a bolt's watermark moves, and to which time. run/time-sources.ts supplies the status of the bolt's
+// inputs, and tasks/event-time.ts reports the times that its tasks have seen. docs/event-time.md states the rules for
+// users.
 import { Deque } from "../../base/deque.ts";
 import type { SavedEventTime } from "../../model/run-store.ts";
 import type { EventTimeTraits, Origin } from "../../model/task.ts";
@@ -12,7 +14,10 @@ export interface TimeInput {
   readonly task?: { readonly id: number; readonly index: number };
   /** Nothing more can come from it. */
   hasEnded(): boolean;
-  /** The host is not asking its spouts for tuples, so its silence means nothing. */
+  /**
+   * Whether the host has stopped asking the spouts behind this input for tuples. The input's silence then does not
+   * count as idle time.
+   */
   isHeldBack(): boolean;
 }
 
@@ -29,9 +34,15 @@ export interface TimeSources {
   traits(): EventTimeTraits | undefined;
   /** The watermarks of the bolts that feed this one. */
   upstream(): readonly Watermark[];
-  /** Set while the watermark must not move at all, because any tuple that is still to be read could be late. */
+  /**
+   * Returns the unread input that keeps the watermark from moving at all, if there is one. Any tuple that is still to
+   * be read from it could be late.
+   */
   unreadInput(): Obstacle | undefined;
-  /** The spout whose unread records may be older than the times seen so far, and the serial at which that began. */
+  /**
+   * Returns the spout, if any, whose unread records may be older than the times seen so far, and the serial number of
+   * its first root since it fell behind.
+   */
   backlog(): { readonly component: string; readonly serial: number } | undefined;
   /** The time on the wall clock, in seconds. */
   wallTime(): number;
@@ -50,15 +61,19 @@ export interface WatermarkSnapshot {
 
 interface InputProgress extends TimeInput {
   readonly name: string;
-  /** The highest time from this input, less the bolt's lateness: in the saved epochs, and in the present one too. */
+  /**
+   * The highest time from this input, less the bolt's lateness. `saved` covers the saved epochs, and `seen` also covers
+   * the present epoch.
+   */
   saved: number;
   seen: number;
   silentMs: number;
 }
 
 /**
- * One bolt's watermark. It is the lowest, over the inputs that are not idle, of the highest time that each has sent. It
- * moves only during checkpoints, and only when no root that was emitted before that time was seen can still arrive.
+ * One bolt's watermark. Each input that is not idle has a highest event time so far, and the watermark follows the
+ * lowest of those. It moves only during checkpoints. It moves to a time only when no root can still arrive that was
+ * emitted before the bolt saw that time.
  */
 export class Watermark {
   readonly bolt: string;
@@ -69,12 +84,18 @@ export class Watermark {
   private readonly settings: Bolt;
   private readonly sources: TimeSources;
   private readonly inputs: InputProgress[];
-  /** Times that the watermark will move to. Each waits for the roots with lower serials. */
+  /**
+   * Times that the watermark will move to. Each waits until no root with a serial number below its `serial` can still
+   * arrive.
+   */
   private readonly candidates = new Deque<{ readonly serial: number; readonly time: number }>();
   private highestCandidate = -Infinity;
   private released = -Infinity;
   private sent = -Infinity;
-  /** No later result of the bolt belongs to a window that starts before this. `reportedOutput` is from the present epoch. */
+  /**
+   * No later result of the bolt belongs to a window that starts before the time `output`. `reportedOutput` is the value
+   * that the tasks have reported in the present epoch, and replaces `output` when the epoch is saved.
+   */
   private output = -Infinity;
   private reportedOutput: number | undefined;
   private late = 0;
@@ -110,14 +131,18 @@ export class Watermark {
     return this.sources.traits()?.windows ?? false;
   }
 
-  /** The highest time that the bolt has seen, which is its last watermark. Only a bolt that tells its lateness gets that. */
+  /**
+   * The watermark to send just before `finish`: the highest event time that the bolt has seen. It is undefined if the
+   * bolt has seen none, or has not reported its lateness.
+   */
   get finalTime(): number | undefined {
     const traits = this.sources.traits();
     return traits && this.highestSeen > -Infinity ? this.highestSeen + traits.lateness : undefined;
   }
 
   toStored(): SavedEventTime | undefined {
-    // A resumed run cannot know that a backlog made these times unsafe, so they are stored only up to the watermark.
+    // While a spout has older records unread, the watermark must not move to the times seen. A resumed run would not
+    // know that, so the stored times are capped at the present watermark.
     const limit = this.sources.backlog() ? this.time : Infinity;
     const seen = this.inputs
       .map(({ name, saved }) => [name, Math.min(saved, limit)] as const)
@@ -146,7 +171,7 @@ export class Watermark {
     for (const input of this.inputs) if (!input.isHeldBack()) input.silentMs += elapsed;
   }
 
-  /** A task has worked through a batch from `origin`. `time` is its `Answer.eventTime`. */
+  /** Records the event time that a task has reported, as `Answer.eventTime`, for a batch from `origin`. */
   observe(origin: Origin, time: number): void {
     const input = this.inputs.find(
       ({ component, stream, task }) =>
@@ -164,7 +189,10 @@ export class Watermark {
     this.lateInEpoch += tuples;
   }
 
-  /** Whether a checkpoint would move it. `oldestRetry` is as for `advance`, and is called only if it is needed. */
+  /**
+   * Whether a checkpoint would move the watermark. `oldestRetry` returns the lowest serial number of a root that may
+   * still arrive late, and is called only if it is needed.
+   */
   isBehind(oldestRetry: () => number): boolean {
     if (!this.hasTimes) return false;
     const next = this.candidates.at(0);
@@ -224,7 +252,10 @@ export class Watermark {
     return Math.min(own, this.slowestUpstream()?.output ?? Infinity);
   }
 
-  /** With `idle_advance`, nothing has come for `idle_input`, so no tuple from before that is expected any more. */
+  /**
+   * Returns the time that the watermark may move to when all inputs are idle: the wall clock, less `idle_input` and the
+   * bolt's lateness. It is `-Infinity` without `idle_advance`, or when all inputs have ended.
+   */
   private idleTime(): number {
     const { idleAdvance, idleInputMs } = this.settings;
     if (!idleAdvance || this.inputs.every((input) => input.hasEnded())) return -Infinity;
@@ -232,13 +263,16 @@ export class Watermark {
     return Math.floor(this.sources.wallTime() - idleInputMs / 1000 - (this.sources.traits()?.lateness ?? 0));
   }
 
-  /** Among the inputs that have neither ended nor fallen idle. */
+  /** Returns the input with the lowest saved time, among those that have neither ended nor fallen idle. */
   private slowestInput(): InputProgress | undefined {
     const live = this.inputs.filter((input) => input.silentMs < this.settings.idleInputMs && !input.hasEnded());
     return lowest(live, ({ saved }) => saved);
   }
 
-  /** A bolt upstream may still give results for the windows that it has open, and those must not be late here. */
+  /**
+   * Returns the watermark of the upstream bolt whose future results can have the earliest time. That bolt may still
+   * give results for its open windows, and those must not be late here.
+   */
   private slowestUpstream(): Watermark | undefined {
     const telling = this.sources.upstream().filter((other) => other.hasTimes && other.sources.traits());
     return lowest(telling, ({ output }) => output);

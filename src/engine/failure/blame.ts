@@ -20,14 +20,23 @@ const FREE_FAILURES_AFTER_SUCCESS = 5;
  */
 export type Blame = "each" | "none" | { readonly groups: number; readonly together: boolean };
 
-/** An exception fails a whole call, which under `process_many` or with several anchors has several roots. */
+/**
+ * The blame for an exception. It fails a whole call, which can have several roots under `process_many` or when a tuple
+ * has several anchors.
+ */
 export const BLAME_FOR_EXCEPTION: Blame = { groups: FEW_GROUPS, together: true };
-/** The bolt called `fail` on these tuples, or it held each of them past its timeout. */
+/** The blame when the bolt called `fail` on tuples, or held them past its timeout: each root is at fault. */
 export const BLAME_FOR_EACH: Blame = "each";
-/** These roots share an emit with a root that failed. They are not at fault, but must not be tied to so many again. */
+/**
+ * The blame for roots that share an emit with a failed root. They are not at fault, but they are retried in smaller
+ * groups, so that fewer roots are tied next time.
+ */
 export const BLAME_FOR_TIE = { groups: FEW_GROUPS, together: false } as const;
 
-/** The task is stuck somewhere in a batch with these nodes. */
+/**
+ * Returns the blame for a batch in which the task is stuck on an unknown tuple. `nodes` are those of the batch's
+ * tuples.
+ */
 export function blameForStuckBatch(nodes: readonly number[]): Blame {
   return { groups: MANY_GROUPS, together: isOneTuple(nodes) };
 }
@@ -38,7 +47,10 @@ export interface Crash {
   readonly causeIsKnown: boolean;
   /** The nodes of all its unsettled tuples. */
   readonly unsettled: readonly number[];
-  /** The nodes of those in the batch that it was working on, and whether that batch was a suspected root sent alone. */
+  /**
+   * `working` has the nodes of the unsettled tuples in the batch that the process was working on. `wasSentAlone` says
+   * whether that batch was a suspected root that was sent alone.
+   */
   readonly working: readonly number[];
   readonly wasSentAlone: boolean;
   /** It held tuples from batches that it had answered. */
@@ -49,25 +61,32 @@ export interface Crash {
 export function blameForCrash(crash: Crash): { suspects: readonly number[]; blame: Blame } {
   const { ending, causeIsKnown, unsettled, working, wasSentAlone, wasHolding } = crash;
   if (ending.kind === "terminated" || causeIsKnown) return { suspects: unsettled, blame: "none" };
-  // Held tuples may stay in the task however small the groups get, so they must not hide a root that was sent alone.
+  // If a root was sent alone, it is the only suspect. Tuples held from earlier batches may stay in the task however
+  // small the groups get, so with them as suspects the search would never end.
   const suspects = wasSentAlone && isOneTuple(working) ? working : unsettled;
   // A bolt that holds tuples needs about a tick for each group, so it gets fewer groups.
   return { suspects, blame: { groups: wasHolding ? FEW_GROUPS : MANY_GROUPS, together: isOneTuple(suspects) } };
 }
 
-/** While part of the state is missing, a bolt may raise on a good tuple. */
+/**
+ * Returns the blame to use while the epoch has lost part of its state. A bolt may then raise on a good tuple or fail
+ * it, so those failures blame no root.
+ */
 export function blameWithoutState(blame: Blame, { reason }: Failure): Blame {
   return reason === "exception" || reason === "fail" ? "none" : blame;
 }
 
-/** Whether a root is at fault. It failed as one of `roots`, and had been sent with this `groupLimit`. */
+/**
+ * Whether a failed root is at fault. `roots` is the number of roots that failed together, and `groupLimit` is the most
+ * roots that it could be sent with, or 0 for no limit.
+ */
 export function isAtFault(blame: Blame, roots: number, groupLimit: number): boolean {
   return blame === "each" || (blame !== "none" && blame.together && (roots === 1 || groupLimit === 1));
 }
 
 /**
- * The same for a root inside the protected part, which loses its place in the order if it is at fault. A process may be
- * killed from outside, so a crash counts there only if it happens again when the root is sent alone.
+ * Like `isAtFault`, for a root in the protected part, where a root at fault loses its place in the order. Another
+ * program may have killed the process, so a crash counts only if it happens again when the root is sent alone.
  */
 export function isAtFaultInside(blame: Blame, roots: number, groupLimit: number, { reason }: Failure): boolean {
   return isAtFault(blame, roots, groupLimit) && (reason !== "crash" || groupLimit === 1);
@@ -92,7 +111,7 @@ export function afterOwnFailure(history: History, bolt: string, attempts: number
 /** What changes for roots that were fully processed and then rolled back. They have shown that they can pass. */
 export const AFTER_ROLLED_BACK_SUCCESS = { failures: 0, freeFailures: FREE_FAILURES_AFTER_SUCCESS, groupLimit: 0 };
 
-/** Whether these tuples all belong to the same roots. */
+/** Whether there is at least one node and all are equal, which means that their tuples belong to the same roots. */
 export function isOneTuple(nodes: readonly number[]): boolean {
   return nodes.length > 0 && nodes.every((node) => node === nodes[0]);
 }

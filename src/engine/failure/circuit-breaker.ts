@@ -1,4 +1,7 @@
-// All rules about outages. docs/faults.md states them for users.
+// Decides, for one bolt, whether it is in an outage, whether its failed roots must wait before a retry, and whether it
+// is so broken that the run must fail. tasks/in-flight-tuples.ts reports the bolt's acks, commit/root-failures.ts
+// reports its failures, and run/spout-demand.ts says whether new roots can still come. docs/faults.md states the rules
+// for users.
 import { backoff } from "../../base/backoff.ts";
 import { Deque } from "../../base/deque.ts";
 import { counted, duration } from "../../base/number-text.ts";
@@ -16,7 +19,10 @@ import type { Services } from "./services.ts";
  */
 export type Supply = "live" | "awaited" | "capped" | "ended" | "stopped";
 
-/** How long roots wait for an ack after the last new root has failed: while the breaker is just open, and in an outage. */
+/**
+ * How long failed roots wait for the bolt to ack something, counted from the last time that it failed a new root.
+ * `outage` applies during an outage, and `open` while the breaker is open without one.
+ */
 const WAIT_MS: Record<Supply, { readonly open: number; readonly outage: number }> = {
   live: { open: 60_000, outage: Infinity },
   awaited: { open: 10_000, outage: 180_000 },
@@ -25,12 +31,18 @@ const WAIT_MS: Record<Supply, { readonly open: number; readonly outage: number }
   stopped: { open: 0, outage: 0 },
 };
 
-/** This many failed roots in a row are an outage. Fewer are, if `max_pending` allows no more. */
+/**
+ * This many failed roots in a row are an outage. The lower figure applies when `max_pending` lets the spouts give no
+ * more roots.
+ */
 const OUTAGE_ROOTS = 20;
 const OUTAGE_ROOTS_WHEN_CAPPED = 3;
 /** The acks of a batch may come after its fails, so an outage is declared only after this long. */
 const OUTAGE_DELAY_MS = 50;
-/** The waits between probes double from the first figure to the second. */
+/**
+ * A probe is a waiting root that is retried to test the bolt. The wait between probes starts at the first figure, and
+ * doubles until it reaches the second.
+ */
 const PROBE_BACKOFF_MS = { open: [500, 16_000], outage: [100, 1000] } as const;
 /** During an outage, each spout task is asked for only this many tuples, this often. */
 export const OUTAGE_SUPPLY = { tuples: 50, everyMs: 250 } as const;
@@ -38,9 +50,9 @@ export const OUTAGE_SUPPLY = { tuples: 50, everyMs: 250 } as const;
 const BROKEN = { roots: 1000, ms: 10_000 } as const;
 
 /**
- * Tells an outage of a bolt from bad data. The breaker opens when the bolt fails a root for the first time, and closes when
- * any of its tasks acks. While it is open, a failure says little about the root, so no root uses its last attempt. Such
- * roots wait here, and take turns as probes whose failures are free.
+ * Tells an outage of a bolt from bad data. The breaker opens when the bolt fails a root for the first time, and closes
+ * when any of its tasks acks. While it is open, a failure says little about the root, so roots on their last attempt
+ * wait here. They are retried one at a time to test the bolt, and those tries cost no attempt.
  */
 export class CircuitBreaker {
   readonly bolt: string;
@@ -81,7 +93,10 @@ export class CircuitBreaker {
     this.failedInARow = 0;
   }
 
-  /** The tuples that just failed were sent before one that the bolt has acked, so the bolt worked after them. */
+  /**
+   * Closes the breaker. Call it when the tuples that just failed were sent before a tuple that the bolt has acked,
+   * which shows that the bolt worked after them.
+   */
   recordFailureBeforeAck(): void {
     this.failedInARow = 0;
   }
@@ -92,7 +107,8 @@ export class CircuitBreaker {
     if (this.acks === 0) {
       if (this.failedBeforeFirstAck === 0) this.openedAt = now;
       this.failedBeforeFirstAck += count;
-      // A job on files can simply be run again. A bolt that gets only untracked tuples need not ever ack.
+      // Before the bolt's first ack, the breaker stays closed in two cases: the input is finite files, so the job can
+      // simply be run again; or the tuples are untracked, so the bolt need never ack.
       if (this.inputIsFinite || !isTracked) return;
     }
     if (this.failedInARow === 0) {

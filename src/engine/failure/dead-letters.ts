@@ -32,7 +32,9 @@ export interface LetterChanges {
   confirm(firstId: number | undefined): void;
 }
 
-/** Roots that will not be retried, until they are stored as dead letters. Their spouts hear of them only after that. */
+/**
+ * Keeps roots that will not be retried until they are stored as dead letters. Their spouts are told only after that.
+ */
 export class DeadLetterQueue {
   /** How many letters of this run are in the store. */
   stored = 0;
@@ -50,7 +52,10 @@ export class DeadLetterQueue {
     return this.waiting.length === 0 && this.replay.outcomes.isEmpty;
   }
 
-  /** `needsState`: the roots were on their way to state, so a replay can count them only into that state. */
+  /**
+   * Queues roots to be stored as dead letters. `needsState` says that they were on their way to a bolt with state, so
+   * that a replay can count them only into that state.
+   */
   add(roots: Roots, failure: Failure, needsState: boolean): void {
     const { source, serial } = roots.init;
     // A resumed run must not read these roots again, or it would store them twice.
@@ -92,7 +97,10 @@ export class DeadLetterQueue {
     roots.end();
   }
 
-  /** A window bolt's adapter ends its error with a line that names the window. The error itself is logged only once. */
+  /**
+   * Logs which window lacks a dead letter's tuple, if the error names one. A window bolt's adapter puts that name in
+   * the error's last line. It needs a log line of its own, because repeats of the error are not logged.
+   */
   private logAffectedWindow({ component, error }: Failure): void {
     const window = WINDOW_LINE.exec(error)?.[1];
     if (window === undefined || this.windowsLogged++ >= MOST_WINDOWS_LOGGED) return;

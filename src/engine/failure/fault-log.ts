@@ -57,7 +57,10 @@ export class FaultLog {
   }
 }
 
-/** Two errors are of one kind when they were raised in the same place, even if their messages quote different values. */
+/**
+ * Returns a key that is equal for errors of one kind: the code locations in the error's text, or else the text without
+ * its digits. Errors raised in the same place then match, even if their messages quote different values.
+ */
 function signature(details: string): string {
   const text = details.slice(0, 8192);
   const places = text.match(/\.[a-z]{2,3}(?:", line |:|\(| line )\d+/g);

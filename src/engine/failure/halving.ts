@@ -6,8 +6,8 @@ export const FEW_GROUPS = 4;
 export const MANY_GROUPS = 256;
 
 /**
- * How many roots to send in one epoch after a rollback. The number doubles after an epoch that was saved. After a rollback
- * it shrinks so far that, at the rate of failures just seen, about half of the epochs have none.
+ * How many roots to send in one epoch after a rollback. The number doubles after each saved epoch. After a rollback it
+ * shrinks, so that about half of the epochs would have no failure at the failure rate just seen.
  */
 export class EpochSize {
   roots = Infinity;

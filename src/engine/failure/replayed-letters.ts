@@ -7,11 +7,11 @@ import { Outcomes } from "../tracking/outcomes.ts";
  * so a killed host can neither repeat nor lose it.
  */
 export class ReplayedLetters {
-  /** Their ids are those of the letters. */
+  /** Collects the outcomes of the replayed letters, by letter id. */
   readonly outcomes = new Outcomes();
   /** How many have left the store. */
   removed = 0;
-  /** How many of those have become dead letters again. */
+  /** How many of the letters that have left the store have become dead letters again. */
   failedAgain = 0;
   /** How many tuples of the letters were rejected because their window had closed. */
   late = 0;

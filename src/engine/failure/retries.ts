@@ -49,7 +49,8 @@ export class Retries {
 
   /** Moves roots on as their waits end. `trySend` sends roots that are due, and returns false if there is no room yet. */
   step(supplyOf: (bolt: string) => Supply, trySend: (roots: Roots) => boolean): void {
-    // An ack since the last step must not release roots that fail after it, so the breakers see their acks first.
+    // The breakers are stepped first. Otherwise an ack from before this step would release roots that only begin to
+    // wait in this step.
     this.stepBreakers(supplyOf);
     for (const [delay, list] of this.delayed) {
       while (list.length > 0 && this.services.scheduler.reachedOrWake((list.at(0) as Delayed).dueAt)) {

@@ -1,4 +1,7 @@
-// All rules about the size of batches and queues. docs/faults.md states the figures for users.
+// Decides how many tuples go into a bolt task's batches and queue, how many batches may be in flight, how long a batch
+// may wait to fill, and how many tuples a spout is asked for. tasks/bolt-worker.ts supplies the measured time of each
+// batch and the status of the senders, and tasks/spout-worker.ts supplies the room in the readers' queues.
+// docs/faults.md states the figures for users.
 import { MIB } from "../../base/sizes.ts";
 import { BATCH_BYTES } from "../../model/limits.ts";
 import type { Bolt } from "../../model/topology.ts";
@@ -6,7 +9,10 @@ import type { Bolt } from "../../model/topology.ts";
 /** A batch holds about this much of its task's work, and at most this many tuples. */
 const BATCH_MS = 20;
 export const BATCH_TUPLES = 16_384;
-/** A sink spends most of its time on the round trip to its file or server, so smaller batches would only slow it. */
+/**
+ * The smallest batch size for a sink, unless the user sets a size. A sink spends most of its time on the round trip to
+ * its file or server, so smaller batches would only slow it.
+ */
 const SINK_BATCH_TUPLES = 1024;
 const BATCHES_IN_FLIGHT = 4;
 /** How many batches may be in flight when a change of sender keeps cutting them short. */
@@ -27,7 +33,7 @@ const DECAY = 0.75;
 export interface Senders {
   /** No more tuples will arrive for now, because the input has ended or a checkpoint holds it back. */
   haveNoMore(): boolean;
-  /** Each of them has a whole batch queued behind those that it is working on. */
+  /** Whether each sender has a whole batch queued behind the batches that it is working on. */
   areBackedUp(): boolean;
 }
 
@@ -65,8 +71,9 @@ export class BatchSizer {
   }
 
   /**
-   * How long a batch that is not full may wait for more tuples. Without `batch.wait`, it waits only in one case: a sender's
-   * batch that is divided among many tasks becomes many small ones, and those may gather while the senders have a backlog.
+   * Returns how long a batch that is not full may wait for more tuples. Without `batch.wait`, it waits only if the bolt
+   * has several tasks and no `process_many`, and all its senders have a backlog. Each task then gets only a small part
+   * of each sender's batch, and waiting lets those parts add up.
    */
   fillMs(senders: Senders, tasks: number, hasProcessMany: boolean): number {
     if (this.waitMs > 0) return senders.haveNoMore() ? 0 : this.waitMs;
@@ -74,8 +81,9 @@ export class BatchSizer {
   }
 
   /**
-   * Records a finished batch. `readersMs` is the time that the task's readers need for what it emitted: the task cannot
-   * empty its queue faster than that. During a checkpoint no new input comes, so only its own time sizes its batches.
+   * Records a finished batch, and updates the batch and queue sizes. `ownMs` is the time that the task took.
+   * `readersMs` is the time that its readers need for what it emitted. The larger one counts, because the task cannot
+   * go faster than its readers. During a checkpoint no new input comes, so the batch size depends on `ownMs` alone.
    */
   record(tuples: number, ownMs: number, readersMs: number, inCheckpoint: boolean): void {
     this.recentOwnMs = this.recentOwnMs * DECAY + ownMs;

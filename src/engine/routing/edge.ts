@@ -10,7 +10,10 @@ import type { Reader } from "./reader.ts";
 export class Edge {
   readonly reader: Reader;
   readonly grouping: Grouping;
-  /** Such an edge gives no backpressure. Its reader may be waiting for its sender, so that could stop both for good. */
+  /**
+   * Whether the edge leads back to an earlier bolt of a cycle. If so it gives no backpressure, because the reader and
+   * the sender could then wait for each other for ever.
+   */
   readonly closesCycle: boolean;
   private readonly origin: Origin;
   private partitionedInboxes: readonly Inbox[] | undefined;
@@ -44,15 +47,18 @@ export class Edge {
     return isShared ? this.reader.msPerTuple : this.reader.inboxes[0].sizer.msPerTuple;
   }
 
-  /** With a `task`, that task gets all the tuples. If a change of scale has removed it, the first task gets them. */
+  /**
+   * Divides tuples among the reader's tasks by the grouping, and passes them to `to`. If `task` is given, that task
+   * gets them all, or the first task does if a change of scale has removed it.
+   */
   partition(rows: Rows, nodes: Int32Array, task: number | undefined, to: Destination): void {
     if (task === undefined) this.currentPartitioners().real(rows, nodes, to);
     else to.accept(this.reader.inboxOf(task) ?? this.reader.inboxes[0], rows, nodes);
   }
 
   /**
-   * The tasks that a tuple will go to, for a sender that asks while the tuple still has to wait. A second partitioner
-   * answers, so that the real one sees each tuple once. A shuffle may later choose another task.
+   * Returns the tasks that a tuple will go to, without sending it. It uses a second partitioner, so that the real one
+   * sees each tuple only once. With a shuffle grouping, the tuple may later go to another task.
    */
   preview(row: Rows): number[] {
     const tasks: number[] = [];

@@ -16,7 +16,7 @@ export interface Batch {
   readonly origin: Origin;
   readonly parts: Rows[];
   readonly nodes: Int32Array;
-  /** It ended because the next tuple in its order has another sender or stream. */
+  /** Whether the batch ended because the next tuple in its lane of the queue has another sender or stream. */
   readonly isCutShort: boolean;
 }
 
@@ -28,7 +28,7 @@ export class Inbox {
   readonly task: number;
   readonly sizer: BatchSizer;
   count = 0;
-  /** The weight of the queued tuples. */
+  /** The memory that the queued tuples take, as `weightOf` counts it. */
   bytes = 0;
   /** False while the task restarts. The shuffle grouping then prefers the other tasks. */
   hasProcess = true;
@@ -53,7 +53,7 @@ export class Inbox {
     this.hasProcess = hasProcess;
   }
 
-  /** Tuples with the same `lane` keep their order, whichever task sent them. */
+  /** Adds tuples to the queue. Tuples with the same `lane` keep their order, whichever task sent them. */
   put(origin: Origin, rows: Rows, nodes: Int32Array, lane: unknown = origin.task): void {
     // A batch whose size the user has set is filled from all tasks of one component.
     const key = this.sizer.isFixed ? origin.component : lane;
@@ -133,7 +133,10 @@ function newLane(): Deque<Queued> {
   return new Deque();
 }
 
-/** Shortens a range of rows until it fits the budget of bytes or is a single row. */
+/**
+ * Returns the end of a range of rows from `start` that fits in `budget` bytes. It halves the range until it fits or is
+ * a single row.
+ */
 function endWithin({ offsets, width }: Rows, start: number, end: number, budget: number): number {
   let fitting = end;
   while (fitting - start > 1 && offsets[fitting * width] - offsets[start * width] > budget) {
@@ -148,7 +151,10 @@ function firstRefused(nodes: Int32Array, start: number, end: number, admits: (no
   return index;
 }
 
-/** The result is always a copy, because `SentBatches` writes to it and other inboxes may share the parts. */
+/**
+ * Joins the parts into one array. The result is always a copy, because `SentBatches` writes to it and other inboxes may
+ * share the parts.
+ */
 function concatenated(parts: readonly Int32Array[], length: number): Int32Array {
   const whole = new Int32Array(length);
   let offset = 0;

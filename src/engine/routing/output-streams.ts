@@ -26,7 +26,10 @@ export class OutputStreams {
     return slowest;
   }
 
-  /** The route of an emit, with the reason if it cannot be sent. An undeclared stream gets a route with no edges. */
+  /**
+   * Returns the route of an emit, and in `refusal` the reason if it cannot be sent. An undeclared stream gets a route
+   * with no edges.
+   */
   routeFor(emit: Pick<Emit, "stream" | "directTask" | "refusal">): { route: Route; refusal: string | undefined } {
     const { directTask } = emit;
     const stream = this.byName.get(emit.stream) ?? this.create(emit.stream, []);

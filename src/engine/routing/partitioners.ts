@@ -22,7 +22,10 @@ export function takesAnyTask(grouping: Grouping): boolean {
   return grouping.type === "shuffle" || grouping.type === "local-or-shuffle" || grouping.type === "none";
 }
 
-/** A `direct` grouping needs no partitioner, because each of its emits names the task. */
+/**
+ * Returns the partitioner that carries out a grouping. With a `direct` grouping the result is never used, because each
+ * emit names its task.
+ */
 export function createPartitioner(grouping: Grouping, origin: Origin, inboxes: readonly Inbox[]): Partitioner {
   if (grouping.type === "custom") return custom(grouping.create, origin, inboxes);
   if (inboxes.length === 1 || grouping.type === "global")
@@ -41,7 +44,10 @@ export function createPartitioner(grouping: Grouping, origin: Origin, inboxes: r
   }
 }
 
-/** Takes the tasks that have room in turn. If none has room, it takes the one with the least queued work. */
+/**
+ * Returns a partitioner that sends tuples to each task with room in turn. If none has room, it chooses the task with
+ * the least queued work.
+ */
 function shuffle(inboxes: readonly Inbox[]): Partitioner {
   let turn = 0;
   const nextWithRoom = () => {

@@ -4,7 +4,10 @@ import type { Inbox } from "./inbox.ts";
 /** A bolt as its senders see it: the queues of its tasks. */
 export class Reader {
   readonly bolt: Bolt;
-  /** A new array after each change of scale, which is how partitioners notice the change. */
+  /**
+   * The queues of the bolt's tasks. Each change of scale replaces the array, which is how an edge knows to make new
+   * partitioners.
+   */
   inboxes: readonly Inbox[] = [];
   private byTask = new Map<number, Inbox>();
 

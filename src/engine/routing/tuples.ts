@@ -1,7 +1,9 @@
 import type { Origin } from "../../model/task.ts";
 import { byteSize, type Rows } from "../../values/rows.ts";
 
-/** What the host spends on keeping a run of tuples, and on each tuple in it, beside their bytes. */
+/**
+ * The memory that the host uses for each `Rows` object, and for each tuple in it, in addition to the tuples' own bytes.
+ */
 const RUN_OVERHEAD_BYTES = 400;
 const TUPLE_OVERHEAD_BYTES = 16;
 

@@ -43,7 +43,7 @@ export class Controls {
     return heldTuples(this.tasks, this.run);
   }
 
-  /** Returns a function that removes the tap. */
+  /** Starts showing all emitted tuples to `tap`. Returns a function that stops that. */
   tap(tap: Tap): () => void {
     return this.run.dispatcher.addTap(tap);
   }

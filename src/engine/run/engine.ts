@@ -20,7 +20,7 @@ import { resumeRoots } from "./resumed-roots.ts";
 import { SpoutDemand } from "./spout-demand.ts";
 import { TaskGraph } from "./task-graph.ts";
 
-/** How often the tasks' deadlines are checked, unless one of them is short. */
+/** How often the tasks' deadlines are checked. They are checked more often if a `liveness` or `timeout` is short. */
 const WATCH_MS = 250;
 /** How long the other tasks get to close once the run has failed. */
 const CLOSE_AFTER_FAILURE_MS = 1000;
@@ -124,7 +124,10 @@ export class Engine {
     this.end();
   }
 
-  /** Returns false if the run is too near its end to take the letters, or is replaying others. */
+  /**
+   * Starts to replay dead letters. Returns false, and does nothing, if the run is too near its end or is replaying
+   * other letters.
+   */
   replay(replay: Replay): boolean {
     if (this.letterReplay || this.areSpoutsStopped || this.phase === "closing" || this.phase === "ended") return false;
     this.letterReplay = new LetterReplay(replay, this.tasks, this.run);
@@ -151,11 +154,12 @@ export class Engine {
 
   private watch(now: number): void {
     const { scheduler } = this.run;
-    // If the host itself stood still, the tasks' answers are unread and not late. So one check is skipped.
+    // If this check is late, the host itself was paused, and the tasks' answers may be waiting unread. One check is
+    // then skipped, so that those tasks do not time out.
     this.wasWatchSkipped = !this.wasWatchSkipped && now - this.watchAt > this.watchEveryMs;
     if (!this.wasWatchSkipped && !this.options.debugging) for (const worker of this.tasks.all) worker.watch(now);
     this.watchAt = nextMultiple(now, this.watchEveryMs);
-    // That time may have come already, and then no timer is set.
+    // `watchAt` may have passed already. `reachedOrWake` then sets no timer, so a step must be requested.
     if (scheduler.reachedOrWake(this.watchAt)) scheduler.requestStep();
   }
 
@@ -182,7 +186,10 @@ export class Engine {
     else if (demand.isWaitingForBolts) settling.flushHolders("all");
   }
 
-  /** A retry waits for room only in the bolts outside. The gate may be waiting for this very root. */
+  /**
+   * Sends roots again if it can, and returns whether it did. A retry does not wait for room behind the gate, because
+   * the gate may be waiting for these very roots.
+   */
   private tryRetry(roots: Roots): boolean {
     const { parts, settling, dispatcher } = this.run;
     const { route } = roots.init;
@@ -218,7 +225,10 @@ export class Engine {
     this.run.scheduler.requestStep();
   }
 
-  /** The input has ended. Each time that all has settled, this takes the next step towards the end. */
+  /**
+   * Takes the next step towards the end of the run, if everything has settled: stop the spouts, run the next `finish`,
+   * or close. It is called repeatedly once the input has ended.
+   */
   private windDown(): void {
     const { parts, settling, checkpoints, writer, scheduler } = this.run;
     const isOutside = ({ bolt }: BoltWorker) => parts.part.isOutside(bolt.name);
@@ -248,7 +258,10 @@ export class Engine {
     return this.status === "completed" && !this.options.withoutSpouts;
   }
 
-  /** A run that will be resumed leaves `finish` to the next run, unless a bolt holds tuples for it. */
+  /**
+   * Whether this run should call the bolts' `finish` hooks. A run that will be resumed leaves them to the next run,
+   * unless a bolt holds tuples until its `finish`.
+   */
   private runsFinish(): boolean {
     const { parts, settling, faults } = this.run;
     if (this.isCompleting || this.finishesDespiteStop || !parts.store.wouldResume(this.tasks.progress())) return true;

@@ -22,7 +22,7 @@ export class LetterReplay {
   private readonly replay: Replay;
   private readonly tasks: TaskGraph;
   private readonly run: RunContext;
-  /** One source for each number of attempts. */
+  /** The root sources for the letters, by the number of attempts that their roots get. */
   private readonly sources = new Map<number, RootSource>();
   private readonly progress: ReplayedLetters;
   private sent = 0;
@@ -39,7 +39,7 @@ export class LetterReplay {
     this.next = { done: true, value: undefined };
   }
 
-  /** Returns false once the replay is over. */
+  /** Sends as many letters as there is room for. Returns true while the replay goes on, and false once it is over. */
   step(): boolean {
     this.next ??= this.replay.letters.next();
     while (!this.next.done && this.trySend(this.next.value)) this.next = this.replay.letters.next();

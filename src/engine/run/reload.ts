@@ -10,7 +10,10 @@ import type { Worker } from "../tasks/worker.ts";
 /** How long a spout's old process is kept, so that it can hear the outcomes of its own tuples. */
 const OUTCOME_WAIT_MS = 5000;
 
-/** The old processes go on working while the new ones load. If they have state, it must stand still to be handed over. */
+/**
+ * Replaces the processes of a bolt's tasks with new ones. Without state, the old processes go on working while the new
+ * ones load. With state, the loading and the swap happen just after a checkpoint, while the state cannot change.
+ */
 export function* reloadBolt(workers: readonly BoltWorker[], run: RunContext): Steps {
   const isStateful = () => workers.some(({ state }) => state.isUsed);
   if (!isStateful()) {

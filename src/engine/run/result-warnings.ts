@@ -57,7 +57,11 @@ export function reportResultWarnings(
   }
 }
 
-/** For a bolt outside, in a run with state. A root that raised in this bolt, or that failed on its way here, had no effect. */
+/**
+ * Whether a bolt outside the protected part may have processed a root twice, in a run with state. A retry does not
+ * count if this bolt raised on the root or failed it, or if the root failed upstream, because the first try then had no
+ * effect here.
+ */
 function mayHaveHadRootTwice({ parts, failures }: RunContext, { bolt: { name }, breaker }: BoltWorker): boolean {
   const { graph, part } = parts;
   if (!part.hasState || !part.isOutside(name) || breaker.acks === 0) return false;

@@ -20,7 +20,10 @@ export interface TaskSnapshot {
   readonly blocked: boolean;
   /** The time that it has spent on requests. As a share of all time, this is what Storm calls capacity. */
   readonly busyMs: number;
-  /** A bolt's time from sending a tuple to its ack or fail; a spout's from emitting a root to its outcome. */
+  /**
+   * For a bolt, the times from sending a tuple to its ack or fail. For a spout, the times from emitting a root to its
+   * outcome.
+   */
   readonly latency: Pick<Histogram, "buckets" | "sumMs">;
   readonly profile: Answer["profile"];
   readonly streams: readonly { readonly stream: string; readonly sent: number }[];
@@ -40,7 +43,7 @@ export interface ComponentSnapshot extends ComponentSummary {
 export interface HeldTuple {
   readonly label: string;
   readonly heldMs: number;
-  /** Undefined if it is untracked, or its root has failed. */
+  /** The root of the held tuple. It is undefined if the tuple is untracked, or if its root has failed. */
   readonly root: { readonly origin: Origin; readonly values: string } | undefined;
 }
 

@@ -6,9 +6,12 @@ import type { Controls } from "./controls.ts";
 import { StartOrder } from "./start-order.ts";
 import type { TaskGraph } from "./task-graph.ts";
 
-/** An edge that closes a cycle gives no backpressure, so the run fails when the queue behind it weighs this much. */
+/**
+ * The run fails when a queue that is fed by the closing edge of a cycle holds more than this many bytes. Such an edge
+ * gives no backpressure, so nothing else limits the queue.
+ */
 const CYCLE_BYTES = 512 * MIB;
-/** How long after the spouts seem idle that is checked a second time. */
+/** When the spouts seem idle, the host checks again after this long. */
 const CONFIRM_IDLE_MS = 10;
 
 /** Decides how much each spout is asked for, and tells what the spouts can still supply. */
@@ -53,7 +56,8 @@ export class SpoutDemand {
     const seemsIdle =
       scheduler.reachedOrWake(idleUntil) &&
       spouts.every((spout) => spout.hadNothingAt(idleUntil) && spout.sourceWasQuietFor(untilIdleMs));
-    // If the host itself stood still, a spout's emits may be waiting in its pipe. The second check comes after they are read.
+    // If the host itself was paused, a spout's emits may be waiting unread in its pipe. The second check comes after
+    // the host has read them.
     this.confirmIdleAt = seemsIdle ? Math.min(this.confirmIdleAt, clock.now() + CONFIRM_IDLE_MS) : Infinity;
     return scheduler.reachedOrWake(this.confirmIdleAt);
   }

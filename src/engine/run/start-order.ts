@@ -9,7 +9,7 @@ export class StartOrder {
   private readonly run: RunContext;
   /** The tasks that some spout is waiting for. */
   private readonly awaited: Set<SpoutWorker>;
-  /** Those of them that have caught up. They give no more until the roots that they have given are processed. */
+  /** The awaited tasks that have caught up. They give no more roots until those that they have given are processed. */
   private readonly caughtUp = new Set<SpoutWorker>();
 
   constructor(tasks: TaskGraph, run: RunContext) {
@@ -41,7 +41,10 @@ export class StartOrder {
     }
   }
 
-  /** The host knows that untracked tuples are processed only when the bolts that they can reach are empty. */
+  /**
+   * Whether untracked tuples that come from this spout may still be unprocessed. The host knows that they are processed
+   * only when all bolts that they can reach are empty.
+   */
   private hasUntrackedWork({ spout: { name } }: SpoutWorker): boolean {
     const { part, graph, gate } = this.run.parts;
     const reached = this.tasks.bolts.filter(({ bolt }) => graph.feeds(name, bolt.name));

@@ -94,7 +94,10 @@ export class TaskGraph implements Participants {
     return this.streams.get(origin) as OutputStream;
   }
 
-  /** What was true of the run that this one resumes stays true. */
+  /**
+   * Returns the facts about the run that a checkpoint stores. They include the facts from the run that this one
+   * resumes.
+   */
   progress(): Progress {
     const { store, part, counts, topology } = this.run.parts;
     const earlier = store.resumed?.progress;
@@ -144,7 +147,10 @@ export class TaskGraph implements Participants {
       );
   }
 
-  /** The topology must have the components and the stream that the roots name. They may have fewer tasks by now. */
+  /**
+   * Returns the route and the source that stored roots have in this run. The topology must have the components and the
+   * stream that the roots name. If a component has fewer tasks than before, another of its tasks is chosen.
+   */
   routeFor({ source: sender, stream, direct, target, order }: StoredRoots): StoredRoute {
     const senders = this.all.filter(({ component }) => component.name === sender);
     const { streams, source } = senders[(order?.task ?? 0) % senders.length];

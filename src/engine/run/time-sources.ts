@@ -20,7 +20,8 @@ export function timeSourcesOf(bolt: Bolt, tasks: TaskGraph, run: RunContext): Ti
 
   function unreadInput(): Obstacle | undefined {
     const { windows = false, lateStream = false } = traits() ?? {};
-    // An incremental run closes the windows that it can before its state is kept. Otherwise each run would give all of them again.
+    // An incremental run closes the windows that it can before its state is kept. Otherwise every later run would emit
+    // the results of all windows again.
     const mustClose = topology.incremental && spouts.every(hasEnded);
     if (unsorted && windows && !lateStream && !mustClose)
       return { component: unsorted.spout.name, reason: "reads finite files, so all windows close at their end" };

@@ -3,7 +3,10 @@ import type { RunContext } from "./run-context.ts";
 
 /** What `BatchBuilder` asks about its task. */
 export interface BatchReceiver {
-  /** Whether the task has let go of the tuples that it was sent. If it holds some, this asks it to flush. */
+  /**
+   * Whether the task is done with the tuples that it was sent, or has had enough time to settle them. If it holds some,
+   * this call also asks it to flush.
+   */
   letGo(): boolean;
   /** How long a batch may wait to fill, as things stand. */
   fillMs(): number;
@@ -25,7 +28,10 @@ export class BatchBuilder {
     this.bolt = bolt;
   }
 
-  /** The inbox must not be empty. The result is undefined if the batch has to wait. */
+  /**
+   * Removes the next batch from the inbox and returns it, or returns undefined if the batch has to wait. The inbox must
+   * not be empty.
+   */
   next(receiver: BatchReceiver): Batch | undefined {
     const { inbox } = this;
     const { isolation } = this.run.parts;

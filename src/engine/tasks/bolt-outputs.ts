@@ -64,7 +64,10 @@ export class BoltOutputs {
     return tasks;
   }
 
-  /** Inside, the emits for a tuple that timed out are dropped, as the gate does outside. Its root is sent again. */
+  /**
+   * Whether the bolt is in the `inside` zone. There, emits for a tuple that timed out are dropped, because the tuple's
+   * root is sent again. For a bolt outside, the gate drops them.
+   */
   private get isInside(): boolean {
     return this.parts.run.parts.part.zoneOf(this.parts.component.name) === "inside";
   }
@@ -92,7 +95,8 @@ export class BoltOutputs {
     }
     if (nodes.length === 0) return hasTimedOut ? ORPHANED : NEW_ROOT;
     if (hasTimedOut && (this.isInside || run.parts.part.feeds(component.name, "inside"))) {
-      // The emit includes a tuple that will come again, so the tuples that share it must come again too.
+      // One of the emit's anchors has timed out and will be sent again. The emit is dropped, so the roots of its other
+      // anchors must be sent again too.
       run.failures.fail(nodes, { reason: "timeout", component: component.name, task: taskId, error: "" }, "none");
       return ORPHANED;
     }
@@ -130,7 +134,10 @@ export class BoltOutputs {
   }
 }
 
-/** Tuples are of three kinds here: new roots, orphans and all others. Returns where the kind at `start` ends. */
+/**
+ * Returns the index after the consecutive nodes, from `start`, that are of one kind. The three kinds are `NEW_ROOT`,
+ * `ORPHANED` and all other nodes.
+ */
 function endOfKind(nodes: Int32Array, start: number): number {
   const kind = (node: number) => (node === NEW_ROOT || node === ORPHANED ? node : UNTRACKED);
   let end = start + 1;

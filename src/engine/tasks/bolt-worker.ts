@@ -54,11 +54,16 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
   private wasFlushed = false;
   private hasEmittedSinceAnswer = false;
   private hasAckedInEpoch = false;
-  /** The next changes that it reports are those of `prepare`, which no rollback may undo. */
+  /**
+   * Whether the next state changes that the task reports are those from its `prepare` hook. No rollback may undo them.
+   */
   private isPreparing = false;
   /** Its adapter cannot give its `state` to the host. */
   private keepsStateInMemory = false;
-  /** It has started roots that came neither from its state nor from held tuples, as a bolt does that adds up in variables. */
+  /**
+   * Whether the task has started roots that came neither from its `state` nor from held tuples. That suggests that it
+   * keeps totals in ordinary variables.
+   */
   private reportsFromMemory = false;
   private hasLetTupleTimeOut = false;
   private crashes = 0;
@@ -95,7 +100,9 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     return this.shared.hasUsedState() || this.keepsStateInMemory;
   }
 
-  /** It seems to add its input up in ordinary variables, which no rollback or restart can put right. */
+  /**
+   * Whether the bolt seems to keep totals of its input in ordinary variables, which no rollback or restart can correct.
+   */
   get keepsTotalsOutsideState(): boolean {
     const hasTotals = this.traits?.hasFinish === true || this.keepsStateInMemory || this.reportsFromMemory;
     return hasTotals && !this.shared.hasUsedState();
@@ -201,7 +208,10 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     return this.inbox.sizer.fillMs(this.senders, this.parts.counts.tasks, this.traits?.hasProcessMany ?? false);
   }
 
-  /** Its process is about to be closed, so the tuples that it still holds are sent again. */
+  /**
+   * Has the tuples that the task still holds sent again, if it is expected to ack them. Call it before its process is
+   * closed.
+   */
   releaseHeld(): void {
     if (this.isExpectedToAck) this.inFlight.crash({ kind: "terminated", description: "was removed", details: "" });
   }
@@ -266,7 +276,8 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     this.inbox.setHasProcess(true);
     this.schedule.start(now);
     if (this.canRewindOutput) this.run.protection.addFileSink(this.bolt.name);
-    // The answer also tells of the timers that it was restored with, although it may not have used state in this run.
+    // A protected task is asked for its changes as soon as it is ready, even if it has not used state in this run. Its
+    // answer also reports the timers that were restored with its state.
     this.isPreparing = this.isInside && this.traits?.durable === true;
     if (this.shared.watermark.isReset) this.resetWatermark();
     if (this.isPreparing) this.askForChanges();
@@ -277,7 +288,8 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     if (entries) this.state.report(entries);
     else if (this.state.isUsed || this.bolt.capabilities.isSink) return;
     else if (parts.gate.isClosed && parts.part.isOutside(this.bolt.name)) {
-      // The protected part cannot grow in the middle of a checkpoint, so the notice and all that follows it wait.
+      // The protected part cannot grow during a checkpoint. The task's notice that it uses state, and all its later
+      // events, are therefore postponed.
       this.postponeEvents().state();
     } else {
       this.state.markUsed();
@@ -386,7 +398,10 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     return this.run.parts.part.zoneOf(this.bolt.name) === "inside";
   }
 
-  /** It is the first bolt that gets both the tuples of a spout with `after` and those of a spout that it names. */
+  /**
+   * Whether this bolt is the first to get tuples both from a spout with `after` and from a spout that the `after`
+   * names. Such a bolt probably keeps a lookup table in memory.
+   */
   private get joinsLookupTable(): boolean {
     const { topology, graph } = this.run.parts;
     const pairs = topology.spouts.flatMap(({ name, after }) => after.map((awaited) => [name, awaited]));
@@ -400,16 +415,20 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     return this.run.settling.isPaused(this.bolt.name);
   }
 
-  /** Why the run must fail, if its tuples are about to time out and it would only hold their retries too. */
+  /**
+   * Returns a message to fail the run with, if the task has held tuples until their timeout and would only hold their
+   * retries too. Otherwise it returns undefined.
+   */
   private whyNotToWait(now: number): string | undefined {
     const { traits, inFlight, breaker, bolt } = this;
     if (traits?.hasFlush || inFlight.heldMs(now) < bolt.timeoutMs) return undefined;
     // A task that is stuck has had no chance to ack.
     if (this.unanswered.length > 0 && now - inFlight.progressAt >= SETTLE_MS) return undefined;
-    // Tuples that a bolt has merely forgotten come back on their own, and would then look like tuples held for `finish`.
+    // Tuples that a bolt merely forgot to ack are retried without the others, and would then look like tuples held for
+    // `finish`. A task that has let a tuple time out before is therefore not refused here.
     if (traits?.hasFinish && !this.hasBegunFinish && inFlight.holdsAllLatest && !this.hasLetTupleTimeOut)
       return whyNoHolding(bolt);
-    // Each rollback would send fewer roots, and each would cost the stop another timeout.
+    // During a stop, waiting would take too long: each rollback sends fewer roots, and each costs another full timeout.
     const blocksStop = this.isInside && this.run.isStopping() && breaker.isOutage && bolt.tickMs === undefined;
     return blocksStop ? whyNoDrain(bolt) : undefined;
   }
@@ -422,7 +441,7 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
       );
   }
 
-  /** Returns false if it has failed the run. */
+  /** Fails the run if this bolt may not use state. Returns true if it may. */
   private checkStateRules(): boolean {
     const isAfterCommit = this.state.isUsed && this.run.parts.graph.isAfterCommit(this.bolt);
     const reason = whyNoState(this.bolt, isAfterCommit, this.parts.counts.tasks);
@@ -430,15 +449,20 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     return reason === undefined;
   }
 
-  /** The task is starting roots. Returns whether they must be staged, because a rollback would make it start them again. */
+  /**
+   * Records that the task is starting roots. Returns true if they must wait until state is saved, because after a
+   * rollback the task would start them again.
+   */
   private noteNewRoots(): boolean {
     const command = this.unanswered.at(0)?.request.command;
-    // It would do so from its state, from the tuples that it holds, or in another `finish`.
+    // After a rollback, the task starts the same roots again if they come from its state, from tuples that it holds, or
+    // from a `finish` that is run again.
     const isRepeatable =
       this.state.isUsed || (command === "finish" ? !this.hasHadInput : command !== "tuples" && this.isHolding);
     this.reportsFromMemory ||= !isRepeatable;
     if (this.bolt.inputs.length > 0 && command !== "finish") this.run.parts.part.markUntraceable(this.bolt.name);
-    // The emits of a thread that never stops must not keep a checkpoint from ending.
+    // Roots that a background thread emits during a checkpoint are not staged. A thread that never stops would
+    // otherwise keep the checkpoint from ending.
     return this.isInside && isRepeatable && !(this.run.parts.gate.isClosed && this.openRequests === 0);
   }
 
@@ -459,7 +483,10 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
     return this.run.scheduler.reachedOrWake(this.schedule.tickAt + Math.min(SETTLE_MS, this.bolt.timeoutMs / 8));
   }
 
-  /** A tick or a timer may emit, so it waits for room. After the last tuple it is not sent, or the run might never end. */
+  /**
+   * Whether the task may be sent a tick or its timers now. Those may emit, so they wait for room in the readers'
+   * queues. They are not sent after the last input tuple, or the run might never end.
+   */
   private mayStartWork(): boolean {
     if (this.isSuspended || this.isPaused || this.room === 0 || this.source.room <= 0) return false;
     return !this.shared.hasInputEnded() || this.isFed || this.run.settling.isFedFromAbove(this.bolt.name);

@@ -22,7 +22,10 @@ export class TaskEventTime {
     this.watermark = watermark;
   }
 
-  /** The latest time that tuples from `origin` may have. Results of other event-time bolts have no limit: a window may end tomorrow. */
+  /**
+   * Returns the latest event time, in seconds, that the bolt accepts from this origin, or undefined for no limit. There
+   * is no limit downstream of an event-time bolt, because a window's result may carry a time in the future.
+   */
   maxTimeFor({ component }: Origin): number | undefined {
     const { parts, clock } = this.parts.run;
     const isResult = parts.participants.watermarks.some(

@@ -51,7 +51,10 @@ export class HookSchedule {
     this.timerAt = Infinity;
   }
 
-  /** The next tick is planned only when this one is answered, so ticks never pile up behind a slow hook. */
+  /**
+   * Returns the request for a tick. The next tick is planned only when this one is answered, so ticks never queue up
+   * behind a slow hook.
+   */
   takeTick(): Request {
     this.tickAt = Infinity;
     return { command: "tick", seconds: (this.bolt.tickMs as number) / 1000 };
@@ -69,7 +72,11 @@ export class HookSchedule {
     if (answer.error === undefined) this.errorsInARow.delete(request.command);
   }
 
-  /** A hook raised when it may have changed state only in part. The epoch is rolled back, and the hook's cause comes again. */
+  /**
+   * Handles an exception in a hook that may have changed state only in part. The epoch is marked for a rollback, so
+   * that the hook runs again; timers and watermarks first wait for a backoff. Too many such errors in a row fail the
+   * run.
+   */
   runAgain(command: Request["command"], label: string, traceback: string): void {
     const { parts, faults, clock } = this.run;
     const hook = HOOK_NAMES[command];

@@ -35,7 +35,7 @@ export class InFlightTuples {
   progressAt = 0;
   /** When it last did something with its tuples. */
   workedAt = 0;
-  /** The process has acked tuples, which a new process would know nothing of. */
+  /** Whether the process has acked any tuple. A new process would know nothing of those tuples. */
   hasAcked = false;
   private readonly parts: WorkerParts;
   private readonly bolt: Bolt;
@@ -54,7 +54,10 @@ export class InFlightTuples {
     this.sent = new SentBatches(parts.run.parts.trees, parts.run.clock, latency);
   }
 
-  /** Whether it holds exactly the tuples since its last ack, or has never acked. A bolt that forgets some tuples leaves gaps. */
+  /**
+   * Whether the task holds all tuples since its last ack and no others, or the bolt has never acked. Some of the held
+   * tuples must be tracked. It is false for a bolt that only forgets to ack some tuples, because that leaves gaps.
+   */
   get holdsAllLatest(): boolean {
     const { sent } = this;
     const [firstId, count] = sent.allIds;
@@ -129,7 +132,7 @@ export class InFlightTuples {
     return undefined;
   }
 
-  /** Returns how many tuples were settled. */
+  /** Settles the tuples that the task has acked. Returns how many of them were unsettled before. */
   ack(ids: IdRanges): number {
     this.causeIsKnown = false;
     this.parts.run.parts.tracer.settled(this.parts.taskId, ids);
@@ -144,12 +147,16 @@ export class InFlightTuples {
     return settled;
   }
 
-  /** `traceback` is undefined if the bolt called `fail` itself. */
+  /**
+   * Settles the tuples that the task has failed, and fails their trees. `traceback` is that of the exception, or
+   * undefined if the bolt called `fail` itself.
+   */
   fail(ids: IdRanges, traceback: string | undefined): void {
     const { faults, parts } = this.parts.run;
     const error = traceback ?? "the bolt failed the tuple";
     const nodes = this.nodesOf(ids);
-    // pystorm exits after it has failed the tuple that raised.
+    // A crash just after an exception needs no other explanation: pystorm exits after it has failed the tuple that
+    // raised.
     this.causeIsKnown = traceback !== undefined;
     this.markWorking();
     parts.tracer.settled(this.parts.taskId, ids, error);
@@ -164,7 +171,10 @@ export class InFlightTuples {
     this.settle(ids);
   }
 
-  /** Rejected tuples do not fail their roots, and they show that the bolt works. Returns how many were settled. */
+  /**
+   * Settles tuples that the bolt has rejected for their event time, and returns how many were unsettled before. Their
+   * roots do not fail, and the circuit breaker counts the rejection as an ack.
+   */
   reject(ids: IdRanges, headline: string): number {
     this.parts.run.parts.tracer.settled(this.parts.taskId, ids, headline);
     const settled = this.settle(ids);
@@ -174,7 +184,7 @@ export class InFlightTuples {
     return settled;
   }
 
-  /** The process is dead. Returns true if one root explains that. */
+  /** Fails all unsettled tuples, because the process has died. Returns true if a single root explains the death. */
   crash(ending: Ending): boolean {
     const { sent, causeIsKnown } = this;
     const { trees, tracer, epoch } = this.parts.run.parts;
@@ -198,14 +208,14 @@ export class InFlightTuples {
     return causeIsKnown || (isOneTuple(suspects) && (suspects[0] !== UNTRACKED || epoch.hasProcessed));
   }
 
-  /** The task answered this batch long ago, and has not settled all of it. */
+  /** Times out the unsettled tuples of a batch that the task answered too long ago. */
   private timeOutHeld(batch: SentBatch): void {
     const advice = 'Ack or fail every tuple; if it holds them on purpose, define `flush` or raise "timeout"';
     const headline = `held a tuple for ${duration(this.bolt.timeoutMs)} without acking it. ${advice}`;
     this.timeOut(batch, headline, () => BLAME_FOR_EACH);
   }
 
-  /** The task is stuck somewhere in this batch. */
+  /** Times out the unsettled tuples of the batch in which the task is stuck. */
   private timeOutStuck(batch: SentBatch): void {
     this.causeIsKnown = true;
     const headline = `spent more than ${duration(this.bolt.timeoutMs)} on one tuple. Raise "timeout" if it needs longer`;

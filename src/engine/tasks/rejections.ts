@@ -8,7 +8,10 @@ const SMALLER_UNITS = [
   [1e6, "microseconds"],
   [1e9, "nanoseconds"],
 ] as const;
-/** A time that would lie between the years 1973 and 2286 in another unit is probably in that unit. */
+/**
+ * The seconds since 1970 for the years 1973 and 2286. If an event time falls in this range when it is read in a smaller
+ * unit, it is probably in that unit.
+ */
 const PLAUSIBLE_SECONDS = [1e8, 1e10] as const;
 
 export const REJECTION_HEADLINES: Record<Rejection["reason"], string> = {
@@ -28,7 +31,10 @@ export function explainRejection(reason: Rejection["reason"], time: number, bolt
   return `Its event time is ${unit ? time : timeText(time)}, which is more than ${duration(bolt.maxFutureMs)} ahead of the clock. ${advice}`;
 }
 
-/** A `Date` cannot hold a time beyond about 8 × 10¹² seconds. */
+/**
+ * Formats a time as its seconds and its date. The date is left out beyond 8 × 10¹² seconds, which is about the most
+ * that a `Date` can hold.
+ */
 function timeText(seconds: number): string {
   return Math.abs(seconds) < 8e12 ? `${seconds} (${dateText(seconds)})` : String(seconds);
 }

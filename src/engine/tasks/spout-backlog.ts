@@ -30,7 +30,10 @@ export class SpoutBacklog {
     return this.caughtUpAt !== undefined && !this.source.pending.hasAnyBelow(this.caughtUpAt);
   }
 
-  /** The spout has answered a `next`. Its roots so far have serials below `nextSerial`. */
+  /**
+   * Records that the spout has answered a `next`, which opens, continues or ends a span. `isBehind` says whether it
+   * still has unread records. All its roots so far have serial numbers below `nextSerial`.
+   */
   recordTurn(isBehind: boolean, nextSerial: number): void {
     if (isBehind) this.openSince ??= this.lastTurnEnd;
     else if (this.openSince !== undefined) {

@@ -21,8 +21,8 @@ interface Turn {
 }
 
 /**
- * Makes roots of a spout task's emits. If the spout has state, its emits are taken only together with the changes that
- * follow them. They also wait while a checkpoint is emptying the whole topology.
+ * Turns a spout task's emits into roots. If the spout has state, its emits wait until the state changes that follow
+ * them have arrived. Emits also wait while a checkpoint is emptying the whole topology.
  */
 export class SpoutIntake {
   readonly source: RootSource;
@@ -61,7 +61,10 @@ export class SpoutIntake {
     return !this.hasPosition && !this.parts.run.settling.drainsOutside && !this.hasWaitingTurns;
   }
 
-  /** Returns the receiving tasks if the emit asks for them and is sent at once. */
+  /**
+   * Sends an emit, or keeps it if it has to wait. Returns the receiving tasks if the emit asks for them and is sent at
+   * once.
+   */
   emit(emit: Emit): readonly number[] | undefined {
     if (this.sendsAtOnce) return this.send(emit, this.outcomes);
     this.turn().emits.push(emit);
@@ -76,7 +79,10 @@ export class SpoutIntake {
     if (!more) this.endTurn();
   }
 
-  /** Takes the turns that have been waiting. */
+  /**
+   * Sends the emits that have been waiting, and records the positions that go with them. It does nothing while a
+   * checkpoint is emptying the topology.
+   */
   step(): void {
     const { settling, parts, clock, scheduler } = this.parts.run;
     if (this.waiting.length === 0 || settling.drainsOutside) return;
@@ -89,7 +95,10 @@ export class SpoutIntake {
     scheduler.requestStep();
   }
 
-  /** The process has died. The next one makes the emits again whose changes of state never came. */
+  /**
+   * Call it when the spout's process has died. It drops the emits whose state changes never came, because the next
+   * process makes them again. It also retries the failed roots that the process had not yet taken back.
+   */
   abandon(): void {
     for (const { rows } of this.open?.emits ?? []) this.parts.counts.add("emitted", -rows.count);
     this.open = undefined;

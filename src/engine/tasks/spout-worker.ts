@@ -87,7 +87,10 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
     return this.isDone && this.isExhausted;
   }
 
-  /** It has as many unfinished roots as it may have, or as many tuples at the gate. */
+  /**
+   * Whether the task may give no more roots for now, because it has reached its limit of unfinished roots or of tuples
+   * at the gate.
+   */
   get isCapped(): boolean {
     return !this.isExhausted && (this.source.room <= 0 || this.run.parts.gate.isFullFor(this.source));
   }
@@ -97,7 +100,10 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
     return this.backlog.oldestSerial;
   }
 
-  /** Its source keeps records, and it can tell that some from before the run have not passed the gate yet. */
+  /**
+   * Whether some records that the spout's source already had when the run began have yet to pass the gate. It is false
+   * for a spout that cannot tell.
+   */
   get hasFirstBacklog(): boolean {
     return this.reportsBacklog && !this.backlog.hasPassedFirst;
   }
@@ -122,7 +128,10 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
     return this.isExhausted || this.isWaiting || this.emptyTurnAt >= time;
   }
 
-  /** A task that cannot tell is taken to have a quiet source whenever it gives nothing. */
+  /**
+   * Whether the spout's source has had nothing new for `ms`. It is always true for a task that is exhausted or does not
+   * report `quietMs`.
+   */
   sourceWasQuietFor(ms: number): boolean {
     return this.isExhausted || (this.task?.quietMs ?? Infinity) >= ms;
   }
@@ -143,7 +152,8 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
 
   stop(): void {
     this.isStopping = true;
-    // It will not be asked for tuples again, so it could not replay failed ones.
+    // A stopped spout is not asked for tuples again, so it could not replay failed roots. The host retries them
+    // instead.
     this.intake.outcomes.stopHandingBack();
     if (this.phase === "down" || this.phase === "starting") this.close();
   }
@@ -151,7 +161,8 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
   step(now: number, demand: Demand): void {
     this.demand = demand;
     this.intake.step();
-    // A spout that was stopped gives no more, but the next run will read the rest of its backlog.
+    // A stopped spout does not count as caught up. It gives no more, but the next run will read the rest of its
+    // backlog.
     if (this.backlog.caughtUpAt === undefined && !this.isStopping && this.reportsBacklog && this.hasCaughtUp())
       this.backlog.caughtUpAt = this.run.parts.serials.next;
     // Roots that were open at the last step stayed open until now, however long ago that step was.
@@ -210,7 +221,8 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
     if (request.command === "next") this.endTurn(request.count, sentAt, answer);
     else if (request.command === "fail") {
       this.oldestTakenBack = Math.min(this.oldestTakenBack, this.intake.outcomes.confirmFails(request.ids));
-      // From now on only the spout's latest state knows of those roots.
+      // The failed roots that were handed back now exist only in the spout's latest state, so the next checkpoint must
+      // include that state.
       this.source.cover(this.run.parts.serials.take(1) + 1);
     }
   }

@@ -1,7 +1,10 @@
 import type { Emit, TaskEvents } from "../../model/task.ts";
 import { callEvent, eventsTo } from "../../model/task-events.ts";
 
-/** Decides where the events of one process go. The process looks each method of `events` up when it calls it. */
+/**
+ * Decides where the events of one process go, by replacing the methods of `events`. This works because the caller looks
+ * a method up each time that it reports an event.
+ */
 export class TaskPort {
   readonly events = eventsTo(() => {});
   private buffered: [keyof TaskEvents, unknown[]][] | undefined;

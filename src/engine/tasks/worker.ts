@@ -70,7 +70,7 @@ export abstract class Worker {
   protected heardAt = 0;
   /** A spout has said that it is blocked on its source. */
   protected isWaiting = false;
-  /** It gets no new work, because its process is about to be replaced. */
+  /** Whether the task gets no new work, because its process is about to be replaced. */
   protected isSuspended = false;
   private isThrottled = false;
   private port = new TaskPort();
@@ -153,7 +153,10 @@ export abstract class Worker {
     this.restartClocks(now);
   }
 
-  /** Checks the deadlines. They do not run while the host is not listening to the task. */
+  /**
+   * Kills the task if it has missed its startup or liveness deadline, and otherwise checks its tuples' timeouts.
+   * Nothing is checked while the host is throttling the task or postponing its events.
+   */
   watch(now: number): void {
     const { capabilities, startupMs, livenessMs } = this.component;
     if (!capabilities.hasProcesses || this.isThrottled || this.port.isBuffering) return;
@@ -200,7 +203,10 @@ export abstract class Worker {
     return this.port.isBuffering;
   }
 
-  /** Keeps the task's events, without acting on them, until `resumeEvents`. An event can be added through the result. */
+  /**
+   * Keeps the task's events, without acting on them, until `resumeEvents`. Returns the task's event methods, so that
+   * the caller can add an event to the kept ones.
+   */
   protected postponeEvents(): TaskEvents {
     this.port.buffer(
       () => {},
@@ -231,7 +237,10 @@ export abstract class Worker {
     this.heardAt = now;
   }
 
-  /** A hook other than `process` has raised, and its work is not done again. */
+  /**
+   * Logs an exception from a hook other than `process`, and records that the result may be incomplete, because the
+   * hook's work is not done again.
+   */
   protected reportRaisedHook(hook: string, traceback: string): void {
     const { name } = this.component;
     this.run.faults.once("error", name, `raised in ${hook}`, traceback);
@@ -245,9 +254,12 @@ export abstract class Worker {
   protected abstract onReady(now: number): void;
   protected abstract onEmit(emit: Emit): readonly number[] | undefined;
   protected abstract onAnswer(asked: Unanswered, answer: Answer, tookMs: number): void;
-  /** Gives up what the dead process had. Returns true if a single root explains the death. */
+  /**
+   * Cleans up after a process that has died, such as by failing its unsettled tuples. Returns true if a single root
+   * explains the death.
+   */
   protected abstract onDeath(ending: Ending): boolean;
-  /** The text that follows "it was silent for 30s". */
+  /** Returns the end of the error message for a task that hung in this command. It follows "it was silent for 30s". */
   protected abstract hangAdvice(command: Request["command"]): string;
   protected onAck(_ids: IdRanges): void {}
   protected onFail(_ids: IdRanges, _error: string | undefined, _rejection: Rejection | undefined): void {}

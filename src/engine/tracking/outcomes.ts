@@ -2,7 +2,10 @@ import { Deque } from "../../base/deque.ts";
 import type { IdRanges } from "../../model/task.ts";
 import type { Roots } from "./roots.ts";
 
-/** The acks and fails that wait to be told to whoever gave the roots their ids: one process of a spout, or a replay. */
+/**
+ * Acks and fails that wait to be reported to the giver of the roots' ids, which is one process of a spout or a replay
+ * of dead letters.
+ */
 export class Outcomes {
   /** Whether the listener can still replay failed roots. If not, the host retries them instead. */
   takesBack = true;
@@ -41,7 +44,10 @@ export class Outcomes {
     this.handedBack.push(roots);
   }
 
-  /** The spout has answered a `fail` with these ids, so those roots end. Returns their lowest serial. */
+  /**
+   * Ends the roots that were handed back with these ids. Call it when the spout has answered their `fail` request.
+   * Returns the lowest serial number among them.
+   */
   confirmFails(ids: IdRanges): number {
     let oldest = Infinity;
     for (let left = ids.reduce((sum, value, at) => sum + (at % 2) * value, 0); left > 0; ) {
@@ -65,7 +71,10 @@ export class Outcomes {
     this.takesBack = false;
   }
 
-  /** The process that knew these ids has died, so later outcomes are dropped. Returns the roots that it did not take back. */
+  /**
+   * Drops all later outcomes, because the process that knew the ids has died. Returns the failed roots that were handed
+   * back to it and whose `fail` it never answered.
+   */
   stopListening(): Roots[] {
     this.isListening = this.takesBack = false;
     return this.handedBack.drain();

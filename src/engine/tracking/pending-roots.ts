@@ -1,16 +1,21 @@
 import { Heap } from "../../base/heap.ts";
 
-/** What `PendingRoots` needs to know about a run of roots. */
+/** What `PendingRoots` needs to know about a `Roots` object, which holds roots that were emitted together. */
 export interface PendingRun {
   readonly firstPendingSerial: number;
   readonly history: { readonly keepsOrder: boolean; readonly isRetry: boolean };
 }
 
-/** The runs of one task's roots that have neither passed the gate nor ended. */
+/**
+ * The roots of one task that have neither passed the gate nor ended. Each `Run` holds roots that were emitted together.
+ */
 export class PendingRoots<Run extends PendingRun> {
   /** In the order in which they were added. For first tries, that is also the order of their serials. */
   private readonly runs = new Set<Run>();
-  /** An entry's serial is that of its run's first pending root when it was pushed. `nextInOrder` brings it up to date. */
+  /**
+   * The runs that keep their order, lowest serial first. An entry's serial is that of its run's first pending root when
+   * the entry was pushed. `nextInOrder` updates entries that are out of date.
+   */
   private order: Heap<{ readonly serial: number; readonly run: Run }> | undefined;
 
   get isEmpty(): boolean {
@@ -35,7 +40,7 @@ export class PendingRoots<Run extends PendingRun> {
     return [...this.runs];
   }
 
-  /** From now on, `nextInOrder` can be used. */
+  /** Starts to keep the runs sorted by serial number, which `nextInOrder` needs. */
   keepOrder(): void {
     if (this.order) return;
     this.order = new Heap((one, other) => one.serial < other.serial);

@@ -5,7 +5,7 @@ import type { Counts } from "./counts.ts";
 import { PendingRoots } from "./pending-roots.ts";
 import type { Roots } from "./roots.ts";
 
-/** The most unfinished roots that one task may have, and their greatest weight. */
+/** The most unfinished roots that one task may have, and the most memory that their values may take. */
 const OPEN_ROOTS = 500_000;
 const OPEN_ROOT_BYTES = 128 * MIB;
 
@@ -19,12 +19,18 @@ export interface SpoutAccounting {
 /** The unfinished roots of one task. */
 export class RootSource {
   readonly attempts: number;
-  /** Where a spout's outcomes are counted. A bolt has none here, because its counts are about its inputs. */
+  /**
+   * The counts that the outcomes of a spout's roots are added to. It is undefined for a bolt, whose counts are about
+   * its inputs.
+   */
   readonly counts: Counts | undefined;
   readonly pending = new PendingRoots<Roots>();
   /** How many of its roots have no outcome yet. */
   open = 0;
-  /** The next checkpoint must include each root with a lower serial, because it may have had an effect that is saved. */
+  /**
+   * The next checkpoint must include each root whose serial number is below this value, because such a root may have
+   * had an effect that is saved.
+   */
   coveredEnd = 0;
   /** No root with this serial or a higher one has finished or failed an attempt. */
   triedEnd = 0;

@@ -11,18 +11,24 @@ import type { TreeOwner } from "./trees.ts";
 const COPIED_ROOTS = 64;
 
 // The stages of a root. It starts at stage 0, where it stays until its work outside the protected part is complete.
-/** It waits at the gate. Up to here it is called pending. */
+/** The stage of a root that waits at the gate. A root at this stage or at stage 0 is called pending. */
 const READY = 1;
-/** It has passed the gate, has ended, or has moved to another run of roots. */
+/** The stage of a root that has passed the gate, has ended, or has moved to another `Roots` object. */
 const LEFT = 2;
 
 export interface RootsInit {
   readonly source: RootSource;
   readonly route: Route;
   readonly rows: Rows;
-  /** The first root's place among all roots of the run, in order of emission. The others follow it. */
+  /**
+   * The serial number of the first root: its place among all roots of this run of the topology, in order of emission.
+   * The other roots have the numbers that follow.
+   */
   readonly serial: number;
-  /** They are untracked tuples that reached the gate. They are kept only so that a rollback can send them again. */
+  /**
+   * Whether these roots stand for untracked tuples that reached the gate. Such roots exist only so that a rollback can
+   * send the tuples again.
+   */
   readonly untracked?: boolean;
   /** The first root's id, if their sender wants to hear their outcomes. */
   readonly id?: number | undefined;
@@ -61,7 +67,10 @@ export const FIRST_TRY: History = {
   failedInside: false,
 };
 
-/** A run of roots that were emitted together and share a history. Their values are kept until the last one has ended. */
+/**
+ * Roots that were emitted together and share a history; also called a run of roots. Their values are kept until the
+ * last one has ended.
+ */
 export class Roots implements TreeOwner {
   readonly init: RootsInit;
   readonly count: number;
@@ -105,7 +114,10 @@ export class Roots implements TreeOwner {
     return { origin: this.origin, rows: this.init.rows, row };
   }
 
-  /** `keepsOrder` cannot be changed this way, because the source has sorted the roots by it. Use `split` for that. */
+  /**
+   * Updates the roots' history. `keepsOrder` cannot be changed this way, because the source has sorted the roots by it.
+   * Use `split` for that.
+   */
   record(changes: Partial<Omit<History, "keepsOrder">>): void {
     this.history = { ...this.history, ...changes };
   }
@@ -114,7 +126,7 @@ export class Roots implements TreeOwner {
     this.nodes = nodes;
   }
 
-  /** The work of these roots outside the protected part is complete. */
+  /** Records that the roots from `start` up to `end` have completed their work outside the protected part. */
   markReady(start: number, end: number): void {
     this.stages?.fill(READY, start, end);
     this.init.source.markTried(this.init.serial + end);
@@ -154,7 +166,10 @@ export class Roots implements TreeOwner {
     return spans;
   }
 
-  /** Moves roots `start` up to `end` into a run of their own, which is pending. */
+  /**
+   * Moves the roots from `start` up to `end` into a new `Roots` object, and returns it. There they count as not having
+   * passed the gate.
+   */
   split(start: number, end: number, history = this.history): Roots {
     const { rows, source, serial } = this.init;
     source.markTried(serial + end);
@@ -162,7 +177,10 @@ export class Roots implements TreeOwner {
     return this.moveOut(start, end, values, history, true);
   }
 
-  /** Returns roots `start` up to `end` as a run of their own, which is not pending. */
+  /**
+   * Returns the roots from `start` up to `end` as a `Roots` object that no longer waits for the gate. It is this object
+   * if the range covers all its roots.
+   */
   takeOut(start: number, end: number): Roots {
     if (end - start < this.count)
       return this.moveOut(start, end, sliceRows(this.init.rows, start, end), this.history, false);
@@ -170,7 +188,10 @@ export class Roots implements TreeOwner {
     return this;
   }
 
-  /** These roots were fully processed, and no rollback can undo that. */
+  /**
+   * Ends the roots from `start` up to `end` as successful: counts them as acked, and queues the ack for their sender.
+   * Call it only when no rollback can undo their work.
+   */
   succeed(start: number, end: number): void {
     const { source, id, listener } = this.init;
     source.counts?.add("acked", end - start);
@@ -179,7 +200,10 @@ export class Roots implements TreeOwner {
     this.end(start, end);
   }
 
-  /** The host is no longer responsible for these roots. */
+  /**
+   * Removes the roots from `start` up to `end` from their source's unfinished roots. It reports no outcome to their
+   * sender.
+   */
   end(start = 0, end = this.count): void {
     const { source, rows } = this.init;
     this.leave(start, end);

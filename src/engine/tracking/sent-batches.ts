@@ -45,10 +45,13 @@ export class SentBatches {
   private readonly trees: Trees;
   private readonly clock: Clock;
   private readonly latency: Histogram;
-  /** The first entry always has an unsettled tuple. */
+  /**
+   * The sent batches, oldest first. Settled batches are dropped from the front, so the first always has an unsettled
+   * tuple.
+   */
   private readonly entries = new Deque<Entry>();
   private readonly unanswered = new Deque<Entry>();
-  /** The entry of the last look-up, since most look-ups come in runs. */
+  /** The entry that the last look-up found. The next look-up is usually for the same entry. */
   private recent: Entry | undefined;
   private nextId = 1;
   /** Ids up to this one may have timed out, so a late ack of one is not the bolt's mistake. */
@@ -90,7 +93,7 @@ export class SentBatches {
     return [1, this.nextId - 1];
   }
 
-  /** Returns the id of the batch's first tuple. */
+  /** Records a batch that is being sent, and gives its tuples consecutive ids. Returns the first id. */
   add({ origin, parts, nodes }: Batch): number {
     const { nextId: firstId } = this;
     const sentAt = this.clock.now();
@@ -143,8 +146,9 @@ export class SentBatches {
   }
 
   /**
-   * Gives all unsettled tracked tuples a new node. Returns the unsettled tuples with their old nodes, which the caller must
-   * release. A bolt need not ack untracked tuples, so those count only while their batch is unanswered.
+   * Moves all unsettled tracked tuples to the tree of `node`. Returns the unsettled tuples with their old nodes, which
+   * the caller must release. Untracked tuples are returned only if their batch is unanswered, because a bolt need not
+   * ack them.
    */
   moveToTree(node: number): Delivery[] {
     return this.entries.toArray().flatMap((entry) => {

@@ -13,7 +13,10 @@ export interface Hop {
   readonly stream: string;
   /** A JSON array, cut short if it is long. */
   readonly values: string;
-  /** `withheld`: it waits for a checkpoint, after which it is no longer followed. */
+  /**
+   * What has happened to the tuple. `withheld` means that it waits for a checkpoint, and that the trace follows it no
+   * further.
+   */
   status: "queued" | "held" | "withheld" | "acked" | "failed";
   readonly queuedMs: number;
   sentMs?: number;
@@ -29,14 +32,14 @@ export interface Trace {
   readonly hops: Hop[];
   /** How many of its tuples are queued, held by a task, or waiting at the gate. */
   open: number;
-  /** Hops past the limit, which are not followed. */
+  /** How many hops were left out because the trace had reached `MOST_HOPS`. */
   omitted: number;
 }
 
 export interface TraceRequest {
-  /** Only a root of this component; the default is any. */
+  /** Follow only a root of this component. By default any component will do. */
   readonly from?: string | undefined;
-  /** Only a root whose values, as JSON, hold this text. */
+  /** Follow only a root whose values, as JSON, contain this text. */
   readonly match?: string | undefined;
   /** Called when the root is emitted, and again when no hop is open. */
   onChange(trace: Trace): void;
@@ -70,7 +73,10 @@ interface OpenHop {
   id?: number;
 }
 
-/** Follows single roots through the topology. While nobody asks, each hook costs one check per batch. */
+/**
+ * Follows single roots through the topology. While no trace is requested, each call from the engine costs only one
+ * check per batch.
+ */
 export class Tracer {
   private readonly clock: Clock;
   private readonly waiting = new Set<Following>();
@@ -171,7 +177,9 @@ export class Tracer {
     }
   }
 
-  /** With an `error`, these tuples failed. */
+  /**
+   * Records that a task has settled the tuples with these ids: as failed if `error` is given, and otherwise as acked.
+   */
   settled(task: number, ids: IdRanges, error?: string): void {
     if (!this.isFollowing(task)) return;
     for (const { following, hop } of this.removeOpen(task, ({ id }) => includes(ids, id))) {
@@ -192,7 +200,10 @@ export class Tracer {
     }
   }
 
-  /** The search starts at an arbitrary row, because the first row of a batch may always be of the same kind. */
+  /**
+   * Returns a row that fits a waiting trace request, with that request, or undefined if none fits. The search starts at
+   * an arbitrary row, because the first row of a batch may always be of the same kind.
+   */
   private choose(origin: Origin, rows: Rows): { following: Following; row: number } | undefined {
     const first = Math.floor(this.clock.now() * 1000) % rows.count;
     for (const following of this.waiting) {

@@ -10,7 +10,10 @@ const FIRST_CAPACITY = 1024;
 
 /** Owns some trees, which it numbers from 0. Usually it is a run of roots, with one tree for each root. */
 export interface TreeOwner {
-  /** How many roots may share a task with one of these while a failure is being narrowed down. 0 means any number. */
+  /**
+   * While the host searches for the root that caused a failure: the most roots that a task may get together, if one of
+   * them is this owner's. 0 means no limit.
+   */
   readonly groupLimit: number;
   /** The values of a tree's root, for display. */
   rootAt(index: number): { readonly origin: Origin; readonly rows: Rows; readonly row: number } | undefined;
@@ -69,7 +72,7 @@ export class Trees {
     return nodes;
   }
 
-  /** Makes one node for the tuples that `bolt` anchors to all these nodes. The caller holds it. */
+  /** Returns one node for the tuples that `bolt` anchors to all these nodes. The caller must release it. */
   join(nodes: readonly number[], bolt: string): number {
     const { rootNodes, joins } = this.behind(nodes);
     if (rootNodes.length === 0) return nodes.some((node) => node !== UNTRACKED) ? ORPHANED : UNTRACKED;
@@ -130,8 +133,8 @@ export class Trees {
   }
 
   /**
-   * Finds how far the nodes from `start` on have one owner and do not go back in its order. It writes their trees' numbers
-   * to `into` at the same places, and returns where they end.
+   * Reads nodes from `start` for as long as they have the same owner and their tree numbers do not decrease. It writes
+   * each tree number to the same index of `into`, and returns the index after the last node read.
    */
   readAscending(nodes: Int32Array, start: number, into: Int32Array): number {
     const { owners, indexes } = this;
@@ -188,7 +191,10 @@ export class Trees {
     return spans;
   }
 
-  /** The distinct root nodes that these nodes stand for, and the joins among them. */
+  /**
+   * Returns the distinct nodes of the trees that these nodes belong to, with each join replaced by the nodes of its
+   * trees. It also returns those joins.
+   */
   private behind(nodes: readonly number[]): { rootNodes: number[]; joins: number[] } {
     const { visited } = this;
     const rootNodes: number[] = [];
