@@ -17,39 +17,39 @@ import { taskStarter } from "./task-starter.ts";
 import { type WatchOptions, wireWatcher } from "./wire-watch.ts";
 
 export interface RunOptions extends WatchOptions {
-  /** Stop the spouts and drain this long after the flow began. */
+  /** This long after tuples began to flow, the run stops its spouts, finishes the tuples in flight, and ends. */
   readonly forMs?: number;
-  /** Stop the spouts and drain when they have had nothing to give for this long. */
+  /** When no spout has emitted for this long, the run stops its spouts, finishes the tuples in flight, and ends. */
   readonly untilIdleMs?: number;
-  /** Stops the spouts and drains. */
+  /** When this signal is aborted, the run stops its spouts, finishes the tuples in flight, and ends. */
   readonly signal?: AbortSignal;
   /** Where the run keeps its files. The default is `.polybolt/NAME` in the topology's folder. */
   readonly stateDir?: string;
   /** Start over, setting any checkpoint aside. */
   readonly fresh?: boolean;
-  /** Takes the log, which otherwise goes to stderr. */
+  /** Receives the run's log entries. By default they go to stderr. */
   readonly log?: Log;
 }
 
 export interface HostOptions extends RunOptions {
-  /** Start the bolts alone, on these dead letters, or on all if the list is empty. */
+  /** If set, the run starts no spouts, and only replays the dead letters with these ids. An empty list means all. */
   readonly replayOnly?: readonly number[];
-  /** Stands between the engine and its tasks. */
+  /** Wraps the function that starts tasks, so that the caller can observe or change their requests and events. */
   readonly wrapTasks?: (start: StartTask) => StartTask;
-  /** The component whose processes get the terminal and a debugger. Nothing times out. */
+  /** The name of the component whose processes get the terminal and a debugger. If it is set, nothing times out. */
   readonly debug?: string;
-  /** Ask the adapters where their time goes. */
+  /** If true, the adapters are asked to report how much time they spend in the user's code and in the codec. */
   readonly profile?: boolean;
   /** Called once, as the tasks start. If it throws or rejects, the run fails. */
   readonly onStart?: (monitor: RunMonitor) => void | Promise<void>;
 }
 
 export interface Host {
-  /** Resolves when the run is over and no child is left. */
+  /** Resolves when the run is over and all its child processes have ended. */
   readonly finished: Promise<Summary>;
-  /** With `replayOnly`, what became of the letters; it stays pending if the run ends first. */
+  /** With the option `replayOnly`, resolves to the result of the replay. It never resolves if the run ends first. */
   readonly replayed: Promise<ReplayResult> | undefined;
-  /** Loads it, if nothing has yet. */
+  /** Returns the run's monitor. The monitor's code is loaded at the first call. */
   monitor(): Promise<RunMonitor>;
   stop(): void;
   abort(): void;
@@ -60,7 +60,7 @@ export async function runTopology(topology: Topology, options: RunOptions = {}):
   return (await startHost(topology, options)).finished;
 }
 
-/** Gives the engine its real world: processes, time, storage and the control socket. */
+/** Starts a run. It creates the engine, and gives it real processes, a clock, storage and the control socket. */
 export async function startHost(topology: Topology, options: HostOptions): Promise<Host> {
   const resources = new Resources();
   try {
@@ -71,7 +71,7 @@ export async function startHost(topology: Topology, options: HostOptions): Promi
   }
 }
 
-/** What a run has opened. It is closed in reverse order, when the run ends or when it cannot start. */
+/** The things that a run has opened. They are closed in reverse order, when the run ends or when it cannot start. */
 class Resources {
   private readonly closers: (() => void | Promise<void>)[] = [];
 
@@ -79,7 +79,7 @@ class Resources {
     this.closers.push(close);
   }
 
-  /** A failure to close one resource does not keep the others open. */
+  /** Closes all resources, the newest first. If closing one of them fails, the others are still closed. */
   async release(): Promise<void> {
     const close = this.closers.pop();
     if (!close) return;

@@ -6,17 +6,20 @@ import type { DeadLetters, StoredLetter } from "../storage/dead-letters.ts";
 import { storedRootsOf, whyNoPlace } from "../storage/root-records.ts";
 
 export interface ReplayResult {
-  /** Letters that were sent again and reached an end. */
+  /** The number of dead letters that were sent again and then either succeeded or failed. */
   readonly replayed: number;
-  /** Those of them that are dead letters again, under new ids. */
+  /** The number of replayed letters that failed again. They are stored as dead letters under new ids. */
   readonly failedAgain: number;
-  /** How many of their tuples could not count, because their window had closed. */
+  /** The number of tuples from the replay that a bolt rejected as late, because their window had closed. */
   readonly late: number;
-  /** How many were left as they are, by cause. */
+  /** The number of dead letters that could not be replayed and stay in the store, for each reason. */
   readonly skipped: Record<string, number>;
 }
 
-/** Sends dead letters through a running engine. Each leaves the store only when its new root has ended. */
+/**
+ * Replays the dead letters with these ids in a running engine. Each letter becomes a new root, and is removed from the
+ * store only when that root has ended.
+ */
 export function replayLetters(
   engine: Engine,
   topology: Topology,

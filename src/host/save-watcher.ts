@@ -53,8 +53,8 @@ export class SaveWatcher {
       try {
         this.sources.set(name, sourceFiles(source));
       } catch {
-        // A file can be missing in the middle of a save. The old list is kept, so that the watcher notices when the
-        // file is back.
+        // A file can be missing in the middle of a save. The component's previous list of source files is kept, so that
+        // the watcher notices when the file is back.
         this.sources.set(name, earlier.get(name) ?? []);
       }
     }

@@ -28,7 +28,10 @@ export interface StarterOptions {
   observerFor(identity: TaskIdentity): WireObserver | undefined;
 }
 
-/** Starts real tasks: built-ins in the host, and programs under one reaper, which `stop` has end whatever is left. */
+/**
+ * Returns `start`, which starts a task: a built-in inside the host, or a program as a child process. One `Reaper`
+ * watches all the child processes. `stop` makes it kill those that are still running.
+ */
 export function taskStarter(options: StarterOptions): { start: StartTask; stop(): Promise<void> } {
   const { topology, stateDir, continuing, recorder, profile } = options;
   const { log } = recorder;

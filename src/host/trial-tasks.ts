@@ -42,7 +42,8 @@ export function trialTasks(
 }
 
 /**
- * Returns a line's exact values in the order of `fields`. For a bad line, it returns a text that says what is wrong.
+ * Parses one line of JSON input, and returns its exact values in the order of `fields`. For a bad line, it returns a
+ * text that says what is wrong.
  */
 function tupleOf(line: string, fields: readonly string[]): Value[] | string {
   const expected = `give a JSON object with the fields ${fields.join(", ")}, or an array of their values`;

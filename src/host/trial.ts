@@ -3,15 +3,21 @@ import { UserError } from "../base/user-error.ts";
 import type { Bolt, Component, Input, Spout, Topology } from "../model/topology.ts";
 import { componentNamed, splitStreamName } from "../topology/lookup.ts";
 
-/** One component, with stand-ins for its neighbours. */
+/**
+ * The setup for `polybolt try`: a topology with the component under test (`subject`), in which built-ins replace the
+ * components before and after it.
+ */
 export interface Trial {
   readonly topology: Topology;
   readonly subject: Component;
-  /** The input that standard input stands in for. */
+  /** The bolt's input whose tuples are read from standard input instead. Undefined if the component is a spout. */
   readonly input: (Input & { readonly fields: readonly string[] }) | undefined;
 }
 
-/** `from` chooses among a bolt's inputs, as `COMPONENT` or `COMPONENT:STREAM`. The default is the first. */
+/**
+ * Builds the topology in which `polybolt try` runs the component `name` alone. For a bolt, `from` chooses the input
+ * that standard input replaces, as `COMPONENT` or `COMPONENT:STREAM`. The default is the bolt's first input.
+ */
 export function trialOf(topology: Topology, name: string, from: string | undefined): Trial {
   const component = componentNamed(topology, name);
   refuseConnector(component);
@@ -56,7 +62,11 @@ function chooseInput({ name, inputs }: Bolt, from: string | undefined): Input {
   throw new UserError(`${name} does not read ${from}; ${suggest(from, names)}`);
 }
 
-/** One printer takes every stream, except that a direct stream keeps its readers, whose tasks the component looks up. */
+/**
+ * Returns the bolts that print what `component` emits. Each bolt that reads a direct stream is replaced by a printer
+ * with the same name and number of tasks, because the component looks those tasks up. One more printer reads all the
+ * other streams.
+ */
 function printersFor(component: Component, { bolts }: Topology): Bolt[] {
   const printer = (name: string, inputs: readonly Input[], parallelism = 1): Bolt => ({
     ...standIn(name, "stdout", component),

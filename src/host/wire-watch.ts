@@ -7,7 +7,7 @@ import type { Program } from "../model/topology.ts";
 import type { WireObserver } from "../subprocess/wire/observer.ts";
 
 export interface WatchOptions {
-  /** Check every message against the protocol, and fail the run on the first that breaks a MUST. */
+  /** Check every message against the protocol, and fail the run on the first that breaks a mandatory (MUST) rule. */
   readonly strict?: boolean;
   /** The folder in which to record the messages between the host and each task. */
   readonly transcript?: string;

@@ -2,7 +2,10 @@ import { findBuiltin } from "../builtins/index.ts";
 import type { BoltCapabilities, SpoutCapabilities } from "../model/capabilities.ts";
 import type { Component } from "../model/topology.ts";
 
-/** `resumes` is the spout's key of that name: the user says that it never repeats itself. */
+/**
+ * Returns what the host may assume about a spout, such as whether its input ends. `resumes` is the spout's setting of
+ * that name, with which the user promises that the spout never repeats a tuple.
+ */
 export function spoutCapabilities(source: Component["source"], resumes: boolean): SpoutCapabilities {
   const declared = source.kind === "builtin" ? findBuiltin("spout", source.name)?.input?.(source.options) : undefined;
   const isSorted = source.kind === "builtin" && source.options.sorted === true;

@@ -8,7 +8,10 @@ export type EventTimeSettings = Pick<Bolt, "idleAdvance" | "maxFutureMs" | "time
 
 const DEFAULTS: EventTimeSettings = { idleAdvance: false, maxFutureMs: 3_600_000, timezone: "UTC" };
 
-/** Reads the event-time keys of the top level, or those of a bolt on top of the top level's. */
+/**
+ * Reads the event-time settings of the whole topology or of one bolt. A setting that `spec` lacks comes from `above`,
+ * which for a bolt holds the topology's settings.
+ */
 export function readEventTimeSettings(
   spec: TopologySettings,
   path: Path,
@@ -25,12 +28,15 @@ export function readEventTimeSettings(
   };
 }
 
-/** Returns the zone's name in the letter case that every language's time zone database has. */
+/**
+ * Checks the name of a time zone, and returns it in its official letter case, which every language accepts. For an
+ * unknown zone, it records a problem and returns undefined.
+ */
 function readZone(written: string, path: Path, problems: Problems): string | undefined {
   const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")];
   const listed = zones.find((zone) => zone.toLowerCase() === written.toLowerCase());
   if (listed) return listed;
-  // Node's list leaves out the newer names of some zones, such as Asia/Kolkata, although it knows them.
+  // Node's list leaves out the newer names of some zones, such as Asia/Kolkata, although Node accepts those names.
   if (written.includes("/") && isKnownZone(written)) return written;
   const advice = written.includes("/") ? suggest(written, zones) : "write an area and a city, such as Europe/Berlin";
   problems.add(path, `there is no time zone ${quote(written)}; ${advice}`);

@@ -11,8 +11,8 @@ export interface ImportOptions {
 }
 
 /**
- * The import options from the command line. They apply to every load, because one command may read its topology many
- * times.
+ * The import options from the command line. They apply each time that a topology is loaded, because one command may
+ * read its topology many times.
  */
 export const importFlags: ImportOptions = {};
 

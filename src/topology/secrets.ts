@@ -27,8 +27,8 @@ export function findSecrets(components: readonly Component[], uses: readonly Var
       const used = uses
         .filter(({ path }) => path[1] === name && path[2] === "with" && path[3] === key)
         .map((use) => use.name);
-      // A topology that is built in code reads environment variables itself, so they can only be recognized by their
-      // values.
+      // A topology that is built in code reads environment variables itself, so the host does not see their names. It
+      // finds those variables by comparing their values with the option's value.
       const equal = Object.keys(process.env).filter(
         (variable) => process.env[variable] && written.includes(process.env[variable]),
       );
@@ -58,7 +58,8 @@ function secretParts(text: string, filledIn: readonly string[]): string[] {
   // If a web URL has a user name but no password, the user name is a token, so it is hidden like a password.
   const password = url.password || (isWeb ? url.username : "");
   const parts = [password, percentDecoded(password), url.search.slice(1)];
-  // The host, port, user and database stay readable, so that errors can say where they happened.
+  // Only the values in a URL's query, or in the path of a web URL, are added here. The host, port, user and database
+  // are not hidden, so that errors can say where they happened.
   const afterHost = /^[^/]*\/\/[^/?#]*(.*)$/s.exec(text)?.[1] ?? "";
   const tail = isWeb ? afterHost : url.search;
   for (const value of filledIn) {

@@ -65,7 +65,7 @@ export class YamlFile {
 
   /**
    * Returns the line and column of the value at `path`, or of its key if `inKey` is true. If the path is not in the
-   * file, it returns the place of the path's last key that is.
+   * file, it returns the place of the deepest key of the path that the file does have.
    */
   place(path: Path, inKey = false): Place {
     const { key, value } = this.find(path);
@@ -82,8 +82,8 @@ export class YamlFile {
   }
 
   /**
-   * Returns a part of `config` in which each whole number that was typed as a float, such as 1.0, is a `Float`. Storm's
-   * own `topology.` keys keep plain numbers, because the host reads them.
+   * Returns a copy of `value`, which is a part of `config`. In the copy, each whole number that was typed as a float,
+   * such as 1.0, is a `Float`. Storm's own `topology.` keys keep plain numbers, because the host reads them.
    */
   withFloats(value: unknown, path: Path, key = path.at(-1)): unknown {
     if (String(key).startsWith("topology.")) return value;
@@ -109,7 +109,7 @@ export class YamlFile {
 
   /**
    * Returns the YAML nodes of the key and the value at `path`. If the path is not in the file, it returns only the
-   * path's last key that is.
+   * deepest key of the path that the file does have.
    */
   private find(path: Path): { key?: unknown; value?: unknown } {
     let found: { key?: unknown; value?: unknown } = { value: this.document.contents };

@@ -4,8 +4,8 @@
 export const BLOCK_BYTES = 16;
 
 /**
- * Four 32-bit masks for each length from 0 to `BLOCK_BYTES`. Together they keep that many bytes at the start of a
- * block.
+ * Four 32-bit masks for each length from 0 to `BLOCK_BYTES`. Applied to the four words of a block, they keep that many
+ * bytes at its start and clear the rest.
  */
 export const BLOCK_MASKS = Int32Array.from({ length: (BLOCK_BYTES + 1) * 4 }, (_, index) => {
   const bytesInWord = Math.min(4, Math.max(0, (index >> 2) - (index & 3) * 4));

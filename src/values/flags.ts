@@ -8,13 +8,13 @@ export const ESCAPE = 1;
 /** Marks binary data in msgpack's own form, which JSON cannot express. */
 export const BYTES = 2;
 /**
- * Marks a whole float, or an integer outside JavaScript's safe range. An adapter that asks for the `number` escape gets
- * these values escaped.
+ * Marks a whole float, or an integer outside JavaScript's safe range. An adapter that asks for the `number` escape in
+ * its handshake gets these values as escapes (`$polybolt` maps).
  */
 export const NUMBER = 4;
 /**
  * Marks a map that some languages would change: an empty one, or one with a key such as `0` or `__proto__`. An adapter
- * that asks for the `map` escape gets these maps escaped.
+ * that asks for the `map` escape in its handshake gets these maps as escapes (`$polybolt` maps).
  */
 export const MAP = 8;
 /** Marks NaN or an infinity that is not escaped. */
@@ -39,7 +39,10 @@ export function integerFlags(integer: bigint): number {
   return isInt64(integer) ? NUMBER : NUMBER | HUGE;
 }
 
-/** Returns the flags that a map gets for having this key. The key is given as UTF-8. */
+/**
+ * Returns the flags that a map gets for having the key whose UTF-8 is in `bytes` from `start` up to `end`: `ESCAPE` for
+ * `$polybolt`, `MAP` for a key that some languages would change, and otherwise 0.
+ */
 export function keyFlags(bytes: Buffer, start: number, end: number): number {
   if (start === end) return MAP;
   const first = bytes[start];

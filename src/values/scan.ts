@@ -34,8 +34,8 @@ export interface Refusal {
 }
 
 /**
- * Says who wrote the values, which decides what is allowed in them. It is a child process that speaks the `batch` or
- * the `classic` protocol, or an outside system whose `record` a built-in has read.
+ * Says who wrote the values, which decides what is allowed in them. `batch` and `classic` mean a child process that
+ * speaks that protocol. `record` means an outside system, such as Kafka, that a built-in has read from.
  */
 type Protocol = "batch" | "classic" | "record";
 

@@ -24,7 +24,8 @@ export function rowsFor(rows: Rows, reader: Reader): Rows {
   const isClassic = reader.protocol === "classic";
   let escaped = LACKS[codec] | (isClassic ? 0 : HUGE);
   for (const entry of reader.escape) escaped |= ESCAPE_FLAGS[entry];
-  // Only a classic child can have written an unescaped NaN in JSON. Another classic JSON child gets it unchanged.
+  // Only a classic child can have written an unescaped NaN in JSON. If the reader is also a classic child that uses
+  // JSON, it gets that NaN unchanged.
   const asWritten = isClassic && codec === "json" && rows.codec === "json" ? NON_FINITE : 0;
   // A classic child may not understand escapes, so they are replaced by plain values wherever the codec allows it.
   let flagsToDecode = (escaped & ~asWritten) | IRREGULAR | MAYBE_INVALID | (isClassic ? ESCAPE : 0);

@@ -13,7 +13,10 @@ export function isText(bytes: Buffer, start: number, end: number): boolean {
   return true;
 }
 
-/** Checks for ASCII by reading four bytes at a time. The text must be at least four bytes long. */
+/**
+ * Whether the bytes from `start` up to `end` are all ASCII. It reads four bytes at a time, so there must be at least
+ * four.
+ */
 export function isAscii(view: DataView, start: number, end: number): boolean {
   let seen = view.getInt32(end - 4, true);
   for (let at = start; at < end - 4; at += 4) seen |= view.getInt32(at, true);
@@ -40,8 +43,8 @@ function isShortText(bytes: Buffer, start: number, end: number): boolean {
 }
 
 /**
- * Checks for ASCII in a text of at most `BLOCK_BYTES`. A whole block must be readable from `start`, even if the text is
- * shorter.
+ * Whether a text of at most `BLOCK_BYTES` bytes is all ASCII. `view` must have `BLOCK_BYTES` bytes from `start` on,
+ * even if the text is shorter.
  */
 export function isShortAscii(view: DataView, start: number, length: number): boolean {
   const mask = length * 4;

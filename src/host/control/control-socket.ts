@@ -15,8 +15,9 @@ export interface ControlSocket {
 }
 
 /**
- * Listens on a socket in the state folder. The socket also marks the topology as running. A host listens first and
- * looks for other hosts afterwards, so two hosts that start together cannot both miss each other.
+ * Listens on a socket in the state folder. The socket takes control commands, and also marks the topology as running. A
+ * host listens first and looks for other hosts afterwards, so two hosts that start together cannot both miss each
+ * other.
  */
 export async function claimStateDir(
   stateDir: string,

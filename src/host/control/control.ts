@@ -11,7 +11,7 @@ export interface ControlRequest {
 
 /** The process that sent a request. */
 export interface Client {
-  /** Sends an item before the result, such as a tap's tuples. */
+  /** Sends the client one part of the answer before the final result, such as some tuples for `polybolt tap`. */
   send(item: unknown): void;
   /** Keeps the connection open after the result, until the run has released its state folder. */
   keepOpen(): void;
@@ -26,7 +26,10 @@ export type ControlHandlers = Readonly<Record<string, (request: ControlRequest, 
 type Reply =
   { readonly item: unknown } | { readonly result?: unknown } | { readonly error: string; readonly exitCode: 1 | 2 };
 
-/** Answers a client's single request, which is one line of JSON. The answer is any number of items, and then a result. */
+/**
+ * Answers a client's single request, which is one line of JSON. The answer is any number of `item` lines, which hold
+ * partial output, and then one line with the result.
+ */
 export function serveControl(socket: Socket, handlers: ControlHandlers): void {
   const disconnection = new AbortController();
   let hasRequest = false;
@@ -71,8 +74,9 @@ export async function askHost<Result, Item = never>(
 }
 
 /**
- * A request waits in the socket while the host is frozen, and must not be carried out if its client has given up meanwhile.
- * Writing to a Unix socket fails at once when its peer has gone, and clients ignore an empty line.
+ * Tests whether the client is still connected, by writing an empty line to it. Clients ignore that line, and the write
+ * fails at once if the client has gone. The test is needed because a request waits in the socket while the host is
+ * frozen, and must not be carried out if its client has given up meanwhile.
  */
 function isStillConnected(socket: Socket): Promise<boolean> {
   return new Promise((resolve) => socket.write("\n", (error) => resolve(!error)));

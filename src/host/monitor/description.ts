@@ -21,7 +21,10 @@ export interface ComponentDescription {
   readonly language: string;
   /** The name of the component's script or built-in. */
   readonly source: string;
-  /** The number of tasks in the topology's file. The figures have the current number, which `scale` may have changed. */
+  /**
+   * The number of tasks that the topology's file asks for. The `scale` command may have changed the real number, which
+   * is in the run's `Figures`.
+   */
   readonly parallelism: number;
   readonly streams: readonly { readonly stream: string; readonly fields: readonly string[] }[];
 }

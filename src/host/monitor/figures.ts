@@ -9,8 +9,8 @@ import type { OwnMetric } from "./recorder.ts";
 const SATURATED_SHARE = 0.8;
 
 /**
- * A run's figures, as plain JSON. Rates are per second. Rates and percentiles cover the time since the previous
- * figures.
+ * The measurements of a run at one moment, as plain JSON. Rates are per second. Rates and percentiles cover the time
+ * since the previous figures.
  */
 export interface Figures {
   readonly name: string;
@@ -20,7 +20,10 @@ export interface Figures {
   readonly seconds: number;
   /** The number of stored dead letters, including those of earlier runs. */
   readonly dead_letters: number;
-  /** The component that is busy and not itself blocked. Null when no component is saturated. */
+  /**
+   * The name of the component that limits the flow: it is busy most of the time, and is not under backpressure itself.
+   * Null if there is no such component.
+   */
   readonly bottleneck: string | null;
   readonly host: { readonly pid: number; readonly cpu: number; readonly memory_bytes: number };
   readonly components: readonly ComponentFigures[];
@@ -33,8 +36,8 @@ export interface ComponentFigures extends Readonly<ComponentSummary> {
   /** For a bolt, the inputs that it has not acked or failed yet. For a spout, its unfinished roots. */
   readonly pending: number;
   /**
-   * A bolt's time per tuple, or a spout's time per root, accurate to 19%. Null if no tuple or root ended in this
-   * interval.
+   * Percentiles of a bolt's time per tuple, or of a spout's time per root, accurate to 19%. Null if no tuple or root
+   * ended since the previous figures.
    */
   readonly latency_ms: Readonly<Record<"p50" | "p95" | "p99", number>> | null;
   /** The share of the time in which the component's busiest task was working, from 0 to 1. */
@@ -42,9 +45,9 @@ export interface ComponentFigures extends Readonly<ComponentSummary> {
   /** CPU use, where 1 is one core. Null for a built-in, which runs inside the host. */
   readonly cpu: number | null;
   readonly memory_bytes: number | null;
-  /** The queues of the bolts that read this component are full, so it is under backpressure. */
+  /** True if the component is under backpressure, because the queues of the bolts that read it are full. */
   readonly blocked: boolean;
-  /** The component fails every tuple, and the host has slowed the spouts until it recovers. */
+  /** True if the component fails every tuple. The host then slows the spouts until the component recovers. */
   readonly down: boolean;
   readonly stateful: boolean;
   readonly streams: readonly { readonly stream: string; readonly sent: number; readonly rate: number }[];
@@ -56,13 +59,19 @@ export interface ComponentFigures extends Readonly<ComponentSummary> {
   readonly event_time: EventTimeFigures | null;
 }
 
-/** The first three figures are null until the bolt has a watermark. */
+/**
+ * A bolt's progress in event time. `watermark`, `lag_seconds` and `behind_newest_seconds` are null until the bolt has a
+ * watermark.
+ */
 export interface EventTimeFigures {
   /** Seconds since 1970. */
   readonly watermark: number | null;
   /** How far the watermark is behind the clock. It is negative if the watermark is in the future. */
   readonly lag_seconds: number | null;
-  /** How far the watermark is behind the newest event that the bolt has seen, not counting the bolt's lateness. */
+  /**
+   * How far the watermark is behind the newest event that the bolt has seen. The delay that the bolt's `lateness`
+   * setting adds is not counted.
+   */
   readonly behind_newest_seconds: number | null;
   readonly held_back_by: WatermarkSnapshot["heldBackBy"];
   /** The number of late tuples in this run. */
@@ -127,7 +136,7 @@ function eventTimeFigures({ watermark, highest, heldBackBy, late }: WatermarkSna
   return {
     watermark,
     lag_seconds: watermark === null ? null : now - watermark,
-    // With `idle_advance`, the watermark follows the clock past the newest event.
+    // With `idle_advance`, the watermark follows the clock and can pass the newest event. The result is then 0.
     behind_newest_seconds: watermark === null || highest === null ? null : Math.max(0, highest - watermark),
     held_back_by: heldBackBy,
     late,
@@ -135,9 +144,10 @@ function eventTimeFigures({ watermark, highest, heldBackBy, late }: WatermarkSna
 }
 
 /**
- * Finds the component that limits the flow. The busy share alone can mislead. A spout that sleeps looks as busy as one
- * that works, so a spout must also use CPU. A concurrent bolt looks as busy with one call as with all its calls, so it
- * must also have a queue. If several components qualify, one with a queue is preferred.
+ * Returns the name of the component that limits the flow, or null if none does. Such a component is busy most of the
+ * time, but that alone can mislead. A spout that sleeps looks as busy as one that works, so a spout must also use CPU.
+ * A concurrent bolt looks as busy with one call as with all its calls, so it must also have queued tuples. If several
+ * components qualify, one with queued tuples is preferred.
  */
 export function bottleneckOf(components: readonly ComponentFigures[], { bolts }: Topology): string | null {
   const saturated = components.filter(({ name, capacity, cpu, queued }) => {

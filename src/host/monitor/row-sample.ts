@@ -10,7 +10,7 @@ interface Candidate {
   readonly batch: Rows;
   readonly row: number;
   readonly bytes: number;
-  /** A random number from 0 to 1. */
+  /** A random number from 0 to 1. The rows with the lowest keys stay in the sample. */
   readonly key: number;
 }
 
@@ -22,7 +22,7 @@ interface Candidate {
 export class RowSample {
   private readonly limits: SampleLimits;
   private readonly random: () => number;
-  /** In the order of their arrival. */
+  /** The rows that may end up in the sample, in the order of their arrival. */
   private candidates: Candidate[] = [];
   private bytes = 0;
   private seen = 0;
@@ -56,16 +56,23 @@ export class RowSample {
     return { parts: gather(candidates), seen };
   }
 
-  /** Draws how many rows go by before one has a key below the threshold. That number has a geometric distribution. */
+  /**
+   * Returns a random number of rows to skip before the next row whose key is below the threshold. That number has a
+   * geometric distribution.
+   */
   private gap(): number {
     return this.threshold === 1 ? 0 : Math.floor(Math.log1p(-this.random()) / Math.log1p(-this.threshold));
   }
 
-  /** Lowers the threshold until the candidates fit the limits. One row is always kept, however large it is. */
+  /**
+   * Drops the candidate rows with the highest keys until the others fit the limits, and lowers the threshold to match.
+   * One row is always kept, however large it is.
+   */
   private trim(): void {
     for (;;) {
       const { candidates, limits } = this;
-      // The limit on bytes is turned into a number of rows by their mean size, so it may take several passes to meet it.
+      // The limit on bytes is converted to a number of rows by using the rows' mean size. That is only an estimate, so
+      // the loop may need several passes to meet the limit.
       const fitting =
         this.bytes > limits.bytes ? Math.floor((candidates.length * limits.bytes) / this.bytes) : Infinity;
       const kept = Math.max(1, Math.min(limits.rows, fitting));
@@ -77,12 +84,13 @@ export class RowSample {
   }
 }
 
-/** Copies the candidates out of their batches, giving one run of rows for each batch. */
+/** Copies the candidate rows out of their batches. Returns one `Rows` for each batch. */
 function gather(candidates: readonly Candidate[]): Rows[] {
   const selections: { batch: Rows; isChosen: Int32Array }[] = [];
   for (const [index, { batch, row }] of candidates.entries()) {
     const previous = candidates[index - 1];
-    // A retry may send the same batch twice in a row, so a row number that does not rise also starts a new run.
+    // A retry may send the same batch twice in a row. A row number that does not rise shows that the second copy has
+    // begun, so it also starts a new selection.
     if (previous?.batch !== batch || previous.row >= row)
       selections.push({ batch, isChosen: new Int32Array(batch.count) });
     selections[selections.length - 1].isChosen[row] = 1;

@@ -28,10 +28,10 @@ export interface ObservedRun {
   readonly startedAt: number;
   /** Resolves when the engine has ended. */
   readonly ended: Promise<unknown>;
-  /** The run was told to stop or its input has ended, so it only finishes the tuples in flight. */
+  /** Whether the run only finishes the tuples in flight, because it was told to stop or its input has ended. */
   isDraining(): boolean;
   deadLetters(): Promise<DeadLetters>;
-  /** False until the run, or an earlier run, has had something to store. */
+  /** Whether the store on disk exists. It is created when this run, or an earlier one, first has something to store. */
   hasStore(): boolean;
 }
 
@@ -40,7 +40,7 @@ export interface LetterPage {
   readonly letters: readonly Omit<StoredLetter, "raw">[];
 }
 
-/** What is left to show of a run that has ended. */
+/** The last figures and the dead letters of a run, which can still be shown after the run has ended. */
 export interface FinalReport {
   readonly figures: Figures;
   /** The oldest dead letters. Null if the store could not be read. */
@@ -95,7 +95,10 @@ export class RunMonitor {
     });
   }
 
-  /** Resolves when the run has ended. Call it before then, because the host closes its store soon after the end. */
+  /**
+   * Resolves to the last figures and the dead letters when the run has ended. Call it before the run ends, because the
+   * host closes its store soon after the end.
+   */
   async finalReport(): Promise<FinalReport> {
     await this.run.ended;
     const letters = await this.readLetters(0).catch(() => null);
@@ -107,7 +110,9 @@ export class RunMonitor {
     return this.status === "ended" ? () => {} : this.sampler.listen(listener);
   }
 
-  /** Returns the last five minutes of figures, oldest first. Only times at which something was watching are included. */
+  /**
+   * Returns the last five minutes of figures, oldest first. It covers only the times at which `watch` had a listener.
+   */
   history(): readonly HistoryPoint[] {
     return this.sampler.history;
   }
@@ -251,7 +256,10 @@ export class RunMonitor {
     return this.run.deadLetters();
   }
 
-  /** Looking at the dead letters does not create a store for a run that has none. */
+  /**
+   * Returns the oldest dead letters whose ids are above `after`, and the total number of dead letters. If the run has
+   * no store, it returns none and does not create a store.
+   */
   private async readLetters(after: number): Promise<LetterPage> {
     if (!this.run.hasStore()) return { total: 0, letters: [] };
     const store = await this.run.deadLetters();
@@ -275,7 +283,10 @@ export class RunMonitor {
     if (this.status === "ended") throw new UserError("the run has ended", 1);
   }
 
-  /** Opens a subscription, which lasts until the returned function is called or the run ends. */
+  /**
+   * Opens a tap or a trace by calling `begin`, which returns the function that ends it. It stays open until the
+   * function that `subscribe` returns is called, or the run ends.
+   */
   private subscribe(begin: () => () => void, onClose?: () => void): () => void {
     this.requireRunning();
     if (this.subscriptions.size >= MOST_SUBSCRIPTIONS)

@@ -2,7 +2,7 @@ import type { ComponentFigures, Figures } from "./figures.ts";
 import type { Meter, Reading } from "./meter.ts";
 
 const INTERVAL_MS = 1000;
-/** The first interval is shorter, so that a command such as `status` answers sooner. */
+/** The time until the first figures. It is shorter than later intervals, so that `status` answers sooner. */
 const FIRST_INTERVAL_MS = 500;
 const HISTORY_POINTS = 300;
 const READINGS_KEPT = 10;
@@ -41,7 +41,10 @@ export class Sampler {
     this.listeners.clear();
   }
 
-  /** Makes figures with the present counts. Their rates cover all the kept readings, which span up to ten seconds. */
+  /**
+   * Returns figures with the current counts. Their rates cover the time since the oldest reading that is kept, which is
+   * up to ten seconds.
+   */
   async finalFigures(): Promise<Figures> {
     const now = await this.meter.read();
     const [oldest = now] = this.readings;

@@ -8,7 +8,7 @@ const WINDOW_MS = 1000;
 
 export interface TapRequest {
   readonly component: string;
-  /** Without a name, the tap reads the component's `default` stream, or its only stream. */
+  /** The stream to read. By default it is the component's `default` stream, or its only stream. */
   readonly stream?: string | undefined;
   /** The highest number of tuples to show in a second. */
   readonly rate?: number | undefined;
@@ -16,8 +16,9 @@ export interface TapRequest {
 
 export interface TapReader {
   /**
-   * Called once a second. `lines` has one JSON object a line, keyed by field, and may be empty. Its values are exact, so
-   * `JSON.parse` may alter them. `skipped` counts all the tuples that were left out since the tap was opened.
+   * Receives the sampled tuples once a second. `lines` has one JSON object a line, keyed by field, and may be empty.
+   * `JSON.parse` may alter its values, for example by rounding big integers. `skipped` counts all the tuples that were
+   * left out since the tap was opened.
    */
   write(lines: string, skipped: number): void;
   /** While this returns true, `write` is not called and the tuples are skipped. */
@@ -32,8 +33,8 @@ export interface OpenTap {
 }
 
 /**
- * Gives a reader a random sample of each second's tuples. The sample is drawn when the second is over, because only then
- * can a late tuple have the same chance as an early one.
+ * Gives a reader a random sample of each second's tuples. The sample is drawn when the second is over, because only
+ * then can a tuple from the end of the second have the same chance as one from its start.
  */
 export class SamplingTap {
   skipped = 0;
@@ -52,7 +53,10 @@ export class SamplingTap {
     this.sample.add(rows);
   }
 
-  /** Passes on the tuples of the unfinished second, so that the end of a run is not missing from the tap. */
+  /**
+   * Stops the tap. It first gives the reader the sample of the unfinished second, so that the last tuples of a run are
+   * not missing.
+   */
   close(): void {
     clearInterval(this.timer);
     this.flush();

@@ -16,10 +16,15 @@ export interface TraceTree {
   readonly stream: string;
   /** The root's values as a JSON array, which is truncated if it is long. */
   readonly values: string;
-  /** `unfinished` means that some hop is still queued or held. `withheld` means that some hop waits for a checkpoint. */
+  /**
+   * How the tuple tree ended. `unfinished` means that one of its tuples is still queued or held. `withheld` means that
+   * one of its tuples waits for a checkpoint.
+   */
   readonly outcome: "acked" | "failed" | "unfinished" | "withheld";
   readonly elapsed_ms: number;
-  /** The number of hops that were not followed, because the trace had reached its limit. */
+  /**
+   * The number of hops (deliveries of a tuple to a task) that were left out because the trace had reached its limit.
+   */
   readonly omitted: number;
   readonly hops: readonly TraceHop[];
 }

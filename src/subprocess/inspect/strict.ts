@@ -12,7 +12,9 @@ export interface StrictOptions {
   readonly onViolation: (message: string, strength: Rule["strength"]) => void;
 }
 
-/** Checks every message of one child's life, in both directions, against the schemas and the rules. */
+/**
+ * Returns an observer that checks every message to and from one child process against the protocol's schemas and rules.
+ */
 export function strictObserver({ role, serializer, onViolation }: StrictOptions): WireObserver {
   const monitor = new Monitor(role);
   const reported = new Set<string>();

@@ -92,7 +92,7 @@ function scriptCommand(script: string, scriptArguments: readonly string[]): Comm
 
 /**
  * Returns the words of the command in a #! line. A simple `env` at the start is left out, so that the host looks up the
- * interpreter in the same way as any other.
+ * interpreter in the same way as it does for a command without `env`.
  */
 function shebangWords(head: string): string[] {
   const words = /^#!(.*)/.exec(head)?.[1].match(/\S+/g) ?? [];

@@ -28,8 +28,8 @@ export interface EndingFacts {
 
 const STOP_SIGNALS: readonly string[] = ["SIGTERM", "SIGINT", "SIGHUP"];
 /**
- * Matches the error with which storm.rb reports a signal. It then exits with code 0, so the exit status does not show
- * the signal.
+ * Matches the error with which storm.rb reports a signal. storm.rb then exits with code 0, so the exit status does not
+ * show the signal.
  */
 const STORM_RB_SIGNAL_ERROR = /^Exception in (?:bolt|spout): (SIGTERM|SIGHUP) /;
 /**

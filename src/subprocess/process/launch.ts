@@ -65,8 +65,8 @@ function environment(program: Program, { virtualenv, gemfile }: Packages): Envir
   // In `PHP_INI_SCAN_DIR`, an empty entry stands for PHP's own folder of ini files, so PHP still reads those files.
   env.PHP_INI_SCAN_DIR = [env.PHP_INI_SCAN_DIR ?? "", packagePath("src/subprocess/process/php-ini")].join(delimiter);
   env.POLYBOLT_PHP_PATH = packagePath("adapters/php");
-  // If no ini file has set `include_path`, PHP expands ${include_path} from the environment, so it needs a default
-  // there.
+  // If no ini file has set `include_path`, PHP expands ${include_path} from the environment, so the environment needs a
+  // default value for it.
   env.include_path ??= ".";
   return env;
 }
@@ -111,7 +111,7 @@ function interpreterSetup(
       return {
         before: autoloader ? ["-d", `auto_prepend_file="${autoloader.replace(/["\\$]/g, "\\$&")}"`] : [],
         // The user's `-n` or `-d include_path=…` would cancel what the bundled ini file sets, so the path is set again
-        // after them.
+        // after the user's options.
         after: script && options.length > 0 ? ["-d", `include_path="\${POLYBOLT_PHP_PATH}:\${include_path}"`] : [],
         uses: autoloader,
       };

@@ -5,8 +5,8 @@ const MAX_LINE_LENGTH = 8192;
 const TAIL_LINES = 40;
 const TAIL_LINE_LENGTH = 500;
 /**
- * Matches the start of the hundreds of lines of registers and memory that Ruby prints when it crashes. They are left
- * out of the report, so that the user's backtrace before them stays in it.
+ * Matches the start of the hundreds of lines of registers and memory that Ruby prints when it crashes. Those lines are
+ * left out of the crash report, so that it still has room for the user's backtrace, which comes before them.
  */
 const RUBY_DUMP = /^-- (Machine register context|C level backtrace information) -/;
 
@@ -75,7 +75,8 @@ export class StartupLines {
   }
 
   add(line: string): void {
-    // The report would not show so many lines or so long a line in full, so the lines are logged now.
+    // If the child died, the report of its death could not show this many lines, or a line this long, in full. The
+    // delayed lines are therefore logged at once.
     if (this.#lines.push(line) > TAIL_LINES || line.length > TAIL_LINE_LENGTH) this.release();
   }
 

@@ -189,8 +189,8 @@ class ProgramTask implements Task {
       if (!(fault instanceof ProtocolFault)) throw fault;
       if (this.#ignoresErrors) this.#connection?.stop();
       else this.#markKilled(fault);
-      // The child is killed at once. A batch child ignores SIGTERM, and nothing that this child still sends can be
-      // trusted.
+      // The child gets SIGKILL at once, without a SIGTERM first. A batch child ignores SIGTERM, and a child that has
+      // broken the protocol can send nothing more that could be trusted.
       this.#child?.signalGroup("SIGKILL");
     }
   }

@@ -34,7 +34,10 @@ export class BatchDriver implements Driver {
   readonly #link: Link;
   readonly #accepted: Acceptance;
   readonly #reader: Reader;
-  /** Whether the feature `event-time` is in force. Without it, its keys are neither written nor read. */
+  /**
+   * Whether the host and the child agreed on the feature `event-time`. If not, the message keys of that feature are
+   * neither written nor read.
+   */
   readonly #hasEventTime: boolean;
   #prepared = false;
   /**
@@ -45,7 +48,7 @@ export class BatchDriver implements Driver {
   #unanswered = 0;
   /**
    * True once the child has reported that it uses state. The report may come with the answer to `prepare`, which the
-   * engine does not get, so the driver repeats it in later answers.
+   * engine does not get. The driver therefore repeats the report in later answers.
    */
   #stateful = false;
   /** The highest possible count in an id range. A child cannot name more tuples than the host has sent to it. */
@@ -232,7 +235,10 @@ function tracking(message: Message): Pick<Emit, "replay" | "id"> {
   return { replay, id };
 }
 
-/** The host never uses 0 as an id, but it is accepted here. The engine then warns about it, as about any unknown id. */
+/**
+ * Whether a value can be a tuple's id. 0 is accepted although the host never uses it. The engine then warns about it,
+ * as it does about any unknown id.
+ */
 function isId(value: unknown): value is number {
   return Number.isSafeInteger(value) && (value as number) >= 0;
 }

@@ -10,7 +10,10 @@ import { ERROR_HOLD_MS } from "./reports.ts";
 const UNKNOWN_ID = 0;
 const HEARTBEAT = { id: String(UNKNOWN_ID), comp: null, stream: "__heartbeat", task: -1, tuple: [] };
 
-/** A heartbeat that the bolt has not answered yet. The `sync` that answers it also ends `request`. */
+/**
+ * A heartbeat that the bolt has not answered yet. It was sent after `request`, so the `sync` that answers the heartbeat
+ * also shows that the bolt has finished that request.
+ */
 interface PendingHeartbeat {
   readonly request: Request["command"] | "start";
   error?: string;
@@ -28,8 +31,8 @@ export class ClassicBolt implements Driver {
   #lastTupleId = 0;
   #lastTickId = 0;
   /**
-   * Set while the driver waits to see what a `sync` after an `error` means. pystorm sends an extra `sync` between an
-   * `error` and its `fail`, and that `sync` does not answer a heartbeat.
+   * Cancels the timer that runs while the driver waits to see whether a `sync` after an `error` answers a heartbeat. It
+   * may not, because pystorm sends an extra `sync` between an `error` and its `fail`.
    */
   #cancelHeldSync: Cancel | undefined;
   /**

@@ -66,8 +66,8 @@ export class Connection {
   #reportedAlive = false;
   #strayLineIsOpen = false;
   /**
-   * The latest stray output, which is searched for a message in the wrong codec. It becomes undefined once a valid
-   * message has shown that both sides use the same codec.
+   * The latest output of the child that was not a valid message. It is searched for a message in the wrong codec. It
+   * becomes undefined once a valid message has shown that both sides use the same codec.
    */
   #outputForCodecCheck: Buffer | undefined = NOTHING;
 

@@ -19,7 +19,7 @@ export interface Driver {
 
 export type Cancel = () => void;
 
-/** The operations on a child process that the protocol code needs. The protocol code does no I/O of its own. */
+/** The operations on a child process that the protocol code needs. That code does no I/O of its own. */
 export interface Pipe {
   /** The usual name of the program that was started, such as `python3` or `ruby`. */
   readonly interpreter?: string;

@@ -13,7 +13,10 @@ const CLASSIC_END = Buffer.from("\nend\n");
 const LINE_END = Buffer.from("\n");
 const CLOSE_OBJECT = Buffer.from("}");
 
-/** The bytes of a message, in pieces. They are joined only when they are written, so that they are copied only once. */
+/**
+ * The bytes of a message, in pieces. The pieces are joined only when they are written, so that they are copied only
+ * once.
+ */
 export type Pieces = Buffer[];
 
 /**

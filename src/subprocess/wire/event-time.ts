@@ -42,7 +42,10 @@ export function readEventTimeAnswer(sync: Message): Pick<Answer, "late" | "outpu
   return { late: sync.optional("late", COUNT), outputWatermark: sync.optional("output_watermark", NUMBER) };
 }
 
-/** Reads a `fail` of the tuples `ids`. Returns undefined if it is an ordinary one. */
+/**
+ * Reads why and at which event times a bolt rejected the tuples `ids`, for example as late. Returns undefined if the
+ * `fail` has no `reason`, and so is an ordinary failure.
+ */
 export function readRejection(fail: Message, ids: IdRanges): Rejection | undefined {
   const reason = fail.optional("reason", REASON);
   if (reason === undefined) return undefined;

@@ -3,8 +3,8 @@ import { ProtocolFault, quote } from "./fault.ts";
 import type { Protocol } from "./message.ts";
 
 /**
- * An extra entry in a msgpack handshake, whose value holds an `end` line. Without it, a child that expects JSON would
- * wait forever for such a line. With it, that child tries to parse the msgpack as JSON and fails at once.
+ * An extra entry in a msgpack handshake, whose value holds an `end` line. Without this entry, a child that expects JSON
+ * would wait forever for such a line. With it, that child tries to parse the msgpack as JSON and fails at once.
  */
 export const END_LINE_FOR_JSON_READERS = { "polybolt.serializer": "msgpack\nend\n" };
 

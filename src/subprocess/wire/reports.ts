@@ -39,8 +39,8 @@ export class Reports {
   }
 
   /**
-   * True once the host has closed a classic child's stdin. Other projects' adapters report that as an error, so errors
-   * are not logged from then on.
+   * True once the host has closed a classic child's stdin. Other projects' adapters report a closed stdin as an error,
+   * so errors are not logged from then on.
    */
   get ignoresErrors(): boolean {
     return this.#ignoresErrors;
@@ -70,14 +70,14 @@ export class Reports {
   }
 
   /**
-   * Returns the `error` that has just arrived, if there is one. The caller must report it, because it is no longer
-   * logged here.
+   * Returns the text of the child's `error` message that has just arrived and is not logged yet, if there is one. The
+   * caller must report it, because this class will then not log it.
    */
   takeError(): string | undefined {
     return this.#held?.isLogMessage ? undefined : this.#take();
   }
 
-  /** Logs the waiting `error`, if there is one that `takeError` has not taken. */
+  /** Logs the child's `error` message whose logging was delayed, unless `takeError` has taken it. */
   release(): void {
     const text = this.#take();
     if (text !== undefined) this.#pipe.log("error", text);

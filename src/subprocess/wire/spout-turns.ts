@@ -4,7 +4,7 @@ import { classicFrame, encodeWith } from "./encode.ts";
 
 /** How long the host waits for the `sync` of a command that the spout may never answer. */
 const SYNC_WAIT_MS = 500;
-/** When a slow spout owes two syncs and has sent the first, the host waits this long for the second. */
+/** When both `activate` and `next` are unanswered and one `sync` arrives, the host waits this long for a second. */
 const SECOND_SYNC_MS = 200;
 
 export type SpoutCommand = "next" | "ack" | "fail" | "activate" | "deactivate";
@@ -22,11 +22,12 @@ export class SpoutTurns {
   #cancelWait: Cancel | undefined;
   #skipsSyncs = false;
   /**
-   * True while it is possible that the spout does not skip syncs, and that its second `sync` was only late. The host
-   * would then take each `sync` as the answer to the command after the one that it really answers.
+   * True while the host assumes that the spout sends no `sync` for `activate`, although that `sync` may only have been
+   * late. If it was late, the spout is one answer behind: each `sync` answers the command before the one that the host
+   * is waiting on.
    */
   #mayBeShifted = false;
-  /** For a spout that skips syncs, this records whether it answers each command, once the host has found that out. */
+  /** For a spout that answers only some commands with a `sync`: whether it answers each command, once that is known. */
   readonly #answers = new Map<SpoutCommand, boolean>();
 
   constructor(link: Link) {
@@ -67,8 +68,8 @@ export class SpoutTurns {
   }
 
   /**
-   * Handles a `sync` that arrives after the host has stopped waiting for it. It shows that the spout was slow, and does
-   * answer.
+   * Handles a `sync` that arrives after the host has stopped waiting for it. Such a `sync` shows that the spout was
+   * only slow, so the host expects an answer to each command again.
    */
   #onLateSync(): void {
     if (this.#mayBeShifted) this.#skipsSyncs = false;
@@ -85,8 +86,9 @@ export class SpoutTurns {
   }
 
   /**
-   * Waits for a `sync`, and then waits long enough for a whole further turn. If the spout is one answer behind, its
-   * second `sync` arrives in that time, and commands and answers match again. This is done only once.
+   * Waits for a `sync`, and then waits long enough for the spout to answer one more command, before it calls `done`. If
+   * the spout is one answer behind, its second `sync` arrives in that time, and commands and answers match again. The
+   * host does this only once for a spout.
    */
   #awaitAndRealign(done: () => void): void {
     const started = performance.now();

@@ -36,8 +36,9 @@ export class Audit {
   }
 
   /**
-   * Records a stored dead letter. A letter with a target, such as a tuple that one bolt rejected for its event time,
-   * settles the tuple for that reader alone. The stream's other readers must still process it.
+   * Records that a tuple was stored as a dead letter, so that its readers need not process it. A letter with a
+   * `target`, such as a tuple that one bolt rejected for its event time, counts for that reader alone. The stream's
+   * other readers must still process the tuple.
    */
   setAside({ source, stream, rows, target }: StoredRoots): void {
     const readers = this.readersOf(source, stream).filter(
@@ -100,8 +101,8 @@ export class Audit {
     const { component, taskId } = start;
     const held = new Map<number, TreeNode>();
     /**
-     * Whether the roots that this bolt emits are followed. They are not once it uses state, since a rollback drops such
-     * roots, or once it is closing, since nothing reads them then.
+     * Whether the audit follows the roots that this bolt emits. It stops once the bolt uses state, because a rollback
+     * drops such roots. It also stops once the bolt is closing, because nothing reads them then.
      */
     let startsRoots = true;
     const startsNoMore = () => {
@@ -132,7 +133,8 @@ export class Audit {
         }
       },
       ack: (ids) => take(held, ids).forEach(release),
-      // A rejected tuple is settled by `setAside`, so that it counts as lost if its dead letter was never stored.
+      // A fail does not count as the end of a tuple. A rejected tuple ends only in `setAside`, so the audit reports it
+      // as lost if its dead letter was never stored.
       fail: (ids) => void take(held, ids),
       state: startsNoMore,
       closing: startsNoMore,
@@ -206,8 +208,8 @@ function take<Item>(items: Map<number, Item>, ids: IdRanges): Item[] {
 }
 
 /**
- * Gives the known ids within these ranges. A range comes from a child and may be huge, so a range that is longer than
- * the list of known ids is never walked.
+ * Returns the ids in `known` that lie within `ranges`. A range comes from a child and may be huge. If it is longer than
+ * `known`, the loop goes over the known ids instead of over the range.
  */
 function idsIn(ranges: IdRanges, known: ReadonlyMap<number, unknown>): number[] {
   const found: number[] = [];

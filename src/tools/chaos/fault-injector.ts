@@ -9,11 +9,11 @@ import { type FaultKind, type Plan, type PlannedFault, schedule } from "./schedu
 import type { Listener } from "./task-listener.ts";
 
 const LONGEST_FAULT_MS = 2000;
-/** A slowed task is stopped for the first of these times and runs for the second, over and over. */
+/** A slowed task alternates between being stopped and running. These are the two times, in that order. */
 const SLOW_CYCLE_MS = [40, 10] as const;
 /**
- * A task is killed at most this often without doing work in between. If it were killed more often, the host would take
- * it for a crash loop and fail the run.
+ * The most times that a task is killed without doing work in between. With more kills, the host would conclude that the
+ * task always crashes, and would fail the run.
  */
 const KILLS_WITHOUT_WORK = CRASHES_IN_A_ROW / 2;
 
@@ -23,12 +23,12 @@ interface Target {
   task?: Task;
   ready: boolean;
   /**
-   * Whether its process may be ended. This is false for a spout that would start over, since the run could then never
-   * give the right result.
+   * Whether the task's process may be killed. It is false for a spout that would then read its input again from the
+   * start, since the run could never give the right result.
    */
   mayBeKilled: boolean;
   killsWithoutWork: number;
-  /** This is set while the task is stopped or slowed. */
+  /** The timer of the fault that is stopping or slowing the task. Undefined while there is no such fault. */
   timer?: NodeJS.Timeout | undefined;
 }
 
@@ -94,7 +94,10 @@ export class FaultInjector {
     );
   }
 
-  /** Injects one fault. It is left out if its task is down, or if another fault is still in effect there. */
+  /**
+   * Injects one fault into the task that it chooses. The fault is skipped if that task is not ready, or if an earlier
+   * fault still affects that task.
+   */
   private inject({ atMs, kind: planned, target: choice, length }: PlannedFault): void {
     const target = [...this.targets.values()][Math.floor(choice * this.targets.size)];
     if (!target.ready || target.timer) return;

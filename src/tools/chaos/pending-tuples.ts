@@ -11,11 +11,11 @@ export interface TreeNode {
 export interface PendingTuples {
   readonly pendingByValues: Map<string, PendingTuples>;
   readonly values: string;
-  /** How many of these tuples are roots. Each root must be processed separately. */
+  /** How many of the unprocessed tuples with these values are roots. Each root must be processed separately. */
   roots: number;
   /**
-   * The nodes that wait for those tuples that are not roots. One processed tuple satisfies them all, since a replay
-   * emits the same tuple again.
+   * The tree nodes that wait for a tuple with these values that is not a root. When one such tuple is processed, all of
+   * them stop waiting for it, because a replay emits the same tuple again.
    */
   parents: TreeNode[];
 }
@@ -31,13 +31,13 @@ export function pendingIn(pendingByValues: Map<string, PendingTuples>, values: s
 }
 
 /**
- * Nodes that have just become complete. They are handled in a loop, since recursion over a long path through a cycle
- * would overflow the stack.
+ * Tree nodes that have become complete, and whose `onComplete` has not been called yet. They are handled in a loop,
+ * since recursion over a long path through a cycle would overflow the stack.
  */
 const completed: TreeNode[] = [];
 let releasing = false;
 
-/** Counts off one of the things that a node waits for, and completes the node if that was the last. */
+/** Lowers by one the number of things that a node waits for. If none is left, it calls the node's `onComplete`. */
 export function release(node: TreeNode): void {
   if (--node.open === 0) completed.push(node);
   if (releasing) return;
@@ -47,8 +47,8 @@ export function release(node: TreeNode): void {
 }
 
 /**
- * Records that one of these tuples has ended properly: it was processed with all its descendants, handed back to its
- * spout, or kept as a dead letter.
+ * Records that one of the tuples in `pending` has ended properly: it was processed with all its descendants, handed
+ * back to its spout, or kept as a dead letter.
  */
 export function settleOne(pending: PendingTuples): void {
   const { pendingByValues, values, parents } = pending;

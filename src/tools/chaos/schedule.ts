@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
 
-/** A `freeze` ends within the task's deadlines, and a `hang` lasts past its liveness. */
+/**
+ * `kill` ends a task's process, and `slow` stops it briefly over and over. `freeze` stops it for less time than any of
+ * its timeouts. `hang` stops it for longer than its `liveness` time.
+ */
 export type FaultKind = "kill" | "hang" | "freeze" | "slow";
 
 /**
- * The kind of each fault is drawn from this list, so repeats make a kind likelier. A hang is rare because it costs a
- * whole liveness period.
+ * The kind of each fault is drawn from this list, so repeats make a kind likelier. A hang is rare because each one
+ * lasts for the task's whole `liveness` time.
  */
 const KINDS: readonly FaultKind[] = ["kill", "kill", "kill", "kill", "hang", "freeze", "freeze", "slow", "slow"];
 
@@ -20,7 +23,7 @@ export interface PlannedFault {
   /** When the fault is injected, counted from the first request for tuples. */
   readonly atMs: number;
   readonly kind: FaultKind;
-  /** Fractions, from 0 up to 1, that choose the task and how long the fault lasts. */
+  /** A fraction, from 0 up to 1, that chooses the task. `length` is such a fraction too, and chooses the duration. */
   readonly target: number;
   readonly length: number;
 }

@@ -1,7 +1,10 @@
 import type { Request, Task, TaskEvents } from "../../model/task.ts";
 import type { StartTask, TaskStart } from "../../model/task-start.ts";
 
-/** Is told of each request and event between the engine and one process of a task, just before the receiver gets it. */
+/**
+ * Observes one process of a task. Each method is called just before the task gets a request, or the engine gets an
+ * event.
+ */
 export interface Listener extends Partial<Pick<TaskEvents, "ready" | "ack" | "fail" | "state" | "ended">> {
   emit?(...emit: Parameters<TaskEvents["emit"]>): void;
   started?(task: Task): void;

@@ -18,8 +18,8 @@ export interface Findings {
 }
 
 /**
- * Gives the report of a run under faults, and the exit code. That is the run's own code, unless the run exited 0
- * although a root was lost or the comparison found a difference: then it is 3.
+ * Returns the report and the exit code of a run with injected faults. The code is normally the run's own. It is 3 if
+ * the run exited 0 although a root was lost, or although its output differs from that of the run it is compared with.
  */
 export function verdict({ seed, faults, audit, summary, comparison }: Findings): { text: string; exitCode: number } {
   const open = audit.open().map(({ source, values, count }) => ({ tuple: `${source} ${values}`, count }));

@@ -33,7 +33,7 @@ export function addressArgument(text: string): { host: string; port: number } {
 export interface TimeArgument {
   /** Seconds since 1970. */
   readonly seconds: number;
-  /** The text was a date with no zone, and it has been read as UTC. */
+  /** True if the text was a date with no time zone. It has then been read as UTC. */
   readonly lacksZone: boolean;
 }
 
@@ -49,7 +49,8 @@ export function timeArgument(written: string): TimeArgument {
   const [, date, time = "00:00", zone] = ISO_TIME.exec(text) ?? [];
   const offset = zone?.length === 3 ? `${zone}:00` : (zone ?? "Z");
   const ms = Date.parse(`${date}T${time.replace(",", ".")}${offset}`);
-  // `Date` reads 30 February as a day in March, so the date is written out again and compared.
+  // `Date` reads an invalid date such as 30 February as a day in March. To detect that, the parsed date is formatted
+  // again and compared with the input.
   if (Number.isNaN(ms) || !new Date(date).toISOString().startsWith(date))
     throw new InvalidArgumentError("Give seconds since 1970, or an ISO 8601 time such as 2024-05-01T12:00:00Z.");
   return { seconds: ms / 1000, lacksZone: zone === undefined };

@@ -21,7 +21,8 @@ export class CachedScript {
   private isSaved: boolean;
 
   /**
-   * V8 stores only the functions that have run. So each `use`, such as the name of a command, has its own cache entry.
+   * Loads the script, with its cached code if there is any. V8 stores the code of only those functions that have run,
+   * and they differ between commands. So each `use`, such as the name of a command, has its own cache entry.
    */
   constructor(filename: string, use: string | undefined) {
     const source = readFileSync(filename);
@@ -47,8 +48,8 @@ export class CachedScript {
   }
 
   /**
-   * V8 checks that cached code comes from the same version of V8. It does not notice changed source or damaged code, so
-   * this checksum covers both.
+   * Returns a checksum of the cached code and the script's source. V8 itself checks only that cached code comes from
+   * the same version of V8, and does not notice changed source or damaged code.
    */
   private checksumOf(code: Buffer): number {
     return crc32(code, this.sourceChecksum);

@@ -16,7 +16,10 @@ import type { ConformOptions } from "./conform-options.ts";
 
 const REPORTERS = { text, tap, junit, json };
 
-/** Tests an adapter through its testee or, with `as`, an ordinary component. Returns the exit code. */
+/**
+ * Runs `polybolt conform`, and returns the exit code. `argv` starts an adapter's test program (its testee) or, with the
+ * option `as`, an ordinary component.
+ */
 export async function conform(
   argv: string[],
   options: ConformOptions,
@@ -32,8 +35,8 @@ export async function conform(
   const cases = selectCases(plan.cases, options.filter ?? []);
   // An ordinary component runs one case at a time by default, because its copies might use the same port or file.
   const jobs = options.jobs ?? (options.as === undefined ? availableParallelism() + 1 : 1);
-  // A timeout does not stop the run if it is a known failure or the list is being updated, because the later cases must
-  // then run too.
+  // When an ordinary component times out in a case, the later cases are not run. They do run if that case is a known
+  // failure, or if the list of known failures is being updated.
   const stopsAfterTimeout = ({ name }: Case) => options.as !== undefined && !update && !known?.lists(name);
 
   const reporter = REPORTERS[options.reporter ?? "text"];

@@ -121,7 +121,10 @@ function asText(letter: StoredLetter, sameError: boolean): string {
   return printableLines(`${head}\n${shown}\n${sameError ? "(the same error)" : error}`, "    ");
 }
 
-/** A tuple that a bolt rejected for its event time is never retried, so its attempts are left out. */
+/**
+ * Says where and why a dead letter failed, and after how many attempts. The attempts are left out for a tuple that a
+ * bolt rejected for its event time, because such a tuple is never retried.
+ */
 function failureText({ reason, component, task, attempts }: StoredLetter): string {
   const label = `${component}[${task}]`;
   if (reason === "late") return `late for ${label}`;

@@ -22,7 +22,10 @@ export function onStopSignal(listener: (signal: NodeJS.Signals) => void): () => 
   };
 }
 
-/** Waits for a run to end. The first stop signal drains the run, and a second Ctrl-C ends it at once. */
+/**
+ * Waits for a run to end. At the first stop signal, the run stops its spouts and finishes the tuples in flight. A
+ * second Ctrl-C ends it at once.
+ */
 export function waitForRun(host: Host, log: Log): Promise<Summary> {
   let stoppedAt: number | undefined;
   const removeSignalListener = onStopSignal((signal) => {
@@ -38,8 +41,8 @@ export function waitForRun(host: Host, log: Log): Promise<Summary> {
 }
 
 /**
- * Prints the closing table, the warnings and the error. `where` holds the arguments that name this topology in another
- * command.
+ * Prints the final table, the warnings and the error of a run. `where` holds the command-line arguments that name this
+ * topology, for use in the commands that the messages suggest.
  */
 export function printEnding(summary: Summary, where: string): void {
   const { status, seconds, error, losses, unfinished, dead_letters } = summary;

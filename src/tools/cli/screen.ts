@@ -22,8 +22,8 @@ export class Screen {
   private readonly redraw = setTimeout(() => this.draw(), QUIET_MS).unref();
 
   /**
-   * Tells whether a live table can be shown. It cannot while the user types the input. Nor can it when the results go
-   * into a pipe, because the program that reads them may print to this terminal at any moment.
+   * Tells whether a live table can be shown. It cannot be shown while the user types the input. It also cannot be shown
+   * when the results go into a pipe, because the program that reads them may print to this terminal at any moment.
    */
   static canShowTable(topology: Topology): boolean {
     if (!process.stderr.isTTY || process.env.TERM === "dumb") return false;

@@ -10,8 +10,8 @@ import { type RunFlags, Session } from "./session.ts";
 /** Implements `polybolt run --watch`. Returns the exit code of the last run. */
 export async function watch(file: string, flags: RunFlags): Promise<number> {
   const session = new Session(file, flags);
-  // If the file does not exist, loading it throws the usual error. Otherwise a mistyped name would wait forever for a
-  // save.
+  // If the file does not exist, it is loaded here only to throw the usual error. Otherwise, after a mistyped name, the
+  // command would wait forever for the file to be saved.
   if (!existsSync(file)) await session.load();
   return session.serving(() => new EditLoop(file, session).run());
 }
@@ -75,7 +75,7 @@ class EditLoop {
     });
     this.host = undefined;
     this.exitCode = exit_code;
-    // Standard input cannot be read a second time.
+    // Standard input cannot be read a second time, so watching ends after a run that has read all of it.
     const hasReadStdin = stdinReader(topology) !== undefined && status === "completed";
     this.isExiting ||= hasReadStdin || status === "output-closed" || (await host.monitor()).stopAsked;
   }

@@ -68,7 +68,10 @@ function lowered(saved: SavedEventTime, time: number): SavedEventTime {
   };
 }
 
-/** An input's time matters even while it is above the watermark, which moves up to it when the other inputs fall idle. */
+/**
+ * Returns the highest of a bolt's watermark and the times that its inputs have sent. An input's time above the
+ * watermark matters, because the watermark moves up to that time when the other inputs become idle.
+ */
 function highestTime({ watermark, seen }: SavedEventTime): number {
   return Math.max(watermark, ...seen.map(([, time]) => time));
 }

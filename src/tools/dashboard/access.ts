@@ -1,7 +1,10 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 
-/** Only the host name is checked, because a DNS rebinding attack cannot forge it. Any port is allowed, so that `ssh -L` works. */
+/**
+ * Matches a `Host` header that names this machine. The name is checked because a DNS rebinding attack cannot forge it.
+ * Any port is allowed, so that `ssh -L` works.
+ */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
 
 export const SECURITY_HEADERS = {
@@ -30,7 +33,10 @@ export function whyForbidden({ headers: { host = "", origin } }: IncomingMessage
   return undefined;
 }
 
-/** Compares in constant time, so that the time of a refusal tells nothing about the token. */
+/**
+ * Whether `given` equals `token`. It compares in constant time, so that the time of a refusal tells nothing about the
+ * token.
+ */
 export function isToken(given: string, token: string): boolean {
   const digest = (text: string) => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(given), digest(token));

@@ -6,7 +6,7 @@ import { LONGEST_TUPLE, TAP_RATE, type TapItem } from "./messages.ts";
 type Arguments = Readonly<Record<string, unknown>>;
 
 export interface CommandContext {
-  /** The command was so long on its way that the page may have given up on it. */
+  /** True if the command took so long to reach the host that the page may have stopped waiting for its answer. */
   readonly isExpired: boolean;
   /** Aborted when the page cancels the command or disconnects. */
   readonly signal: AbortSignal;
@@ -63,10 +63,13 @@ async function tap(monitor: RunMonitor, args: Arguments, { signal, sendItem }: C
   open.close();
 }
 
-/** The page asks for its dead letters every second. The result is null if the page has this version of them already. */
+/**
+ * Returns a list of dead letters with a `version` that identifies it. The browser asks every second, so the result is
+ * null if `args.version` shows that it has this list already.
+ */
 async function letters(monitor: RunMonitor, args: Arguments): Promise<(LetterPage & { version: string }) | null> {
   const page = await monitor.deadLetters(wholeNumber(args.after));
-  // A stored letter never changes, and its id is never used again.
+  // The ids are enough to identify the letters, because a stored letter never changes and its id is never used again.
   const version = `${args.after}:${page.total}:${page.letters.map(({ id }) => id)}`;
   return version === args.version ? null : { ...shortenLetters(page), version };
 }

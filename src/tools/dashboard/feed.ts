@@ -9,7 +9,7 @@ export class Feed {
   monitor: RunMonitor | undefined;
   private runId = 0;
   private finalReport: Promise<FinalReport> | undefined;
-  /** The latest figures of the current run, or its end. */
+  /** The latest `figures` message of the current run, or its `end` message once the run has ended. */
   private latest: FeedMessage | undefined;
   /** Each page, with the id of the last log entry that it was sent. */
   private readonly pages = new Map<PageConnection, number>();
@@ -35,7 +35,7 @@ export class Feed {
     this.sendRun(page);
   }
 
-  /** Resolves when the pages have read everything. */
+  /** Closes the connection to every page. Resolves when the pages have read all that was sent to them. */
   async close(): Promise<void> {
     await Promise.all(Array.from(this.pages.keys(), (page) => page.close()));
   }

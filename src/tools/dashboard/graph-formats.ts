@@ -86,7 +86,10 @@ function svgNode({ component, x, y, width, height }: PlacedNode): string[] {
   ];
 }
 
-/** Gives each component a generated id. Names appear only in labels, where they cannot be mistaken for keywords. */
+/**
+ * Returns a function that maps a component's name to a generated id, such as `n0`. A name is not used as an id, because
+ * it could be a keyword of the diagram's language.
+ */
 function ids({ components }: Description): (name: string) => string {
   return (name) => `n${components.findIndex((component) => component.name === name)}`;
 }

@@ -69,7 +69,10 @@ export function layOut({ components, edges }: Description, spacing: Spacing): La
   };
 }
 
-/** A forward edge joins the middles of the two facing sides, and runs horizontally under its label. */
+/**
+ * Returns the points that an edge passes through. An edge from left to right joins the middles of the two boxes' facing
+ * sides, and runs horizontally under its label. Any other edge keeps its `points`.
+ */
 function route(from: Point & Size, to: Point & Size, points: readonly Point[], label: Point & Size): readonly Point[] {
   if (to.x <= from.x) return points;
   const level = [-1, 1].map((side) => ({ x: label.x + (side * label.width) / 2, y: label.y }));

@@ -12,7 +12,7 @@ import type { Summary } from "../../model/summary.ts";
 export type FeedMessage =
   | {
       readonly type: "run";
-      /** Tells a new run from a new connection to the same run. */
+      /** Identifies the run, so that a page that reconnects can tell whether it is still the same run. */
       readonly runId: number;
       readonly description: Description;
       readonly history: readonly HistoryPoint[];
@@ -21,13 +21,19 @@ export type FeedMessage =
   | { readonly type: "log"; readonly entries: readonly LogEntry[] }
   | { readonly type: "end"; readonly summary: Summary; readonly figures: Figures; readonly letters: LetterPage | null };
 
-/** A command gets any number of items, and then one result or one error. */
+/**
+ * The host's reply to a command: any number of `item` messages with partial output, and then one `result` or one
+ * `error`.
+ */
 export type CommandReply =
   | { readonly type: "item"; readonly id: number; readonly item: TapItem }
   | { readonly type: "result"; readonly id: number; readonly result: unknown }
   | { readonly type: "error"; readonly id: number; readonly error: string };
 
-/** The host sends a heartbeat only after the page has answered the previous one, so heartbeats prove both directions. */
+/**
+ * The host sends a heartbeat only after the page has answered the previous one. A heartbeat therefore shows that the
+ * connection works in both directions.
+ */
 export type Heartbeat = { readonly type: "heartbeat" };
 
 export type HostMessage = FeedMessage | CommandReply | Heartbeat;
@@ -37,7 +43,7 @@ export type PageMessage =
   | { readonly type: "cancel"; readonly id: number }
   | Heartbeat;
 
-/** An item of the `tap` command. Tuples stay JSON text, because parsing would round their big integers. */
+/** One part of the `tap` command's output. Tuples stay JSON text, because parsing would round their big integers. */
 export interface TapItem {
   readonly tuples: readonly string[];
   /** The number of tuples that were left out since the tap was opened. */
@@ -47,8 +53,9 @@ export interface TapItem {
 export const CLOSE_CODES = { hostExited: 1001, badMessage: 4400, wrongToken: 4401 } as const;
 
 /**
- * The page gives up on its commands this long after it received the last heartbeat. The host refuses changes this long after
- * it sent that heartbeat, which is no later. So a change never starts after the page has reported it as unanswered.
+ * The page stops waiting for answers this long after it received the last heartbeat. The host refuses commands that
+ * change the run this long after it sent that heartbeat. The host's limit passes first, so such a command never starts
+ * after the page has reported it as unanswered.
  */
 export const HEARTBEAT_TIMEOUT_MS = 5000;
 

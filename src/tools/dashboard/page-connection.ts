@@ -24,15 +24,21 @@ export class PageConnection {
   private readonly runningCommands = new Map<number, AbortController>();
   private readonly silenceTimer = setTimeout(() => this.socket.terminate(), LONGEST_SILENCE_MS);
   private heartbeatTimer: NodeJS.Timeout | undefined;
-  /** This time and the next are on the wall clock, which keeps counting while the machine sleeps. */
+  /**
+   * When the host sent its latest heartbeat. It is on the wall clock, which keeps counting while the machine sleeps.
+   */
   private heartbeatSentAt = 0;
-  /** When the host sent the last heartbeat that the page has answered. The page sent its later messages after this time. */
+  /**
+   * When the host sent the last heartbeat that the page has answered, on the wall clock. Every message that follows
+   * that answer was sent after this time.
+   */
   private answeredHeartbeatSentAt = 0;
 
   constructor(socket: WebSocket, options: PageOptions) {
     this.socket = socket;
     this.options = options;
-    // The library closes the socket after an error, such as a message that is too long.
+    // Errors, such as a message that is too long, need no handling, because the WebSocket library then closes the
+    // socket.
     socket.on("error", () => {});
     socket.once("message", (token) => this.authorize(String(token)));
     this.closed = new Promise<void>((resolve) => socket.once("close", () => resolve())).then(() => {
@@ -77,7 +83,8 @@ export class PageConnection {
     this.answeredHeartbeatSentAt = this.heartbeatSentAt;
     this.silenceTimer.refresh();
     clearTimeout(this.heartbeatTimer);
-    // After a stall the next heartbeat is overdue and goes out at once, so that the page's commands are accepted again.
+    // If the page's answer was delayed, the next heartbeat is overdue and is sent at once. The host accepts the page's
+    // commands again when that heartbeat is answered.
     const elapsedMs = Math.max(0, Date.now() - this.heartbeatSentAt);
     this.heartbeatTimer = setTimeout(() => this.sendHeartbeat(), Math.max(0, HEARTBEAT_INTERVAL_MS - elapsedMs));
   }

@@ -19,7 +19,7 @@ const LARGEST_MESSAGE = 65_536;
 /** A page that has stopped reading can delay the host's exit by this long. */
 const CLOSE_TIMEOUT_MS = 500;
 
-/** These files hold no data of the run, so they need no token. */
+/** The files of the dashboard's page, by URL path. They hold no data of the run, so they are served without a token. */
 const FILES = new Map([
   ["/", { name: "index.html", type: "text/html; charset=utf-8" }],
   ["/main.js", { name: "main.js", type: "text/javascript; charset=utf-8" }],
@@ -51,7 +51,8 @@ export async function serveDashboard(port: number, log: Log): Promise<RunServer>
   await once(server.listen(port, HOST), "listening").catch((error: Error) => {
     throw new UserError(`cannot serve the dashboard: ${error.message}. Give --ui another port, or none.`);
   });
-  // A browser never sends the fragment, so the token stays out of request lines and referrers.
+  // The token is after the `#`. A browser never sends that part of a URL, so it stays out of request lines and
+  // referrers.
   log("info", "polybolt", `the dashboard is at http://${HOST}:${(server.address() as AddressInfo).port}/#${token}`);
   return {
     show: (monitor) => feed.show(monitor),

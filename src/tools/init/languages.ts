@@ -49,7 +49,7 @@ const LANGUAGES: readonly Language[] = [
   },
 ];
 
-/** Reads a list such as `python,ruby`. */
+/** Returns the languages in a list such as `python,ruby`. Throws a `UserError` if one of them is unknown. */
 export function parseLanguages(list: string): Language[] {
   const known = LANGUAGES.map(({ name }) => name);
   const names: string[] = list.toLowerCase().match(/[^,\s]+/g) ?? [""];

@@ -20,7 +20,7 @@ interface StarterBolt {
   readonly language: Language;
 }
 
-/** Returns the files of a word count in which each of the languages has at least one bolt. */
+/** Returns the files and commands of a word-count project in which each of the languages has at least one bolt. */
 export function starter(languages: readonly Language[]): Starter {
   const [first, second = first, ...others] = languages;
   const bolts: StarterBolt[] = [

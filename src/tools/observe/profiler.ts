@@ -11,8 +11,8 @@ export interface ComponentProfile {
   readonly user: number | null;
   readonly codec: number | null;
   /**
-   * The rest of the time in which the host saw the task as busy. This covers the adapter, the pipes, and any time that
-   * the component did not report.
+   * The time in which the host saw the task as busy, apart from `user` and `codec`. It covers the adapter, the pipes,
+   * and any time that the component did not report.
    */
   readonly other: number;
   /** Time spent waiting for input, or for room in the queues downstream. */
@@ -69,7 +69,7 @@ export class Profiler {
     };
   }
 
-  /** `totals` must be a reading from the end of the run. */
+  /** Returns the profile of the run. `totals` must have been read at the end of the run. */
   result(totals: Reading): Profile {
     for (const { times, since } of this.running) times.aliveMs += performance.now() - since;
     this.running.clear();

@@ -49,7 +49,8 @@ export async function serveMetrics({ host, port }: Address, log: Log): Promise<R
   return {
     show(monitor) {
       current = monitor;
-      // Capacity covers only the last second, so the sampler has to run between scrapes too.
+      // The `capacity` metric covers only the last second, so figures must be computed between Prometheus's requests
+      // too. An empty listener keeps the monitor computing them.
       monitor.watch(() => {});
     },
     close: () => server.close().closeAllConnections(),

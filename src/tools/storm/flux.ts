@@ -11,8 +11,8 @@ const SHELL_CLASSES = {
   bolt: "org.apache.storm.flux.wrappers.bolts.FluxShellBolt",
 };
 /**
- * Storm's own default is no limit. But its timeout includes the time in queues, so without a limit the tuples of a fast
- * spout would time out.
+ * The default limit on a spout's unfinished tuples. Storm itself has no limit by default. But Storm's timeout includes
+ * the time in queues, so without a limit the tuples of a fast spout would time out.
  */
 const DEFAULT_MAX_PENDING = 1000;
 /**
@@ -30,13 +30,14 @@ const VALUE_CLASSES = [
  */
 const DIRECT_EMITS = "-DJSON_SMART_SIMPLE=true";
 /**
- * Tells polybolt's adapters what Storm lacks. They then send no metrics, refuse to use state, and replay a failed tuple
- * without limit, since there are no dead letters.
+ * Config entries that tell polybolt's adapters what Storm lacks. With them, an adapter sends no metrics, refuses to use
+ * state, and replays a failed tuple without limit, since Storm has no dead letters.
  */
 const FOR_ADAPTERS = { "polybolt.metrics": false, "polybolt.state": false, "polybolt.attempts": 0 };
 /**
- * Flux reads its file in the encoding of the locale, which may be ASCII, so all other characters are escaped. So is the
- * dollar sign of `${`, which Flux would take for the start of a property.
+ * Matches the characters that are escaped in a Flux file. All characters outside printable ASCII are escaped, except
+ * the line feed, because Flux reads its file in the locale's encoding, which may be ASCII. The dollar sign of `${` is
+ * escaped too, because Flux would read it as the start of a property.
  */
 const NEEDS_ESCAPE = /[^\n -~]|\$(?=\{)/gu;
 
@@ -77,7 +78,10 @@ export function fluxFile(topology: Topology, commandOf: (component: Component) =
   return text.replace(NEEDS_ESCAPE, yamlEscape);
 }
 
-/** Every key and text of the file is in double quotes, where this escape stands for the same character. */
+/**
+ * Returns the YAML escape for a character. Such an escape works only inside double quotes, and every key and text of
+ * the Flux file is in double quotes.
+ */
 function yamlEscape(character: string): string {
   const hex = (character.codePointAt(0) as number).toString(16);
   return hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`;
@@ -95,8 +99,8 @@ export function sharedConfig({ spouts, bolts }: Topology): Config {
 }
 
 /**
- * Leaves out the Storm keys that stand for polybolt's own settings, such as the timeout. They are written from those
- * settings instead.
+ * Returns the entries of `config` without the Storm keys that match a polybolt setting, such as the timeout. The Flux
+ * file gets the values of those keys from the settings instead.
  */
 function withoutSettings(config: Readonly<Config>): [string, unknown][] {
   return Object.entries(config).filter(([key]) => !Object.values<string>(STORM_KEYS).includes(key));

@@ -14,7 +14,10 @@ export interface Storm {
   readonly version: string;
 }
 
-/** Looks at `STORM_HOME`, then for `storm` on the PATH. A `version` that is given wins over both. */
+/**
+ * Finds the Storm to use. If `version` is given, it uses Maven's jars of that version. Otherwise it looks for an
+ * installation in `STORM_HOME`, and then for `storm` on the PATH.
+ */
 export function findStorm(version?: string): Storm {
   if (version !== undefined) {
     if (!/^\d+\.\d+\.\d+$/.test(version)) throw new UserError(`--storm-version takes one such as ${DEFAULT_VERSION}`);

@@ -8,7 +8,7 @@ import { FLUX_FILE } from "./plan.ts";
 
 export const FLUX_CLASS = "org.apache.storm.flux.Flux";
 const ADDRESS = /^([\w.-]+)(?::(\d{1,5}))?$/;
-/** An installed Storm logs to stdout, above its table. */
+/** Matches the log lines that an installed Storm prints to stdout before its table of topologies. */
 const INFO_LINES = /^[\d:.]+ \[.*?\] INFO .*\n/gm;
 
 export interface ClusterOptions {
@@ -48,7 +48,10 @@ export class Nimbus {
     return (await this.java(["org.apache.storm.command.ListTopologies"])).replace(INFO_LINES, "");
   }
 
-  /** Storm stops the spouts, and ends the workers after `waitSeconds`: by default the topology's timeout. */
+  /**
+   * Kills a topology. Storm stops its spouts, and ends its workers after `waitSeconds`, which defaults to the
+   * topology's timeout.
+   */
   async kill(name: string, waitSeconds?: number): Promise<void> {
     const wait = waitSeconds === undefined ? [] : ["-w", String(waitSeconds)];
     await this.java(["org.apache.storm.command.KillTopology", ...wait, name]);

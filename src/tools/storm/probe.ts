@@ -12,9 +12,9 @@ import { type Acceptance, createHandshake, readAcceptance } from "../../subproce
 const KEPT_STDERR = 2000;
 
 /**
- * Starts a program, reads its handshake, and ends it. A program that speaks the batch protocol has run none of its
- * hooks by then. Returns undefined for a program that speaks only the classic protocol. An error's message continues a
- * sentence that starts with the component's name.
+ * Starts a program, reads its answer to the handshake, and ends it. A program that speaks the batch protocol has run
+ * none of its hooks by then. Returns what the program accepted of the batch protocol, or undefined if it speaks only
+ * the classic protocol. The message of a thrown error continues a sentence that starts with the component's name.
  */
 export async function probe(
   topology: Topology,

@@ -6,7 +6,10 @@ import { isFile } from "../../subprocess/process/files.ts";
 import type { SecretFinder } from "./secrets.ts";
 
 const MOST_BYTES = 500 * 2 ** 20;
-/** A zip file holds at most 65,535 entries, and Flux and the adapters need some of them. */
+/**
+ * The most project files that are packed in a jar. A zip file holds at most 65,535 entries, and Flux and the adapters
+ * need some of them.
+ */
 const MOST_FILES = 60_000;
 
 const NEVER_PACKED: readonly [name: RegExp, reason: string][] = [
@@ -28,7 +31,7 @@ export interface ProjectFiles {
 export interface Selection {
   readonly topologyFile: string;
   readonly secrets: SecretFinder;
-  /** The user's glob patterns. */
+  /** The user's glob patterns for the files to leave out of the jar. */
   readonly exclude: readonly string[];
   readonly usesNode: boolean;
 }

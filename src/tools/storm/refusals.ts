@@ -81,8 +81,8 @@ export async function programRefusals(
   for (const [feature, { file, line }] of features) {
     refusals.push(`uses ${feature} (${relative(root, file)}:${line}), which Storm cannot save; ${INSTEAD_OF[feature]}`);
   }
-  // An adapter declares `finish` by itself for windows and event time, and `flush` for concurrency. Those features are
-  // refused by their own names.
+  // An adapter declares the `finish` hook by itself for windows and event time, and `flush` for concurrency. Those
+  // features get their own error messages, so the hooks are not reported for them as well.
   if (accepted.hooks.includes("finish") && !features.has("windows")) {
     refusals.push('needs "finish", but on Storm the input never ends; emit results on a "tick" instead');
   }

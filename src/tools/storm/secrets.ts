@@ -4,7 +4,10 @@ const SECRET_NAME =
   /pass(word|wd|phrase)|secret|credential|(api|access|private)[_.-]?key|(^|auth[_.-]?|api[_.-]?|access[_.-]?)token$/i;
 const TOKEN_VARIABLE = /_TOKEN$/;
 const URL_WITH_PASSWORD = /\w:\/\/[^/\s:@]*:[^/\s@]+@/;
-/** The pattern for source files. It does not match a password that is a placeholder, such as `${password}` or `%s`. */
+/**
+ * Matches a URL with a password in a source file. It does not match a password that is a placeholder, such as
+ * `${password}` or `%s`.
+ */
 const URL_WITH_WRITTEN_PASSWORD = /\w:\/\/[^/\s:@"']{0,200}:[^/\s@"'${%<]{1,200}@/;
 const PRIVATE_KEY = /PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)/;
 /**
@@ -24,7 +27,8 @@ export class SecretFinder {
     const guessed = Object.entries(process.env)
       .filter(([name]) => SECRET_NAME.test(name) || TOKEN_VARIABLE.test(name))
       .map(([, value = ""]) => value)
-      // Such a variable often holds just the path of a file.
+      // A value that starts with "/" is ignored, because a variable with a secret-looking name often holds a file's
+      // path.
       .filter((value) => value.length >= SHORTEST_GUESSED && !value.startsWith("/"));
     this.texts = [...texts, ...guessed];
   }

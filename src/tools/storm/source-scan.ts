@@ -10,7 +10,10 @@ const SCRIPT_STATE = /\bthis\.state\b/;
 const TIMERS = /\b(set_timer|setTimer|on_timer|onTimer)\b|(def|function) (event_time|eventTime)\b/;
 const WINDOWS = /\bWindowBolt\b/;
 const COMMENT = /^\s*(#|\/\/|\/?\*)/;
-/** Only files that define a component are searched, since any other class may have its own member called `state`. */
+/**
+ * Matches the definition of a bolt or spout class. Only files with such a class are searched for features, since any
+ * other class may have its own member called `state`.
+ */
 const DEFINES_COMPONENT = /^\s*(\w+ )*class\b.*(Bolt|Spout)\b/m;
 
 export type Feature = "state" | "timers" | "windows";

@@ -6,7 +6,10 @@ import { interpreterFamily, resolveCommand } from "../../subprocess/process/comm
 import { resolveLaunch } from "../../subprocess/process/launch.ts";
 import { within } from "./project-files.ts";
 
-/** The folders under the jar's `resources`, which is where Storm starts a child. */
+/**
+ * `APP` and `RUNTIME` are folders under the jar's `resources`, which is where Storm starts a child. They hold the
+ * user's project and polybolt's own files.
+ */
 export const APP = "app";
 export const RUNTIME = "polybolt";
 export const BUILTIN_RUNNER = "dist/storm-builtin.mjs";
@@ -20,7 +23,9 @@ export const ADAPTER_FILES: Readonly<Record<string, readonly string[]>> = {
 };
 
 const ROOT = "$polybolt_root";
-/** Adds the adapters to each interpreter's search path, and keeps what the worker already has there. */
+/**
+ * Shell commands that add the adapters to each interpreter's search path, and keep what the worker already has there.
+ */
 const SEARCH_PATHS = `export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}${ROOT}/${RUNTIME}/adapters/python/src"
 export RUBYLIB="\${RUBYLIB:+$RUBYLIB:}${ROOT}/${RUNTIME}/adapters/ruby/lib"
 export PHP_INI_SCAN_DIR="$PHP_INI_SCAN_DIR:${ROOT}/${RUNTIME}/src/subprocess/process/php-ini"
@@ -51,7 +56,7 @@ export function programScript({ dir, secrets }: Topology, program: Program): str
     ...(PATH === undefined ? [] : [`export PATH=${moved(PATH)}:"$PATH"`]),
     SEARCH_PATHS,
     `mkdir -p ${moved(program.cwd)} && cd ${moved(program.cwd)} || exit`,
-    // A jar keeps no execute bits.
+    // A jar does not store the permission to execute a file, so the script sets it again.
     ...(isPacked ? [`chmod +x ${moved(executable)}`] : []),
     `exec ${argv.map(moved).join(" ")}`,
   );

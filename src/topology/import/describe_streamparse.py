@@ -15,14 +15,14 @@ Keys = dict[str, Any]
 
 
 class Refusal(Exception):
-    """A fault of the project, with the file and line that it is in."""
+    """A problem in the streamparse project, with the file and line that it is in."""
 
     def __init__(self, message: str, file: Path, line: int = 1, column: int = 1) -> None:
         self.problem = {"message": message, "file": str(file), "line": line, "column": column}
 
 
 def read_settings(project: Path, wanted: str | None) -> tuple[str | None, Keys]:
-    """The name of the environment to use, and its settings over those of the whole project."""
+    """Returns the name of the environment to use, and the project's settings overridden by that environment's."""
     file = project / "config.json"
     try:
         settings = json.loads(file.read_bytes()) if file.exists() else {}
@@ -89,7 +89,7 @@ def describe(file: Path, project: Path, wanted: str | None) -> Keys:
         for node in ast.walk(ast.parse(file.read_bytes()))
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
     }
-    # The log's path is left out: it is a folder on the cluster, and without it pystorm logs through the host.
+    # `log.path` is left out. It is a folder on the cluster, and without it pystorm sends its log to the host.
     level = settings.get("log", {}).get("level")
     config = {**settings.get("options", {}), **({"pystorm.log.level": level.lower()} if level else {})}
     components = [
@@ -106,7 +106,7 @@ def describe(file: Path, project: Path, wanted: str | None) -> Keys:
 
 
 def blame(error: BaseException, file: Path, project: Path) -> Refusal:
-    """Places an exception at the last line of the project's own code that it went through."""
+    """Returns a Refusal for an exception, placed at the last line of the project's own code in its traceback."""
     if isinstance(error, SyntaxError) and error.filename:
         return Refusal(f"SyntaxError: {error.msg}", Path(error.filename), error.lineno or 1, error.offset or 1)
     message = f"{type(error).__name__}: {error}"
@@ -120,7 +120,7 @@ def blame(error: BaseException, file: Path, project: Path) -> Refusal:
 def main() -> None:
     file, project = Path(sys.argv[1]), Path(sys.argv[2])
     with os.fdopen(os.dup(1), "w") as output:
-        # What the project prints as it loads must not mix with the answer.
+        # Send stdout to stderr, so that what the project prints as it loads does not mix with the JSON result.
         os.dup2(2, 1)
         try:
             answer = json.dumps(describe(file, project, next(iter(sys.argv[3:]), None)), allow_nan=False)
@@ -128,7 +128,7 @@ def main() -> None:
             refusal = error if isinstance(error, Refusal) else blame(error, file, project)
             answer = json.dumps({"problem": refusal.problem})
         output.write(answer)
-    # A thread that the project started must not keep the host waiting.
+    # Exit at once, so that a thread that the project started cannot keep the host waiting.
     os._exit(0)
 
 

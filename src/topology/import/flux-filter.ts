@@ -35,8 +35,8 @@ export class FluxFilter {
           { file, line: index + 1, column: offset + 1 },
           `${placeholder} has no value: ${found.fault}`,
         );
-        // Put plain text of the same length in its place, so that the rest of the file can be checked and its columns
-        // stay right.
+        // Replace the placeholder, which has no value, with plain text of the same length. The rest of the file can
+        // then be checked, and its column numbers stay right.
         return "_".repeat(placeholder.length);
       });
     return text.split("\n").map(applyToLine).join("\n");

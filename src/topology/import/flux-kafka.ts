@@ -11,7 +11,10 @@ export const KAFKA_SPOUT = `${PACKAGE}.KafkaSpout`;
 /** The fields that Storm's `DefaultRecordTranslator` emits. */
 const FIELDS = ["topic", "partition", "offset", "key", "value"];
 
-/** These methods only tune Storm's Kafka client. They do not change which tuples are emitted, so they are ignored. */
+/**
+ * Matches the methods that only tune Storm's Kafka client. They do not change which tuples are emitted, so they are
+ * ignored.
+ */
 const TUNING =
   /^set(PollTimeoutMs|OffsetCommitPeriodMs|MaxUncommittedOffsets|PartitionRefreshPeriodMs|Retry|ProcessingGuarantee|TupleTrackingEnforced|EmitNullTuples|MetricsTimeBucketSizeInSecs)$/;
 

@@ -96,8 +96,8 @@ export function translateShell(object: FluxValue, path: Path, resources: string,
     else at.refuse(`${method} takes ${methods[method].length} in "args", but has ${args.length}`);
   }
 
-  // polybolt looks for a script in the topology's folder first. If another file there has the same name, the script
-  // needs its full path.
+  // polybolt looks for a script in the topology's folder before the working folder. If both have a file of that name,
+  // the command needs the script's full path, or the wrong file would run.
   const isShadowed = (word: string) =>
     cwd !== translation.dir && [cwd, translation.dir].every((dir) => isFile(join(dir, word)));
   return {

@@ -5,7 +5,7 @@ import type { YamlFile } from "../yaml-file.ts";
 import type { Translation } from "./translation.ts";
 
 /**
- * A value in a Flux file, which may be missing. Reading it as the wrong type records a refusal with its line and
+ * A value in a Flux file, which may be missing. Reading it as the wrong type records a problem with its line and
  * column.
  */
 export class FluxValue {
@@ -29,7 +29,10 @@ export class FluxValue {
     return this.yaml.place(this.path);
   }
 
-  /** Returns the value in the form that it has under this key of `config`. */
+  /**
+   * Returns the value for use as the entry `key` of a component's `config`. A whole number that was typed as a float,
+   * such as 1.0, stays a float, except under Storm's own `topology.` keys.
+   */
   asConfig(key: string): unknown {
     return this.yaml.withFloats(this.value ?? null, this.path, key);
   }

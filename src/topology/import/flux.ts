@@ -90,7 +90,10 @@ export async function readFlux(file: string, options: ImportOptions): Promise<Tr
   return translation;
 }
 
-/** Flux applies a component's `config` last, so it overrides what `addComponentConfig` has set. */
+/**
+ * Adds the `config` entries of a Flux component to its translation. They override what `addComponentConfig` has set,
+ * because Flux applies them last.
+ */
 function addOwnConfig(component: Translated, object: FluxValue, path: Path, translation: Translation): void {
   for (const [key, value] of object.get("config").entries()) {
     component.config = { ...(component.config as Keys), [key]: value.asConfig(key) };

@@ -62,8 +62,8 @@ export class Translation implements WrittenTopology {
   }
 
   /**
-   * Refuses a line whose real text is unknown, such as one with a placeholder that has no value. No other problem is
-   * reported for that line.
+   * Records a problem for a line whose real text is unknown, such as one with a placeholder that has no value. No other
+   * problem is reported for that line.
    */
   refuseLine(place: Place, message: string): void {
     this.refusals.push({ ...place, message });
@@ -75,8 +75,8 @@ export class Translation implements WrittenTopology {
   }
 
   /**
-   * Returns an empty component to put in the place of a refused one, so that the bolts that read from it cause no
-   * further problems.
+   * Returns an empty component to put in the place of one that cannot be translated, so that the bolts that read from
+   * it cause no further problems.
    */
   placeholderFor(path: Path): Translated {
     for (const key of ["run", "outputs"]) this.problems.markExplained([...path, key]);

@@ -72,8 +72,8 @@ export class JsonReader extends TreeReader {
     for (; this.hasMore(CLOSE_MAP); written++) {
       const start = this.at;
       const key = this.quoted(start);
-      // Refuse a marker key that is written with backslash escapes. Adapters search for the marker's plain bytes, so
-      // some would treat this map as an escape and others would not.
+      // Refuse the key `$polybolt` if it is written with backslash escapes. Adapters search for that key's plain bytes,
+      // so some would treat this map as an escape and others would not.
       if (key === MARKER && this.at - start !== MARKER.length + 2) this.refuse(MALFORMED_ESCAPE);
       this.at = skipSpace(this.bytes, this.at) + 1;
       map.set(key, this.read(depth));

@@ -75,8 +75,8 @@ export class JsonWalker {
   }
 
   /**
-   * Returns the position of the next byte that is not white space. If `start` is -1 it returns -1, as `value` does, so
-   * that calls can be chained.
+   * Returns the position of the next byte that is not white space. If `start` is -1, which means that the previous
+   * token was incomplete, it returns -1 too, so that calls can be chained.
    */
   space(start: number): number {
     if (start < 0) return -1;
@@ -95,7 +95,10 @@ export class JsonWalker {
     return new MalformedError(`expected ${wanted} but found ${found}`, at);
   }
 
-  /** Walks a list or a map. It uses no recursion, so that deep nesting cannot overflow the stack. */
+  /**
+   * Validates a list or a map, and returns the position after it, or -1 if it is incomplete. It uses no recursion, so
+   * that deep nesting cannot overflow the stack.
+   */
   private container(start: number): number {
     const { bytes } = this;
     let at = start;
@@ -138,7 +141,9 @@ export class JsonWalker {
     this.closers[depth] = closer;
   }
 
-  /** Walks a map's key and the colon after it. */
+  /**
+   * Validates a map's key and the colon after it. Returns the position after the colon, or -1 if they are incomplete.
+   */
   private key(start: number): number {
     const { bytes } = this;
     if (bytes[start] !== QUOTE) throw this.unexpected(start, "a key in double quotes");
@@ -196,7 +201,10 @@ export class JsonWalker {
     return -1;
   }
 
-  /** Walks one backslash escape. If the escape is incomplete, the returned position may be past the limit. */
+  /**
+   * Validates one backslash escape, and returns the position after it. If the escape is incomplete, that position may
+   * be past the limit.
+   */
   private backslash(start: number): number {
     const { bytes, limit } = this;
     this.sawBackslash = true;
@@ -245,7 +253,10 @@ export class JsonWalker {
     return integerFlags(BigInt(this.bytes.toString("latin1", start, end)));
   }
 
-  /** Walks one or more digits. A result at or past the limit means that more digits may still follow. */
+  /**
+   * Validates one or more digits, and returns the position after them. A result at or past the limit means that more
+   * digits may still follow.
+   */
   private digits(start: number): number {
     let at = start;
     while (at < this.limit && isDigit(this.bytes[at])) at++;

@@ -2,7 +2,10 @@ import type { Value } from "../decode/value.ts";
 import { schemaProblem } from "../schemas.ts";
 import type { Message, Role } from "./message.ts";
 
-/** When more ids than this would have to be remembered, the rules that need them go unchecked, to bound the memory. */
+/**
+ * The most tuple ids that a checker remembers, to limit its memory. Beyond this number, the protocol rules that depend
+ * on the ids are not checked.
+ */
 export const MAX_REMEMBERED_IDS = 1_000_000;
 
 /** Thrown when a message breaks a rule. */

@@ -8,7 +8,10 @@ const ROUNDING_SECONDS = 1e-6;
 export class EventTimeChecker {
   #isOnEventTime = false;
 
-  /** `request` is the request that the child is answering. It is empty if there is none. */
+  /**
+   * Checks a child's `sync` or `fail` against the event-time rules. `request` is the request that the child is
+   * answering, or an empty message if there is none.
+   */
   checkChildMessage(message: Message, request: Message): void {
     if (message.command === "sync") this.#checkSync(message, request);
     else if (message.command === "fail" && message.reason !== undefined) checkRejection(message, request);

@@ -20,7 +20,10 @@ const FRAME_RULES = {
   child: { "classic-json": "C2", "classic-msgpack": "C2", "batch-json": "B4", "batch-msgpack": "B6" },
 };
 
-/** Checks every rule that can be judged from the frames alone. Both the kit and a strict run use it. */
+/**
+ * Checks the frames between the host and one child against every protocol rule that can be judged from the frames
+ * alone. Both `polybolt conform` and `polybolt run --strict` use it.
+ */
 export class Monitor {
   readonly #role: Role;
   #handshake: Message | undefined;

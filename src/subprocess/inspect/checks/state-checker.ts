@@ -7,16 +7,19 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
 export class StateChecker {
   readonly #role: Role;
   #hasAnnouncedState = false;
-  /** Whether the child has sent part of a set of changes, and has promised more. */
+  /** Whether the child has sent a `state` message with `more: true`, so that more of the same changes must follow. */
   #inSet = false;
-  /** Whether a spout has sent emits that no set of changes has followed yet. */
+  /** Whether a spout has emitted since it last sent a complete set of state changes. */
   #hasUnsavedEmits = false;
 
   constructor(role: Role) {
     this.#role = role;
   }
 
-  /** `request` is the command of the request that the child is answering, if any. */
+  /**
+   * Checks a child's message against the state rules. `request` is the command of the request that the child is
+   * answering, if any.
+   */
   checkChildMessage(message: Message, request: string | undefined): void {
     const { command, entries } = message;
     if (command === "state" && entries === undefined) {

@@ -5,7 +5,8 @@ export type Side = "host" | "child";
 export type Serializer = "json" | "msgpack";
 
 /**
- * Splits both pipes of one child into frames. When the child accepts the batch protocol, it switches to that framing.
+ * Splits both pipes of one child into frames. When the child accepts the batch protocol, the reader switches to that
+ * protocol's framing.
  */
 export class ConversationReader {
   readonly #readers: Record<Side, FrameReader>;

@@ -3,12 +3,16 @@ import { schemaProblem } from "../schemas.ts";
 import { show, toPlain, type Value, type ValueMap } from "./value.ts";
 
 /**
- * A kind of value to escape. `bytes`, `map` and `number` are what a child can ask for in its handshake. `non-finite` is
- * NaN and the infinities, `huge` is integers beyond 64 bits, and `all` is every value that has an escape.
+ * A kind of value to send as an escape, which is a `$polybolt` map that stands for the value. `bytes`, `map` and
+ * `number` are what a child can ask for in its handshake. `non-finite` is NaN and the infinities, `huge` is integers
+ * beyond 64 bits, and `all` is every value that has an escape.
  */
 export type Escaping = "bytes" | "map" | "number" | "non-finite" | "huge" | "all";
 
-/** Escapes each part of `value` that always needs it, or whose kind is in `wanted`. */
+/**
+ * Returns `value` with parts of it replaced by escapes (`$polybolt` maps). A part is replaced if it always needs an
+ * escape, or if its kind is in `wanted`.
+ */
 export function escapeValue(value: Value, wanted: ReadonlySet<Escaping>): Value {
   const asks = (kind: Escaping): boolean => wanted.has(kind) || wanted.has("all");
   const escaped = (kind: string, payload: Value): Value => new Map([[MARKER, [kind, payload]]]);

@@ -11,7 +11,8 @@ const NEWLINE = 0x0a;
 const CLASSIC_START = /^\{|\{\s*"(?:command|pid)"/m;
 
 /**
- * A run of bytes from a pipe, and what was read from them. `bytes` is valid only until the reader is given more input.
+ * A piece of a pipe's bytes, together with its content, such as a message or stray text. `bytes` is valid only until
+ * the reader is given more input.
  */
 export type Frame = { readonly bytes: Buffer; readonly framing: Framing } & Content;
 

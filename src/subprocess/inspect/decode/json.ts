@@ -9,7 +9,7 @@ const WORDS = new Map<string, Value>([
   ["false", false],
 ]);
 
-/** Reads one JSON text exactly, and notes the spellings that some rule forbids. */
+/** Reads one JSON text exactly, and records whether it uses a spelling that a protocol rule forbids. */
 export class JsonText {
   readonly value: Value;
   /** Whether the text holds a bare `NaN`, `Infinity` or `-Infinity`. */
@@ -94,7 +94,10 @@ export class JsonText {
   }
 }
 
-/** `unusual` picks legal spellings that a hand-written reader may miss: `\u` and `\/` escapes, spaces, `E` exponents. */
+/**
+ * Writes a value as JSON. If `unusual` is true, it uses legal spellings that a hand-written reader may not handle: `\u`
+ * and `\/` escapes, spaces, and `E` exponents.
+ */
 export function writeJson(value: Value, unusual = false): string {
   const write = (item: Value): string => writeJson(item, unusual);
   const comma = unusual ? " , " : ",";

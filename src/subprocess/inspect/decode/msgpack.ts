@@ -75,12 +75,15 @@ export class MsgpackValue {
   }
 }
 
-/** `unusual` picks legal spellings that a hand-written reader may miss: the widest sizes and integers, and 32-bit floats. */
+/**
+ * Writes a value as msgpack. If `unusual` is true, it uses legal forms that a hand-written reader may not handle: the
+ * widest sizes and integers, and 32-bit floats.
+ */
 export function writeMsgpack(value: Value, unusual = false): Buffer {
   const write = (item: Value): Buffer => writeMsgpack(item, unusual);
   /**
-   * Writes the tag and the size of a value. `widest` is the tag for a 32-bit size, and the tag before it is for 16
-   * bits.
+   * Writes the tag and the size of a value. `widest` is the tag for a 32-bit size, and `widest - 1` is the tag for a
+   * 16-bit size.
    */
   const header = (size: number, widest: number): Buffer =>
     size > 0xffff || unusual ? tagged(widest, 4, BigInt(size)) : tagged(widest - 1, 2, BigInt(size));

@@ -2,12 +2,12 @@ import { floatText } from "../../../values/value.ts";
 
 /**
  * Any value that JSON or msgpack can hold, kept exactly: integers are bigints and floats are numbers. The files in this
- * folder do their own reading and writing, so that a fault in the host's codecs cannot hide from a strict run.
+ * folder do their own reading and writing, so that `--strict` can also find a bug in the host's own codecs.
  */
 export type Value = null | boolean | bigint | number | string | Uint8Array | Extension | Value[] | ValueMap;
 export type ValueMap = Map<Value, Value>;
 
-/** A msgpack extension, which is outside the value model. */
+/** A value of a msgpack extension type. The protocol does not allow such values in tuples. */
 export class Extension {
   readonly type: number;
 

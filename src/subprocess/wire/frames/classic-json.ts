@@ -66,7 +66,7 @@ function readFrame(frame: Buffer, end: number, sink: FrameSink): void {
   const body = frame.subarray(0, end);
   const brace = body.indexOf(OPEN_MAP);
   if (brace < 0) {
-    // A frame with no object is not an error, because it looks the same as a child that printed the word "end".
+    // An `end` line with no JSON object before it is not an error, because the child may just have printed "end".
     sink.strayOutput(frame);
     sink.emptyFrame(frame);
     return;

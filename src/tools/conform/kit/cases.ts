@@ -6,7 +6,10 @@ import type { Role } from "../../../subprocess/inspect/checks/message.ts";
 import { fromPlain, toPlain, type Value, type ValueMap } from "../../../subprocess/inspect/decode/value.ts";
 import { LEVELS, type Level, protocolOf } from "./levels.ts";
 
-/** One case at one level. protocol/cases/README.md describes the files that these come from. */
+/**
+ * One test case of `polybolt conform`, at one level of the protocol. protocol/cases/README.md describes the files that
+ * cases are read from.
+ */
 export interface Case {
   /** The full name, in the form `LEVEL/FILE/NAME`. */
   readonly name: string;
@@ -17,10 +20,12 @@ export interface Case {
   readonly needs: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly conf: ValueMap;
-  /** This is set only in cases that test the handshake itself. */
+  /** Changes how the handshake is performed. It is set only in cases that test the handshake itself. */
   readonly handshake?: { readonly offer?: object; readonly only?: boolean };
   readonly delivery?: "bytewise" | "unusual" | "escaped" | "bare" | "extra-keys";
-  /** The task ids with which the kit answers an emit that asks for them. The key is the emit's first value. */
+  /**
+   * The task ids with which `polybolt conform` answers an emit that asks for them. The key is the emit's first value.
+   */
   readonly taskIds: Readonly<Record<string, number[]>>;
   /** The factor by which this case multiplies the timeout. */
   readonly slow: number;

@@ -6,18 +6,24 @@ import type { Command } from "../../../subprocess/process/child.ts";
 import { LEVELS, type Level, protocolOf } from "./levels.ts";
 
 export const LANGUAGE_FEATURES = ["pid", "map-order", "int64", "whole-floats", "signals", "descriptors"];
-/** A testee may lack these features at the classic level, as Storm's own adapters do, but not at the other levels. */
+/**
+ * An adapter under test may lack these features at the `classic` level, as Storm's own adapters do. It must have them
+ * at the other levels.
+ */
 export const CLASSIC_FEATURES = ["escapes", "recovery", "close", "log-levels", "metrics", "print-guard"];
 export const OPTIONAL_FEATURES = ["process_many", "concurrency", "profile"];
 
-/** This is long enough for a command such as `go run` to compile the testee first. */
+/**
+ * How long the test program has to print its declaration. It is long enough for a command such as `go run` to compile
+ * the program first.
+ */
 const DECLARE_TIMEOUT_MS = 30_000;
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 
 export interface Declaration {
   readonly levels: readonly string[];
   readonly lacks: readonly string[];
-  /** How long the testee took to start and print its declaration. */
+  /** How long the adapter's test program took to start and print its declaration. */
   readonly startMs: number;
 }
 
@@ -47,7 +53,7 @@ export async function askDeclaration({ argv, cwd, env }: Command): Promise<Decla
   return { ...declared, startMs: result.durationMs };
 }
 
-/** Gives the features in `needs` that the testee lacks, if it is allowed to lack them at this level. */
+/** Returns the features in `needs` that the adapter declares it lacks, and that it is allowed to lack at this level. */
 export function lacking({ lacks }: Declaration, level: Level, needs: readonly string[]): string[] {
   const excused = (feature: string) => protocolOf(level) === "classic" || !CLASSIC_FEATURES.includes(feature);
   return needs.filter((feature) => lacks.includes(feature) && excused(feature));

@@ -7,8 +7,8 @@ import { MARKER } from "../../../values/value.ts";
 export type Event = readonly [kind: string, fields: ValueMap];
 
 /**
- * The kit numbers its inputs from 1. A classic id ends in that number, and is so large that an adapter which reads it
- * as a float will change it, and be caught.
+ * Inputs are numbered from 1. On the classic protocol, an input's id is the negative of the sum of this base and its
+ * number. The base is so large that an adapter which reads the id as a float changes it, and so fails the case.
  */
 const CLASSIC_ID_BASE = 9n * 10n ** 18n;
 

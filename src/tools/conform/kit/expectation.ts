@@ -6,28 +6,34 @@ import { Failure } from "./failure.ts";
 const FULL_KINDS = ["reply", "emits", "acked", "failed", "syncs", "metrics"];
 /** For these kinds of event, the child may send more than the case lists. */
 const OPEN_KINDS = ["logs", "errors", "notices"];
-/** For these keys, a case gives only the lowest and the highest number of events. */
+/** For these keys of an `expect`, a case gives only the lowest and the highest number of events. */
 const COUNTED_KINDS: Record<string, string> = {
   emitted: "tuples",
   announced: "notices",
   written: "entries written",
   deleted: "entries deleted",
 };
-/** For these kinds of event, a case may give just a value in place of a map. It is the value of the key named here. */
+/**
+ * For these kinds of event, a case may give a single value in place of a map. For example, `acked: [1]` means
+ * `acked: [{ id: 1 }]`. This table names the key that the value belongs to.
+ */
 const SHORTHANDS: Record<string, string> = { emits: "values", acked: "id", failed: "id", notices: "command" };
 /**
- * Events are sorted by these keys before they are compared, because the protocol promises no order between streams, or
- * between the outcomes of inputs.
+ * For each kind of event, the key by which the events are sorted before they are compared. The protocol promises no
+ * order between streams, or between the acks and fails of different inputs.
  */
 const SORT_KEYS: Record<string, string> = { emits: "stream", acked: "id", failed: "id" };
 /** These keys hold free text, which only has to contain the expected text. */
 const TEXT_KEYS: Value[] = ["error", "msg"];
 /** These keys hold numbers, in which 1 and 1.0 are the same. A case gives a number, or the lowest and the highest one. */
 const RANGE_KEYS: Value[] = ["timer_in", "event_time", "output_watermark", "lateness", "time"];
-/** These keys are not compared. They tell `Script` how to wait. */
+/** These keys of an `expect` are not compared with events. They tell `Script` how to wait for the child. */
 const MODIFIERS: Value[] = ["pending", "may-exit"];
 
-/** Compares what a child did with one `expect` of a case. Only the kinds and keys that it names are looked at. */
+/**
+ * Compares what a child did with one `expect` of a case, and returns the first difference, if any. Only the kinds of
+ * event and the keys that the `expect` names are compared.
+ */
 export function mismatch(expect: ValueMap, events: readonly Event[], stderr: string): Failure | undefined {
   for (const [key, wanted] of expect) {
     if (MODIFIERS.includes(key)) continue;
@@ -37,7 +43,10 @@ export function mismatch(expect: ValueMap, events: readonly Event[], stderr: str
   return undefined;
 }
 
-/** Whether enough events have arrived for a verdict, so that further ones cannot turn a mismatch into a match. */
+/**
+ * Whether enough events have arrived to compare them with `expect`. If so, further events cannot turn a mismatch into a
+ * match.
+ */
 export function hasEnough(expect: ValueMap, events: readonly Event[], stderr: string): boolean {
   return [...expect].every(([key, wanted]) => {
     if (FULL_KINDS.includes(key as string)) return ofKind(key as string, events).length >= (wanted as Value[]).length;

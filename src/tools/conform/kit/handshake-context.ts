@@ -26,7 +26,7 @@ export const TESTEE_TOPOLOGY: MockTopology = {
   fields: ["script_steps"],
 };
 
-/** A second source, whose tuples have three fields. */
+/** A second source of inputs in the made-up topology. Its tuples have three fields. */
 export const WIDE_SOURCE: Source = { comp: "other", stream: "wide", task: 2n };
 
 export const TICK_KEY = "topology.tick.tuple.freq.secs";

@@ -14,7 +14,7 @@ import { conf, context, type MockTopology, type Source, tickSeconds } from "./ha
 import { SavedState } from "./saved-state.ts";
 import { Session } from "./session.ts";
 
-/** The program under test, and the settings with which the kit runs it. */
+/** The program under test, and the settings with which `polybolt conform` runs it. */
 export interface Subject {
   readonly command: Command;
   readonly reaper: Reaper;
@@ -23,9 +23,9 @@ export interface Subject {
   readonly topology: MockTopology;
   /** How long to wait for a message that the child has to send. */
   readonly timeoutMs: () => number;
-  /** How long to wait instead while the child starts, given the ordinary timeout. */
+  /** Returns how long to wait for a message while the child is starting, given the ordinary timeout. */
   readonly startTimeoutMs: (timeoutMs: number) => number;
-  /** The tuples to send to an ordinary component. This is undefined if the program is a testee. */
+  /** The tuples to send to an ordinary component. Undefined if the program is an adapter's test program (a testee). */
   readonly samples?: readonly Value[][];
 }
 
@@ -62,7 +62,9 @@ export class Host {
     return this.reply?.polybolt === undefined ? "classic" : "batch";
   }
 
-  /** A classic bolt is the only kind of child that does not answer each request with a sync. */
+  /**
+   * Whether the child is a classic bolt, which is the only kind of child that does not answer each request with a sync.
+   */
   get isClassicBolt(): boolean {
     return this.protocol === "classic" && this.#case.role === "bolt";
   }
@@ -101,7 +103,10 @@ export class Host {
     await this.prepare();
   }
 
-  /** Like `restart`, but with another testee or conf. The new child may refuse `prepare`, so the case checks that sync. */
+  /**
+   * Kills the child, and starts another from the saved state, with a different `testee` or `conf`. The new child may
+   * refuse `prepare`, so the answer to `prepare` is left for the case to check.
+   */
   async restartChanged(change: Partial<Pick<Case, "testee" | "conf">>): Promise<void> {
     this.#case = { ...this.#case, ...change };
     await this.#relaunch();
@@ -207,8 +212,8 @@ export class Host {
   }
 
   /**
-   * Gives the rule that a failed start counts against. In a case that tests the handshake, the case's own rule is used
-   * instead.
+   * Returns the protocol rule to report when the child fails to start, which is normally `rule`. In a case that tests
+   * the handshake it returns undefined, so that the case's own rule is reported.
    */
   #ruleForFailedStart(rule: string): string | undefined {
     return this.#case.handshake === undefined ? rule : undefined;
@@ -261,7 +266,7 @@ export class Host {
     if (command === "state" && message.entries !== undefined) this.saved.take(message.entries, message.more);
     if (command !== "log") this.#starting = false;
     if (command === "emit" && wantsTaskIds(this.protocol, message)) this.#sendTaskIds(message);
-    // An ordinary spout may wait on its source for ever, so the kit interrupts the wait with SIGTERM, as a host does.
+    // An ordinary spout may wait on its source for ever, so the wait is interrupted with SIGTERM, as a real host does.
     if (command === "waiting" && this.#subject.samples !== undefined) this.session.child.signalLeader("SIGTERM");
   }
 

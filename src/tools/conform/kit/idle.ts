@@ -6,9 +6,9 @@ const WINDOW_MS = 200;
 export const CAN_WATCH_PROCESSES = existsSync("/proc/self/stat");
 
 /**
- * Whether the process sleeps through one whole sampling window within `ms`. It gets several windows, because a runtime
- * may still be compiling at first.
- * Being runnable counts as busy, so a loaded machine cannot make a spinning child look idle.
+ * Whether the process sleeps for a whole period of `WINDOW_MS`, at some time within `ms`. Several periods are tried,
+ * because its runtime may still be compiling at first. Waiting for a CPU counts as busy, so a child in a busy loop does
+ * not look idle on a loaded machine.
  */
 export async function fallsIdle(pid: number, ms: number): Promise<boolean> {
   let before = usage(pid);

@@ -5,7 +5,10 @@ import { readLines } from "./user-file.ts";
 
 const HEADER = "# polybolt known failures, format 1: one case a line";
 
-/** Cases that are expected to fail. They still run, and an entry that no longer fails is itself a failure. */
+/**
+ * The list of cases that are expected to fail. They still run, and a listed case that does not fail is reported as a
+ * failure.
+ */
 export class KnownFailures {
   readonly #file: string;
   readonly #lines: string[];
@@ -25,13 +28,19 @@ export class KnownFailures {
     return result.finding !== undefined && this.lists(result.name) ? { ...result, status: "known" } : result;
   }
 
-  /** Gives the entries whose case did not fail, or does not exist. An entry whose case was not run is not stale. */
+  /**
+   * Returns the listed names whose case ran and did not fail, or does not exist. A case that exists but was not run is
+   * not returned.
+   */
   stale(results: readonly Result[], existing: readonly string[]): string[] {
     const mended = results.filter(({ finding }) => finding === undefined).map(({ name }) => name);
     return [...this.#names].filter((name) => mended.includes(name) || !existing.includes(name));
   }
 
-  /** Drops the stale entries and adds the new failures. Comments stay. */
+  /**
+   * Rewrites the file: it removes the cases that did not fail or do not exist, and adds the new failures. The file's
+   * comments are kept.
+   */
   update(results: readonly Result[], existing: readonly string[]): void {
     const stale = this.stale(results, existing);
     const kept = this.#lines.filter((line) => !stale.includes(nameIn(line))).join("\n");

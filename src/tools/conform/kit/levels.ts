@@ -1,13 +1,19 @@
 export interface Level {
   readonly name: string;
-  /** The codecs that the kit offers at this level. Without any, it makes no offer, and the child speaks classic. */
+  /**
+   * The codecs that the handshake offers for the batch protocol at this level. If this is undefined, the batch protocol
+   * is not offered, and the child speaks the classic protocol.
+   */
   readonly codecs?: readonly string[];
   readonly features?: readonly string[];
 }
 
 export const STATE_LEVEL: Level = { name: "state", codecs: ["msgpack", "json"], features: ["state"] };
 
-/** To add a level, add an entry here, state its rules in protocol/, and list it under `levels` in its cases. */
+/**
+ * The levels of the protocol at which an adapter can be tested. To add a level, add an entry here, state its rules in
+ * protocol/, and list it under `levels` in its cases.
+ */
 export const LEVELS: readonly Level[] = [
   { name: "classic" },
   { name: "batch", codecs: ["json"] },

@@ -32,7 +32,8 @@ export async function planTestee(command: Command): Promise<Plan> {
   return {
     cases: loadCases("testee").filter(({ level }) => declaration.levels.includes(level.name)),
     topology: TESTEE_TOPOLOGY,
-    // Several testees start at once, and each has more to load than it had for `declare`.
+    // A start may take longer than the `declare` command took, because several test programs start at once, and each
+    // has more to load.
     startTimeoutMs: (timeoutMs) => timeoutMs + 4 * declaration.startMs,
     whySkip({ level, needs, script }) {
       if (!CAN_WATCH_PROCESSES && script.some((action) => action.get("check") === "idle")) return "needs /proc";
@@ -68,7 +69,10 @@ export function planComponent(role: Role, options: ComponentOptions): Plan {
   };
 }
 
-/** A filter is part of a case's name, or the name of its rule. */
+/**
+ * Returns the cases that match one of the filters. A filter is part of a case's name, or the name of its rule. Throws
+ * if a filter matches no case.
+ */
 export function selectCases(cases: readonly Case[], filters: readonly string[]): Case[] {
   const hits = (filter: string, { name, rule }: Case) => name.includes(filter) || rule === filter;
   const unused = filters.find((filter) => !cases.some((theCase) => hits(filter, theCase)));

@@ -8,8 +8,8 @@ import { protocolOf, STATE_LEVEL } from "./levels.ts";
 import { Script } from "./script.ts";
 
 /**
- * `warned` means that the case broke only a SHOULD. `known` means that it failed, and that the known-failures file
- * lists it.
+ * The outcome of a case. `warned` means that the child broke only a recommended (SHOULD) rule. `known` means that the
+ * case failed, and that the known-failures file lists it.
  */
 export type Status = "passed" | "failed" | "warned" | "skipped" | "known";
 
@@ -41,7 +41,7 @@ export class CaseRunner {
   #host: Host | undefined;
   /** Whether the latest case failed after the child had been silent for too long. */
   timedOut = false;
-  /** Why an ordinary component cannot be checked at this level. A runner's cases all have one level. */
+  /** Why an ordinary component cannot be checked at the level of this runner's cases, which all have the same level. */
   #whySkipLevel: string | undefined;
 
   constructor(subject: Subject) {
@@ -93,8 +93,8 @@ export class CaseRunner {
   }
 
   /**
-   * Starts the bolt at the state level to see whether it has event time or windows, by the signs in rule T8. Such a
-   * bolt is right to refuse the other levels.
+   * Whether the bolt uses event time or windows, and so is right to refuse a level without state. To find out, it
+   * starts the bolt at the `state` level. Such a bolt then lists the `finish` hook and announces state (rule T8).
    */
   async #needsTheStateLevel(theCase: Case): Promise<boolean> {
     if (theCase.level === STATE_LEVEL) return false;
@@ -125,7 +125,8 @@ async function start(host: Host, theCase: Case, isComponent: boolean): Promise<b
 
 function findingOf(failure: Failure, theCase: Case, { session }: Host): Finding {
   const cited = ruleNamed(theCase.rule);
-  // In a case about a SHOULD, any failure is a result of not keeping that rule, so it is never counted as a MUST.
+  // If the case tests a recommended (SHOULD) rule, any failure in it comes from not keeping that rule. The failure is
+  // therefore never reported against a mandatory (MUST) rule.
   const rule = cited.strength === "SHOULD" ? cited : ruleNamed(failure.rule ?? theCase.rule);
   const { expected, actual } = failure;
   return { rule, expected, actual, transcript: session.transcript(), stderr: session.stderr };
@@ -137,7 +138,8 @@ function checkRole({ reply }: Host, { role }: Case): void {
 }
 
 /**
- * Counts a component's emits, acks and fails. One that fails every sample still conforms, but its author wants to know.
+ * Returns a text with the numbers of a component's emits, acks and fails, and its first error. A component that fails
+ * every sample tuple still conforms, but its author will want to know.
  */
 function tally({ events }: Host): string | undefined {
   const counts = { emitted: "emits", acked: "acked", failed: "failed" };
@@ -147,7 +149,7 @@ function tally({ events }: Host): string | undefined {
     .map((part) => part.join(" "));
   const error = events.map(([kind, fields]) => fields.get(kind === "errors" ? "msg" : "error")).find(Boolean);
   const lines = String(error).trim().split("\n");
-  // Languages differ in which end of a traceback holds the message.
+  // A Python traceback has the error's message in its last line. Other languages put it in the first line.
   if (error) parts.push(`first error: ${clip(/^Traceback/.test(lines[0]) ? lines[lines.length - 1] : lines[0], 160)}`);
   return parts.join(", ") || undefined;
 }

@@ -10,7 +10,8 @@ import { CaseRunner, type Result, skipped } from "./run-case.ts";
 
 const DEFAULT_TIMEOUT_MS = 2000;
 /**
- * When the load average for each core is above this, the default timeout grows with it, by at most `MAX_STRETCH` times.
+ * When the load average for each core is above this, the default timeout grows in proportion to the load, up to
+ * `MAX_STRETCH` times its usual length.
  */
 const ORDINARY_LOAD = 1.5;
 const MAX_STRETCH = 5;
@@ -18,13 +19,13 @@ const MAX_STRETCH = 5;
 export interface RunOptions extends Pick<Subject, "command" | "serializer"> {
   readonly jobs: number;
   readonly timeoutMs: number | undefined;
-  /** Whether the run ends if this case times out. Every later case might otherwise wait just as long. */
+  /** Whether the later cases are left out if this case times out. Each of them might otherwise wait just as long. */
   readonly stopsAfterTimeout?: (theCase: Case) => boolean;
 }
 
 /**
- * Runs several cases at a time, and yields their results in order. A case that is not run because of a timeout is left
- * out. To stop early, stop iterating.
+ * Runs several cases at a time, and yields their results in order. If a timeout stops the run, the cases that were not
+ * run yield no result. To stop early, stop iterating.
  */
 export async function* runCases(plan: Plan, cases: readonly Case[], options: RunOptions): AsyncGenerator<Result> {
   const pidDir = mkdtempSync(join(tmpdir(), "polybolt-conform-"));
@@ -68,7 +69,10 @@ export async function* runCases(plan: Plan, cases: readonly Case[], options: Run
   }
 }
 
-/** Starting a process is most of a case's cost, so cases that start alike run one after another in one process. */
+/**
+ * Groups the cases that can run one after another in one process, because they have the same level and test program.
+ * This saves time, since starting a process is most of a case's cost.
+ */
 function chains(cases: readonly Case[]): Case[][] {
   const byStart = new Map<string, Case[]>();
   for (const theCase of cases) {

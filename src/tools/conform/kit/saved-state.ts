@@ -20,8 +20,8 @@ export class SavedState {
   }
 
   /**
-   * Gives all entries for a new process. They are reversed and split in two, because a real host keeps neither their
-   * order nor their grouping, and an adapter must not rely on them.
+   * Returns all stored entries, to restore them in a new process. They are reversed and split into two parts, because a
+   * real host keeps neither their order nor their grouping, and an adapter must not rely on either.
    */
   inParts(): Entries[] {
     const pairs = [...this.#stored].reverse();

@@ -21,7 +21,7 @@ export class Script {
   /** The index of the first event that no earlier `expect` has compared. */
   #cursor = 0;
   #settledBefore: number;
-  /** The `max_time` that `wide-tuples` sends. */
+  /** The `max_time` that is put in each request of the action `wide-tuples`. The action `max-time` sets it. */
   #maxTime: Value | undefined;
   /** How many inputs this process had in earlier cases. It is needed because each case numbers its inputs from 1. */
   readonly #earlierInputs: bigint;
@@ -72,8 +72,9 @@ export class Script {
   }
 
   /**
-   * Has the testee describe, build and echo each value. The three rounds show whether a fault is in reading or in
-   * writing.
+   * Checks that values pass through the adapter unchanged, in three rounds. The test program first describes each value
+   * that it receives, then builds each value from a description, and then sends each value back. The round that fails
+   * shows whether the bug is in reading or in writing.
    */
   async #roundTrip(values: readonly Value[]): Promise<void> {
     // The bits of a NaN differ between machines, so its description is not compared.
@@ -90,8 +91,8 @@ export class Script {
   }
 
   /**
-   * Acks or fails some of a spout's tuples. `emits` is "all", or their positions, from 1, among the tuples that had an
-   * id.
+   * Acks or fails some of a spout's tuples. `emits` is "all" or a list of numbers, in which 1 means the first tuple
+   * that the spout emitted with an id.
    */
   async #report(outcome: string, emits: Value): Promise<void> {
     const host = this.#host;
@@ -132,7 +133,8 @@ export class Script {
     if (expect.has("pending") || session.exit !== undefined) {
       gaveUp = await host.until(enough);
     } else {
-      // A classic bolt may answer a heartbeat ahead of its work, so first wait for the work.
+      // A classic bolt may answer a heartbeat before it has processed its earlier inputs. So the heartbeat is sent only
+      // after the expected events have arrived or all inputs are settled.
       const allSettled = () => host.settled === host.inputs && host.settled > this.#settledBefore;
       if (host.isClassicBolt) gaveUp = await host.until(() => enough() || allSettled());
       if (gaveUp === undefined) {

@@ -22,14 +22,17 @@ export interface SessionOptions {
   readonly reaper: Reaper;
   readonly role: Role;
   readonly serializer: Serializer;
-  /** Receives each well-formed message of the child, until the child breaks a MUST. */
+  /** Receives each well-formed message of the child, until the child breaks a mandatory (MUST) rule. */
   readonly onMessage: (message: ValueMap) => void;
 }
 
-/** One child process of the kit. Every frame on its pipes is checked, and kept for the transcript. */
+/**
+ * One child process under test. Every frame to and from it is checked against the protocol, and kept for the
+ * transcript.
+ */
 export class Session {
   readonly child: Child;
-  /** The first SHOULD that the child broke. */
+  /** The first recommended (SHOULD) rule that the child broke. */
   warning: Failure | undefined;
   exit: Exit | undefined;
   /** Whether a wait for this child has run out of time. */
@@ -96,7 +99,7 @@ export class Session {
     this.#stderr = Buffer.alloc(0);
   }
 
-  /** Takes over the transcript and the findings of the process that this one replaces. */
+  /** Copies the transcript and the broken rules from `earlier`, the session whose process this one replaces. */
   continueFrom(earlier: Session): void {
     this.#lines = [...earlier.#lines];
     this.#droppedLines = earlier.#droppedLines;
@@ -111,8 +114,8 @@ export class Session {
   }
 
   /**
-   * Waits for `condition`. Returns why it gave up, if it did, and throws if the child breaks a MUST. The clock starts
-   * again whenever `progress` changes.
+   * Waits up to `ms` for `condition`. Returns undefined once it holds, or else the reason why the wait ended. Throws if
+   * the child breaks a mandatory (MUST) rule. The time limit starts again whenever the result of `progress` changes.
    */
   async until(condition: () => boolean, ms: number, progress = () => 0): Promise<string | undefined> {
     let late = false;

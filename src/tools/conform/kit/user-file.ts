@@ -20,7 +20,7 @@ export function readLines(file: string, option: string): string[] {
   }
 }
 
-/** A component's configuration, from a JSON object or from the name of a YAML or JSON file that holds one. */
+/** Reads a component's configuration. `given` is a JSON object, or the name of a YAML or JSON file that holds one. */
 export function readConfig(given: string): ValueMap {
   const fileText = /^\s*[{[]/.test(given) ? undefined : readLines(given, "--config").join("\n");
   try {
@@ -34,7 +34,7 @@ export function readConfig(given: string): ValueMap {
   }
 }
 
-/** Tuples of one width, written as one JSON array a line. */
+/** Reads the sample tuples in a file, which has one JSON array a line. All the arrays must have the same length. */
 export function readSamples(file: string): Value[][] {
   const samples: Value[][] = [];
   for (const [index, line] of readLines(file, "--input").entries()) {

@@ -10,7 +10,10 @@ export interface Run {
   readonly seconds: number;
 }
 
-/** Each method returns the text to print at that moment. */
+/**
+ * Formats the results of `polybolt conform`. Each member gives the text to print at the start, after one case, or at
+ * the end.
+ */
 export interface Reporter {
   readonly begin?: string;
   result?(result: Result, number: number): string;
@@ -30,7 +33,8 @@ export function endOfStderr({ stderr }: Finding): string[] {
 }
 
 /**
- * Formats a finding as aligned lines: the rule, what was expected, what happened, the transcript and the end of stderr.
+ * Formats a case's failure as aligned lines: the broken rule, what was expected, what happened, the transcript and the
+ * end of stderr.
  */
 export function explain(finding: Finding): string {
   const { rule, expected, actual, transcript } = finding;

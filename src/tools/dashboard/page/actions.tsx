@@ -9,14 +9,18 @@ interface Outcome {
 }
 
 /**
- * The commands that the user has started with a button. They are kept above the views, so that a command's progress and
- * outcome survive a change of view. A command's title, such as `Scaling count`, identifies it and starts its error message.
+ * The commands that the user has started with a button. They are stored outside the individual views, so that a
+ * command's progress and outcome survive a change of view. A command's title, such as `Scaling count`, identifies it
+ * and starts its error message.
  */
 export interface Actions {
   /** The latest outcome for each title, until the user dismisses it or starts that command again. */
   readonly outcomes: ReadonlyMap<string, Outcome>;
   isBusy(title: string): boolean;
-  /** Does nothing while a command with this title is running. If `work` resolves with text, that text is shown. */
+  /**
+   * Runs the command `work`. Does nothing while a command with this title is running. If `work` resolves with text,
+   * that text is shown.
+   */
   start(title: string, work: () => Promise<unknown>): void;
   dismiss(title: string): void;
 }

@@ -99,7 +99,10 @@ export function ComponentView({ run, actions, component, onComponent }: Componen
   );
 }
 
-/** The box shows what the user is typing until the command is over. Otherwise it shows the bolt's real number of tasks. */
+/**
+ * A form that changes a bolt's number of tasks. Its input box shows what the user has typed until the `scale` command
+ * is over. At other times it shows the bolt's real number of tasks.
+ */
 function Scale({ figures: { name, tasks }, actions }: { figures: ComponentFigures; actions: Actions }): VNode {
   const [typed, setTyped] = useState<string>();
   const title = `Scaling ${name}`;

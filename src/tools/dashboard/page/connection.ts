@@ -10,7 +10,10 @@ import {
 } from "../messages.ts";
 
 const RECONNECT_MS = 2000;
-/** A silent socket is kept for this long, because a host that was only frozen will still send the end of its run on it. */
+/**
+ * How long the page keeps a socket whose heartbeats have stopped, before it opens a new one. It waits because a host
+ * that was only frozen will still send the end of its run on the old socket.
+ */
 const REPLACE_SILENT_SOCKET_MS = 10_000;
 
 /**
@@ -26,7 +29,7 @@ export interface ConnectionListener {
 }
 
 interface AskOptions {
-  /** Cancels the command. Its promise then stays pending. */
+  /** Cancels the command. The promise that `ask` returned is then never resolved or rejected. */
   readonly signal?: AbortSignal;
   onItem?(item: TapItem): void;
 }
@@ -53,7 +56,10 @@ class Connection {
     this.connect();
   }
 
-  /** A command is sent at once or not at all. It is never kept for a later connection. */
+  /**
+   * Sends a command to the host, and resolves to its result. If the connection is not open, it rejects at once. A
+   * command is never kept for a later connection.
+   */
   ask<Name extends CommandName>(name: Name, args: object = {}, options: AskOptions = {}): Promise<CommandResult<Name>> {
     if (this.state !== "open") return Promise.reject(new Error("polybolt cannot be reached"));
     const id = ++this.lastId;
@@ -127,7 +133,10 @@ class Connection {
     if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(message));
   }
 
-  /** Only one timer runs at a time: it waits either for a heartbeat or for the next attempt to connect. */
+  /**
+   * Runs `action` after `ms`, and cancels the action that was scheduled before. One timer is enough, because the page
+   * waits either for a heartbeat or for the next attempt to connect.
+   */
   private schedule(ms: number, action: () => void): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(action, ms);

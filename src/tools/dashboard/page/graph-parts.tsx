@@ -143,7 +143,10 @@ export function EdgeButton({ run, placed, isChosen, isDense, focus, onTap }: But
   );
 }
 
-/** A dense graph leaves out the label `shuffle`, since that is the usual grouping. */
+/**
+ * Returns the text to show on an edge. In a dense graph the text `shuffle` is left out, since that is the usual
+ * grouping.
+ */
 function captionOf(edge: EdgeDescription, isDense: boolean): string {
   const label = edgeLabel(edge);
   return isDense && label === "shuffle" ? "" : shortened(label, LONGEST_LABEL);

@@ -35,7 +35,8 @@ export function Graph({ run, chosen, tapped, onComponent, onTap }: GraphProps): 
   const viewport = useRef<HTMLDivElement>(null);
   const page = useWindowSize();
   const [zoom, setZoom] = useState<number>();
-  // The whole graph is one stop for the Tab key, and the arrow keys move within it. This is the index of that stop.
+  // The Tab key reaches only one button of the graph, and the arrow keys move between the buttons. `stop` is the index
+  // of the button that the Tab key reaches.
   const [stop, setStop] = useState(0);
 
   const available = { width: page.width, height: page.height * WINDOW_SHARE };

@@ -9,7 +9,10 @@ import { clock } from "./format.ts";
 import { Badge, Empty, ErrorText, Json } from "./parts.tsx";
 import type { Run } from "./use-run.ts";
 
-/** Huge letters are slow for the host to read. The page waits this many times as long as an answer took before it asks again. */
+/**
+ * Before the page asks for the dead letters again, it waits this many times as long as the last answer took. This
+ * limits the load on the host, which is slow to read huge letters.
+ */
 const REFRESH_PAUSE_FACTOR = 10;
 
 export function LettersView({ run, actions }: { run: Run; actions: Actions }): VNode {
@@ -77,8 +80,8 @@ export function LettersView({ run, actions }: { run: Run; actions: Actions }): V
 }
 
 /**
- * Asks for the letters again with each second's figures. Their count alone would not show every change, because a letter
- * that is replayed and fails again comes back under a new id.
+ * Returns the dead letters whose ids are above `after`, and asks for them again whenever new figures arrive. Watching
+ * only their count would miss changes, because a letter that is replayed and fails again comes back under a new id.
  */
 function useLetters(run: Run, after: number): { page?: LetterPage | undefined; error?: string } {
   const [state, setState] = useState<{ page?: LetterPage; error?: string }>({});
@@ -96,7 +99,7 @@ function useLetters(run: Run, after: number): { page?: LetterPage | undefined; e
       },
       (error: Error) => {
         version.current = undefined;
-        // The notice at the top of the page reports a failed connection.
+        // A failed connection is not shown here, because the notice at the top of the page reports it.
         if (!(error instanceof NoAnswer)) setState((before) => ({ ...before, error: error.message }));
       },
     );

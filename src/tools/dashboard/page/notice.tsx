@@ -26,7 +26,7 @@ const CONNECTION_PROBLEMS: Partial<Record<ConnectionState, readonly [headline: s
   ],
 };
 
-/** Says why the page is no longer live. */
+/** Shows why the page has stopped updating: the run has ended, or the connection to the host has failed. */
 export function Notice({
   run,
   connectionState,

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 
 interface TabsProps<Name extends string> {
   readonly names: readonly Name[];
-  /** The number of items that need attention in each view, which its tab shows as a badge. */
+  /** For each view, the number of things that need the user's attention. The view's tab shows it as a badge. */
   readonly counts: Partial<Record<Name, string | 0>>;
   readonly current: Name;
   readonly children: ComponentChildren;

@@ -79,7 +79,7 @@ function useTuples(tapped: Tapped | undefined, isOpen: boolean): Seen {
         return { tuples: [...fresh.reverse(), ...before.tuples].slice(0, TUPLES_KEPT), skipped };
       });
     connection.ask("tap", tapped, { onItem, signal: cancellation.signal }).catch((error: Error) => {
-      // The notice at the top of the page reports a failed connection.
+      // A failed connection is not shown here, because the notice at the top of the page reports it.
       if (!(error instanceof NoAnswer)) setSeen((before) => ({ ...before, error: error.message }));
     });
     return () => cancellation.abort();

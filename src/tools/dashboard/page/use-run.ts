@@ -28,7 +28,7 @@ interface ReportedRun {
 }
 
 export interface Run extends ReportedRun {
-  /** The run has not ended, and its host is answering. */
+  /** True if the run has not ended and its host is answering. */
   readonly isLive: boolean;
 }
 

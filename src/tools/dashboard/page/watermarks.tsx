@@ -6,7 +6,7 @@ import { Table } from "./parts.tsx";
 
 const TITLES = ["Bolt", "Watermark", "#Lag", "#Behind newest", "#Late", "Held back because"];
 
-/** A table of those of the components that are bolts on event time. It shows nothing if there are none. */
+/** Shows a table of the watermarks of the bolts that use event time. It shows nothing if there are no such bolts. */
 export function Watermarks({ components }: { components: readonly ComponentFigures[] }): VNode | null {
   const rows = components.flatMap(({ name, event_time: figures }) => {
     if (!figures) return [];

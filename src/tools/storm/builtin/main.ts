@@ -51,8 +51,8 @@ let isStopping = false;
 let early: Request[] | undefined = [];
 
 function write(body: Pieces): void {
-  // Escape the character DEL. With the setting that direct emits need, Storm's JSON parser fails on it and ends the
-  // worker.
+  // Escape the character DEL. Direct emits need Storm's JSON parser to run with `-DJSON_SMART_SIMPLE=true`. In that
+  // mode the parser fails on an unescaped DEL, which ends the worker.
   process.stdout.write(String(Buffer.concat(classicFrame("json", body))).replaceAll("\x7f", "\\u007f"));
 }
 

@@ -10,23 +10,29 @@ type FieldsBySource = Readonly<Record<string, Readonly<Record<string, readonly s
 /** The most tuples, and the most bytes of their values, that a sink holds before it stops reading from Storm. */
 const MAX_HELD_TUPLES = 10_000;
 const MAX_HELD_BYTES = 16 * MIB;
-/** Storm's timeout for a silent child is a whole number of seconds, so this is always soon enough. */
+/**
+ * How often the sink sends a `sync` while it is not reading from Storm. Storm's timeout for a silent child is at least
+ * one second, so this is always often enough.
+ */
 const SYNC_MS = 500;
 
 /**
- * A built-in sink as a classic bolt. The spouts' limit on pending tuples does not bound what it gets in an outage, because
- * Storm times those tuples out and the spouts send them again. So it stops reading when it is full, and Storm's
- * backpressure then stops the spouts.
+ * Makes a built-in sink act as a classic bolt on Storm. When the sink holds too many tuples, it stops reading, and
+ * Storm's backpressure then stops the spouts. The spouts' limit on unfinished tuples is not enough in an outage,
+ * because Storm times those tuples out and the spouts send them again.
  */
 export class SinkTranslator implements Translator {
   /** The tuples that the sink has neither acked nor failed, by the ids that it knows them by. */
   private readonly held = new Map<number, { stormId: string; size: number }>();
   private heldBytes = 0;
-  /** Runs while the input is paused. Storm's heartbeats cannot be read then, so this timer answers them unasked. */
+  /**
+   * Runs while reading from Storm is paused. Storm's heartbeats cannot be read then, so this timer sends `sync`
+   * messages without waiting for them.
+   */
   private syncTimer: NodeJS.Timeout | undefined;
   private readonly origins = new Map<string, Origin>();
   private nextId = 1;
-  /** The latest tuples, which all have one origin. They are passed to the sink as one batch. */
+  /** The latest tuples, which all come from the same task and stream. They are passed to the sink as one batch. */
   private run: { id: number; origin: Origin; parts: Rows[] } | undefined;
 
   readonly events: Translator["events"] = {

@@ -7,27 +7,34 @@ import type { Pipe, Translator } from "./translator.ts";
 
 const STORM: Reader = { codec: "json", protocol: "classic", escape: [] };
 /**
- * The most tuples in one turn. Storm checks its limit on pending tuples only between turns, so a turn must be small.
+ * The most tuples that are emitted for one `next` command from Storm. Storm checks its limit on unfinished tuples only
+ * between commands, so this number must be small.
  */
 const TURN_TUPLES = 100;
-/** How long an empty turn waits for tuples, so that an idle spout is not polled every millisecond. */
+/**
+ * How long the answer to `next` waits for tuples if there are none, so that Storm does not poll an idle spout every
+ * millisecond.
+ */
 const IDLE_MS = 50;
 const ACK_MS = 20;
 const REPLAY_MS = 1000;
 
 /**
- * A built-in spout as a classic spout. Like the host, it replays each tuple that fails, but it has no limit on
- * attempts.
+ * Makes a built-in spout act as a classic spout on Storm. Like the host, it replays each tuple that fails, but it has
+ * no limit on attempts.
  */
 export class SpoutTranslator implements Translator {
-  /** The tuples that have no outcome yet. */
+  /** The tuples that Storm has not acked yet, by id. */
   private readonly open = new Map<number, Rows>();
   private readonly due: number[] = [];
   private acks: number[] = [];
   /** For each request that awaits its answer, whether it is a `next`. */
   private readonly asked: boolean[] = [];
   private idleTurn: NodeJS.Timeout | undefined;
-  /** Errors that wait for the next turn, since Storm reads a spout's output only during a turn. */
+  /**
+   * Errors to send with the answer to the next `next` command. Storm reads a spout's output only while it waits for an
+   * answer.
+   */
   private readonly errors: string[] = [];
 
   readonly events: Translator["events"] = {
@@ -83,7 +90,8 @@ export class SpoutTranslator implements Translator {
 
   private take({ rows, id = 0, refusal }: Emit): void {
     if (refusal !== undefined) {
-      // There are no dead letters. The record stays in its topic or stream, and the refusal says where.
+      // Storm has no dead letters, so an invalid record is logged and skipped. It stays in its Kafka topic or Redis
+      // stream, and the text `refusal` says where.
       this.pipe.log("error", `skipped: ${refusal}`);
       this.errors.push(`skipped: ${refusal}`);
       this.ack(id);
@@ -98,8 +106,8 @@ export class SpoutTranslator implements Translator {
   }
 
   /**
-   * Gathers acks for a short time. Storm sends them one by one, and each request to the built-in may cost a round trip
-   * to its server.
+   * Queues an ack for the built-in. Acks are sent together after a short time, because Storm sends them one by one, and
+   * each request to the built-in may cost a round trip to its server.
    */
   private ack(id: number): void {
     if (this.acks.length === 0) setTimeout(() => this.sendAcks(), ACK_MS);

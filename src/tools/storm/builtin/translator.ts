@@ -12,7 +12,7 @@ export interface Pipe {
   log(level: LogLevel, message: string): void;
 }
 
-/** Translates between Storm's messages and one role's requests and events. */
+/** Translates between Storm's messages and the requests and events of a built-in spout or sink. */
 export interface Translator {
   readonly events: Pick<TaskEvents, "emit" | "ack" | "fail" | "answered">;
   receive(message: Message): void;
