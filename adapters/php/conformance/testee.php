@@ -63,7 +63,7 @@ function build(array $description): mixed
     };
 }
 
-/** The steps and hooks that spouts and bolts share. */
+/** The hooks and test steps that spouts and bolts share. A step is an action that a conformance case asks for. */
 trait RunsSteps
 {
     /** @var array<string, mixed> */
@@ -169,7 +169,7 @@ abstract class SteppingBolt extends Bolt
         $this->emit([['timer', $key, $time]]);
     }
 
-    /** Only some cases set a timer. */
+    /** Returns false, so that a host without timers accepts this bolt. Only some conformance cases set a timer. */
     protected function usesTimers(array $conf): bool
     {
         return false;

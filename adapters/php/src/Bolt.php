@@ -85,6 +85,8 @@ abstract class Bolt extends Component implements BoltHooks
     }
 
     /**
+     * Emits one tuple.
+     *
      * @param array<array-key, mixed> $values One for each field of the stream: a list, or an array by field name.
      * @param array<Tuple>|null $anchors The inputs whose trees the tuple joins; `[]` leaves it untracked.
      * @return list<int>|null The receiving tasks, if `$needTaskIds` is set.
@@ -98,8 +100,8 @@ abstract class Bolt extends Component implements BoltHooks
         bool $needTaskIds = false,
     ): ?array {
         $emitBuffer = $this->emitBuffer;
-        // The conditions are nested because, without OPcache, each `&&` or `?:` would cost two more instructions for
-        // every tuple.
+        // This is the fast path for an emit with no options. The conditions are nested because, without OPcache, each
+        // `&&` or `?:` would cost two more instructions for every tuple.
         if (\func_num_args() == 1) {
             if (\count($values) === $emitBuffer?->width) {
                 if (\array_is_list($values)) {
@@ -128,7 +130,10 @@ abstract class Bolt extends Component implements BoltHooks
         $this->driver()->emitColumns($columns, $stream);
     }
 
-    /** Sets a timer. A key has one timer, so setting it again moves the timer. `$at` is a time as in `eventTime`. */
+    /**
+     * Sets a timer, which calls `onTimer` with `$key` at the time `$at`, or after `$after` seconds. `$at` takes the
+     * forms that `eventTime` may return. A key has one timer, so setting it again moves the timer.
+     */
     final public function setTimer(
         mixed $key,
         int|float|string|\DateTimeInterface|null $at = null,

@@ -10,7 +10,7 @@ use Polybolt\Internal\Time\Shape;
 /** Windows that end when a key has had no tuple for `$gap` seconds. */
 final class Session
 {
-    /** The gap is in microseconds. */
+    /** The time without a tuple after which a session ends, in microseconds. */
     private readonly int $gap;
 
     public function __construct(int|float $gap)

@@ -10,11 +10,17 @@ use Polybolt\Internal\Time\Shape;
 /** Windows that overlap: `new Sliding(60, every: 10)` in seconds, or `new Sliding(count: 100, every: 10)` in tuples. */
 class Sliding
 {
-    /** The most windows that one tuple may be in. It is folded into each of them, so more would stall the bolt. */
+    /**
+     * The most windows that one tuple may be in. A tuple is folded into each of its windows, so a higher number would
+     * stall the bolt.
+     */
     private const MAX_OVERLAP = 100_000;
 
     private readonly bool $byCount;
-    /** Both sizes are in microseconds or in tuples. */
+    /**
+     * A window's length, and the distance between the starts of windows. Both are in microseconds, or in tuples for
+     * count windows.
+     */
     private readonly int $length;
     private readonly int $every;
 

@@ -54,6 +54,8 @@ abstract class Spout extends Component implements SpoutHooks
     }
 
     /**
+     * Emits one tuple.
+     *
      * @param array<array-key, mixed> $values One for each field of the stream: a list, or an array by field name.
      * @param mixed $id Handed back to `ack` or `fail`. It never leaves the process.
      * @return list<int>|null The receiving tasks, if `$needTaskIds` is set.
@@ -87,8 +89,8 @@ abstract class Spout extends Component implements SpoutHooks
     }
 
     /**
-     * Runs a call that may block for a long time, and returns its result. When the host needs the spout, the call and
-     * the rest of the hook are abandoned.
+     * Runs a call that may block for a long time, and returns its result. If the host needs the spout to answer another
+     * request meanwhile, the call and the rest of the hook are abandoned.
      *
      * @template T
      * @param callable(): T $wait

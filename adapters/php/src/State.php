@@ -11,8 +11,8 @@ use Polybolt\Internal\State\Table;
  * A task's state, which is a map that the host saves. Unlike an array, it treats "1984" and 1984 as two keys, and
  * accepts a list as a key.
  *
- * For speed, the accessors first check for a text key that has been used since the last checkpoint. Such a key is its
- * own slot, so it needs no conversion.
+ * For speed, the accessors first check for a text key that has been used since the last checkpoint. That key can be
+ * used directly as an array index, with no conversion.
  *
  * @implements \ArrayAccess<mixed, mixed>
  * @implements \IteratorAggregate<mixed, mixed>
@@ -28,7 +28,10 @@ final class State extends Table implements \ArrayAccess, \Countable, \IteratorAg
         return $this->load($slot) && $this->live[$slot] !== null;
     }
 
-    /** Returns a reference, so that `++` and `[] =` change the stored value. */
+    /**
+     * Returns the key's value, or null if the key is missing. It returns a reference, so that `++` and `[] =` change
+     * the stored value.
+     */
     public function &offsetGet(mixed $key): mixed
     {
         if (\is_string($key) && isset($this->live[$key])) {
@@ -61,7 +64,7 @@ final class State extends Table implements \ArrayAccess, \Countable, \IteratorAg
         $this->remove(Key::slot($key));
     }
 
-    /** Whether the key is there, even with the value null. */
+    /** Returns whether the state has the key. Unlike `isset`, it is true for a key whose value is null. */
     public function has(mixed $key): bool
     {
         return $this->load(Key::slot($key));

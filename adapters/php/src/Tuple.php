@@ -76,7 +76,11 @@ final class Tuple implements \ArrayAccess
         return \in_array($name, self::PROPERTIES, true);
     }
 
-    /** @return list<mixed> A tuple that is kept in `state` is saved without the rest of its batch. */
+    /**
+     * Returns only this tuple's data, so that a tuple that is kept in `state` is saved without the rest of its batch.
+     *
+     * @return list<mixed>
+     */
     public function __serialize(): array
     {
         return [$this->values, $this->id, $this->component, $this->stream, $this->task, $this->fields];
@@ -85,7 +89,8 @@ final class Tuple implements \ArrayAccess
     /** @param array<array-key, mixed> $data */
     public function __unserialize(array $data): void
     {
-        // Stored state may also hold a tuple as its two properties, which is how PHP saves an object by default.
+        // `$data` is either the list from `__serialize`, or the properties `inputs` and `index`. Stored state may have
+        // the second form, which is how PHP saves an object by default.
         $this->inputs = $data['inputs'] ?? new Inputs($data[0], 1, ...\array_slice($data, 1), autoAck: true);
         $this->index = $data['index'] ?? 0;
     }

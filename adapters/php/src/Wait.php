@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt;
 
-/** Under `concurrency`, these waits let a bolt's other `process` calls run. Anywhere else they simply block. */
+/**
+ * Waits for a time or for a stream. In a `process` call of a bolt with `concurrency`, the bolt's other `process` calls
+ * run during the wait. Anywhere else the methods simply block.
+ */
 final class Wait
 {
     private const LONGEST_SELECT_SECONDS = 3600;
@@ -34,6 +37,8 @@ final class Wait
     }
 
     /**
+     * Waits until the stream can be read.
+     *
      * @param resource $stream
      * @return bool False if the timeout, in seconds, came first.
      */
@@ -43,6 +48,8 @@ final class Wait
     }
 
     /**
+     * Waits until the stream can be written to.
+     *
      * @param resource $stream
      * @return bool False if the timeout, in seconds, came first.
      */
@@ -77,6 +84,8 @@ final class Wait
     }
 
     /**
+     * Waits up to `$micros` microseconds for the stream of any of the waits to be ready.
+     *
      * @param array<array-key, self> $waits
      * @return array<array-key, true>|string The waits that are ready, or PHP's error message.
      */

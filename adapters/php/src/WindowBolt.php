@@ -54,7 +54,8 @@ abstract class WindowBolt extends Bolt implements WindowHooks, WindowOpener
     }
 
     /**
-     * Checks the settings, which `prepare` may have made, and makes the windows of the kind that they ask for.
+     * Checks the bolt's window settings, and returns an OpenWindows of the kind that they ask for. It runs after
+     * `prepare`, because that hook may set them.
      *
      * @internal
      */

@@ -1,11 +1,11 @@
 # frozen_string_literal: true
 
-# The testee of `polybolt conform`, as protocol/testee.md describes it.
+# The program through which `polybolt conform` drives this adapter: see protocol/testee.md.
 
 require "date"
 require_relative "../lib/polybolt"
 
-# Values as lists of ASCII text.
+# Converts a value to and from its description: a list of ASCII text that gives the value's type and contents.
 module Description
   class << self
     def of(value)
@@ -42,7 +42,7 @@ module Description
   end
 end
 
-# The steps and hooks that spouts and bolts share.
+# The hooks and test steps that spouts and bolts share. A step is an action that a conformance case asks for.
 module Steps
   LEVELS = %i[trace debug info warn error].freeze
 
@@ -96,7 +96,7 @@ module Steps
   end
 end
 
-# The steps of bolts.
+# The base class of the test bolts, with the steps (actions of a conformance case) that only a bolt can run.
 class StepBolt < Polybolt::Bolt
   include Steps
 
@@ -125,23 +125,24 @@ class StepBolt < Polybolt::Bolt
   def step_cancel(key) = cancel_timer(key)
 end
 
-# Runs the steps in each input's first value.
+# A bolt that runs the test steps which are listed in the first value of each input.
 class Bolt < StepBolt
   def process(tup) = run_steps(tup)
 
-  # A bolt whose class has this hook is refused on the classic protocol and under `concurrency`.
+  # Defines `on_timer` on this object only, and then prepares as usual. If the class defined `on_timer`, the bolt would
+  # be refused on the classic protocol and under `concurrency`.
   def prepare(conf, context)
     define_singleton_method(:on_timer) { |key, time| emit([["timer", key, time]]) }
     super
   end
 end
 
-# The same, on event time.
+# A Bolt on event time. A tuple's second value is its time.
 class EventBolt < Bolt
   def event_time(tup) = tup[1]
 end
 
-# Takes whole batches.
+# A bolt that takes whole batches. It emits each batch's size, and then runs the test steps of each tuple.
 class ManyBolt < StepBolt
   def process_many(batch)
     emit([batch.size])
@@ -150,12 +151,12 @@ class ManyBolt < StepBolt
   end
 end
 
-# The same, on event time.
+# A ManyBolt on event time. A tuple's second value is its time.
 class EventManyBolt < ManyBolt
   def event_time(tup) = tup[1]
 end
 
-# Lists the values in each window.
+# A window bolt without `merge`. A window's result lists the third value of each of its tuples.
 class NoMergeWindowBolt < Polybolt::WindowBolt
   def prepare(conf, _context)
     settings = conf.fetch("testee.window")
@@ -190,7 +191,7 @@ class NoMergeWindowBolt < Polybolt::WindowBolt
   end
 end
 
-# The same, with a `merge` that changes both of its arguments.
+# Adds to NoMergeWindowBolt a `merge` that changes both of its arguments.
 class WindowBolt < NoMergeWindowBolt
   def merge(earlier, later) = (earlier.concat(later.slice!(0..)) unless later.include?("merge-returns-nothing"))
 end
@@ -205,14 +206,14 @@ class TimerWindowBolt < WindowBolt
   def on_timer(key, time) = emit([["timer", key, time]])
 end
 
-# The bolt that runs steps, acking by hand.
+# A Bolt with automatic acking off, which also runs test steps in `flush` and `finish`.
 class ManualBolt < Bolt
   def auto_ack = false
   def flush = hook("flush")
   def finish = hook("finish")
 end
 
-# Runs one list of steps from its conf in each call.
+# A spout that runs the next list of test steps from the setting `testee.next` in each call of `next_tuple`.
 class Spout < Polybolt::Spout
   include Steps
 
@@ -232,7 +233,7 @@ class Spout < Polybolt::Spout
   def step_wait(milliseconds) = waiting { step_sleep(milliseconds) }
 end
 
-# The same, hearing outcomes.
+# A Spout that also defines `ack` and `fail`, and emits a tuple to report each call of them.
 class ReliableSpout < Spout
   def ack(id) = outcome("ack", id)
   def fail(id) = outcome("fail", id)

@@ -16,7 +16,7 @@ require_relative "polybolt/spout"
 module Polybolt
   autoload :WindowBolt, "#{__dir__}/polybolt/window_bolt"
 
-  # When a host has started this process, the pipes are moved at once. Otherwise text that the script prints while it
-  # loads would reach the host as a broken frame.
+  # When a host has started this process, the protocol's pipes are moved off stdin and stdout at once. Otherwise text
+  # that the script prints while it loads would reach the host as a broken frame.
   Stdio.pipes if ENV.key?("POLYBOLT_TASK")
 end

@@ -15,7 +15,7 @@ class BatchBoltDriver extends BoltDriver
 
     private readonly Outbox $outbox;
     private ?Rejections $rejections = null;
-    /** The first id of the current request that automatic acking has neither acked nor skipped. */
+    /** The id of the first input in the current request that automatic acking has neither acked nor skipped. */
     private int $firstUnacked = 0;
     /** The `hrtime` at which a long request must next report its progress to the host. */
     private int $reportAt = 0;
@@ -96,8 +96,8 @@ class BatchBoltDriver extends BoltDriver
     }
 
     /**
-     * Calls `process` for each tuple. This loop runs for every tuple, so it avoids function calls: for a tuple that
-     * makes only plain emits, the only helper that it calls before `process` is the one that reads event time.
+     * Calls `process` for each tuple. This loop runs for every tuple, so it avoids function calls of its own. On event
+     * time it calls the TimerService, which reads the tuple's event time and then calls the bolt's `process`.
      */
     protected function processEach(Inputs $inputs): void
     {
@@ -200,7 +200,7 @@ class BatchBoltDriver extends BoltDriver
     }
 
     /**
-     * Runs hooks until one throws, and returns its traceback.
+     * Runs the hooks in order, and stops at the first that throws. Returns its traceback, or null if none threw.
      *
      * @param iterable<\Closure> $hooks
      */

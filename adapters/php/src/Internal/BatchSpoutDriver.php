@@ -7,8 +7,8 @@ namespace Polybolt\Internal;
 use Polybolt\EmitError;
 
 /**
- * Runs a spout on the batch protocol. If the spout uses state, its emits are sent only at points where the state
- * matches them, such as between calls of `nextTuple`.
+ * Runs a spout on the batch protocol. If the spout uses state, its emits are sent only when the state records exactly
+ * the tuples emitted so far, for example between calls of `nextTuple`.
  */
 final class BatchSpoutDriver extends SpoutDriver
 {
@@ -20,9 +20,9 @@ final class BatchSpoutDriver extends SpoutDriver
     private readonly Outbox $outbox;
     /** The number of tuples to gather before a send. It is smaller for large tuples, which limits the memory used. */
     private int $sendTuples = 64;
-    /** The total number of tuples that will have been emitted when the EmitBuffer has no more room. */
+    /** The spout's total count of emitted tuples at which the EmitBuffer will have no more room. */
     private int $emittedWhenFull = 0;
-    /** Whether SIGTERM ended a wait during the current request. */
+    /** Whether SIGTERM has ended a call of the spout's `waiting` during the current request. */
     private bool $interrupted = false;
     /** The total number of tuples that had been emitted when the running hook began. */
     private int $emittedBeforeCall = 0;
@@ -107,7 +107,11 @@ final class BatchSpoutDriver extends SpoutDriver
         return ['stream' => $stream, 'task' => $task, 'need_task_ids' => $needTaskIds ?: null, 'replay' => $replay];
     }
 
-    /** @param array<string, mixed> ...$last Messages to send after the emits. */
+    /**
+     * Sends the gathered emits, and then the changes to the state if the spout's state is saved.
+     *
+     * @param array<string, mixed> ...$last Messages to send after the emits.
+     */
     private function send(array ...$last): void
     {
         $this->collectPlainEmits();

@@ -71,6 +71,8 @@ abstract class BoltDriver extends Driver
     }
 
     /**
+     * Sends tuples to the host, or queues them to be sent.
+     *
      * @param list<mixed> $values `$count` rows.
      * @param list<int|string>|null $anchors Null if there is no input to anchor to.
      */
@@ -115,7 +117,7 @@ abstract class BoltDriver extends Driver
             : $this->timers->problem();
     }
 
-    /** Runs a hook that has no input, and returns its traceback if it threw. */
+    /** Runs a hook that has no input tuple. Returns its traceback if it threw, and otherwise null. */
     protected function call(\Closure $hook): ?string
     {
         $this->begin();
@@ -135,7 +137,10 @@ abstract class BoltDriver extends Driver
         $this->openEmitBuffer();
     }
 
-    /** Processes and settles one tuple. This costs more for each tuple than the batch protocol's own loop. */
+    /**
+     * Runs the bolt on one tuple, and acks or fails the tuple as the bolt's settings say. This is slower for each tuple
+     * than the loop in `BatchBoltDriver::processEach`.
+     */
     protected function processAlone(Tuple $tup): void
     {
         $this->results->inputId = $tup->id;
@@ -169,8 +174,8 @@ abstract class BoltDriver extends Driver
     }
 
     /**
-     * Drops the emits of a hook that threw, and returns the traceback. The hook's acks are kept, and so are the emits
-     * that it made before its last ack.
+     * Drops the emits of a hook that threw, and returns the traceback. If `$autoFail` is on, the unsettled `$inputs`
+     * fail. The hook's acks are kept, and so are the emits that it made before its last ack.
      *
      * @param iterable<Tuple> $inputs
      */
@@ -231,7 +236,10 @@ abstract class BoltDriver extends Driver
         }
     }
 
-    /** Warns once of an ack, fail or anchor of a settled tuple. Such a call is ignored, as it would crash Storm. */
+    /**
+     * Logs a warning the first time that the bolt acks, fails or anchors to a tuple that is already settled. The
+     * adapter ignores that ack, fail or anchor, because it would crash Storm.
+     */
     private function warnOfSettledTuple(): void
     {
         if (!$this->warned) {

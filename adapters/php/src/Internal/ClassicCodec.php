@@ -7,12 +7,16 @@ namespace Polybolt\Internal;
 /**
  * Storm's codec, in which a frame is JSON text followed by a line that says `end`.
  *
- * On this protocol the host does not escape the values that json_decode would alter or reject. So this class escapes
- * them, and the messages that it returns look like those of the batch protocol.
+ * On this protocol the host does not escape the values that json_decode would alter or reject. This class escapes those
+ * values itself before it decodes a frame. The messages that it returns therefore look like those of the batch
+ * protocol.
  */
 final class ClassicCodec implements Codec
 {
-    /** This pattern skips text values. It matches keys, bare NaN and Infinity, and integers that may exceed 64 bits. */
+    /**
+     * Matches the JSON tokens that must be rewritten before decoding: keys, bare NaN and Infinity, and integers that
+     * may exceed 64 bits. It skips strings that are values.
+     */
     private const TOKEN_TO_ESCAPE = '/"[^"]*+"(?!\s*+:)(*SKIP)(*FAIL)|"[^"]*+"|NaN|-?Infinity'
         . '|(?<![\d.eE+-])-?\d{19,}+(?![.eE])/';
     /** This prefix is put before each key, because some strings cannot be property names of a PHP object. */
@@ -48,7 +52,8 @@ final class ClassicCodec implements Codec
 
     public function frame(array $message): string
     {
-        // The DEL character is escaped, because it crashes Storm's parser when that is set up for direct emits.
+        // The DEL character is escaped, because it crashes Storm's JSON parser when the parser is set up for direct
+        // emits.
         return str_replace("\x7f", '\u007f', $this->json->frame($message)) . "end\n";
     }
 

@@ -5,8 +5,8 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 /**
- * The methods of a component that the adapter calls. Drivers name this interface and the ones that extend it, and not
- * the public classes, because those classes make the drivers.
+ * The methods of a component that the adapter calls. Drivers depend on this interface and the ones that extend it, and
+ * not on `Spout` and `Bolt`. Those classes create the drivers, so depending on them would form a cycle.
  */
 interface ComponentHooks
 {

@@ -6,7 +6,10 @@ namespace Polybolt\Internal;
 
 use Polybolt\Tuple;
 
-/** Runs many `process` calls of a bolt at once. Each call has a fiber, and the others run while it is in a `Wait`. */
+/**
+ * Runs many `process` calls of a bolt at once, each in its own fiber. While one call waits through `Polybolt\Wait`, the
+ * other calls run.
+ */
 final class ConcurrentBoltDriver extends BatchBoltDriver
 {
     private Fibers $fibers;
@@ -81,7 +84,8 @@ final class ConcurrentBoltDriver extends BatchBoltDriver
     }
 
     /**
-     * Resumes the calls whose wait is over, and sends their results.
+     * Blocks until the wait of a `process` call is over or `$input` can be read. Then resumes the calls whose wait is
+     * over, and sends their emits, acks and fails.
      *
      * @param resource|null $input
      * @return bool Whether there is something to read on `$input`.

@@ -17,7 +17,8 @@ final class Decoder
     public const ESCAPES = ['bytes', 'map', 'number'];
 
     /**
-     * Adds the key `escaped` to a batch message. If it is false, the values need not be searched for escapes.
+     * Returns a decoded batch message with the key `escaped` added, which says whether the frame contains the escape
+     * marker. If it is false, the message's values need not be searched for escapes.
      *
      * @return array<string, mixed>
      */
@@ -48,8 +49,8 @@ final class Decoder
     }
 
     /**
-     * Decodes the configuration. It is never emitted, so it need not be exact: every map becomes an array, and an
-     * integer beyond 64 bits becomes a string of digits.
+     * Decodes the escapes in the configuration. The configuration is never emitted, so its types need not be kept
+     * exactly: every map becomes an array, and an integer beyond 64 bits becomes a string of digits.
      *
      * @param array<array-key, mixed> $settings
      * @return array<array-key, mixed>

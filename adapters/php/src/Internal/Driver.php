@@ -16,7 +16,8 @@ abstract class Driver
 
     public function run(): never
     {
-        // Storm's protocol has no `prepare` request. Exiting is its only way to say that `prepare` failed.
+        // Storm's protocol has no `prepare` request, so the hook runs here. If it fails, the process exits, because
+        // that protocol has no other way to say so.
         if (!$this->host->isBatch && ($error = $this->prepare()) !== null) {
             $this->host->reportError($error);
             $this->host->abort($error);
@@ -37,7 +38,11 @@ abstract class Driver
         return $request !== null;
     }
 
-    /** @return string|null The traceback, if the hook threw. */
+    /**
+     * Runs the component's `prepare` hook.
+     *
+     * @return string|null The traceback or other reason if preparing failed, and otherwise null.
+     */
     abstract protected function prepare(): ?string;
 
     /** @param array<string, mixed> $request */

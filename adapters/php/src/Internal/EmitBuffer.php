@@ -11,14 +11,20 @@ namespace Polybolt\Internal;
 final class EmitBuffer
 {
     /**
-     * The values, row after row. The scalars among them have not been checked yet.
+     * The values of the gathered tuples, one tuple after another. The scalars among them have not been checked yet.
      *
      * @var list<mixed>
      */
     public array $values = [];
-    /** The number of values whose inputs have been processed. The values after them come from the running hook. */
+    /**
+     * How many values at the start of `$values` are sealed, which means that the `process` call that emitted them has
+     * returned. The values after them come from the running hook.
+     */
     public int $sealed = 0;
-    /** The number of values in a row. It is -1 while the buffer is closed, so that every emit goes to the driver. */
+    /**
+     * The number of values that an emit must have to be added to this buffer. It is -1 while the buffer is closed, so
+     * that no emit matches and every emit goes to the driver.
+     */
     public int $width = -1;
     /** How many more tuples a spout may gather before it sends them. */
     public int $room = 0;
@@ -26,13 +32,13 @@ final class EmitBuffer
     public readonly int $defaultWidth;
 
     /**
-     * The id of the input for each run of sealed tuples.
+     * For each finished `process` call that added tuples to this buffer, the id of its input.
      *
      * @var list<int>
      */
     private array $anchors = [];
     /**
-     * The number of tuples in each run.
+     * For each entry of `$anchors`, the number of consecutive tuples that are anchored to it.
      *
      * @var list<int>
      */
@@ -48,7 +54,10 @@ final class EmitBuffer
         $this->width = $open && $this->defaultWidth > 0 && !$this->outputs->checksAtOnce ? $this->defaultWidth : -1;
     }
 
-    /** Encodes the next value of a row. If the value cannot be sent, this removes the row so far and throws. */
+    /**
+     * Returns the next value of the tuple being added, in the form in which it is sent. If the value cannot be sent,
+     * this removes the tuple's earlier values from the buffer and throws.
+     */
     public function encode(mixed $value): mixed
     {
         $position = \count($this->values) % $this->defaultWidth;
@@ -60,7 +69,10 @@ final class EmitBuffer
         }
     }
 
-    /** Anchors the running hook's values to its input. After that, `keep` and `take` no longer affect them. */
+    /**
+     * Anchors the tuples that the running hook has added to the input `$inputId`. After that, `keep` and `take` do not
+     * affect those tuples.
+     */
     public function seal(int $inputId): void
     {
         $end = \count($this->values);
@@ -74,7 +86,7 @@ final class EmitBuffer
         return \count($this->values) - $this->sealed;
     }
 
-    /** Drops all but the first `$count` of the running hook's values. */
+    /** Keeps the first `$count` values that the running hook has added to this buffer, and drops the rest of them. */
     public function keep(int $count): void
     {
         // This loop is faster than `array_splice`, which would copy the sealed values each time.
@@ -84,7 +96,7 @@ final class EmitBuffer
     }
 
     /**
-     * Removes and returns the running hook's values.
+     * Removes and returns the values that the running hook has added to this buffer.
      *
      * @return list<mixed>
      */
@@ -99,7 +111,8 @@ final class EmitBuffer
     }
 
     /**
-     * Removes the sealed tuples, and returns their values, anchors and counts.
+     * Removes the tuples that `seal` has anchored. Returns their values, their anchors, and the number of tuples for
+     * each anchor.
      *
      * @return array{list<mixed>, list<int>, list<int>}
      */

@@ -14,7 +14,7 @@ final class EmitMessage
     public ?int $firstId = null;
 
     /**
-     * A bolt's anchors, one for each run of consecutive tuples.
+     * The anchors of a bolt's tuples. Each entry applies to a run of consecutive tuples, whose length is in `$counts`.
      *
      * @var list<int|list<int>|null>
      */
@@ -28,6 +28,8 @@ final class EmitMessage
     }
 
     /**
+     * Appends tuples to this message. They come in runs of consecutive tuples that have the same anchor.
+     *
      * @param list<mixed> $values
      * @param list<int|list<int>|null> $anchors This is empty for a spout.
      * @param list<int> $counts The number of tuples in each run.
@@ -36,7 +38,8 @@ final class EmitMessage
     {
         $runs = $anchors === [] ? [] : $counts;
         if ($this->count === 0) {
-            // Most messages get only one addition, so the first addition is assigned and not copied.
+            // Most messages get only one call of `add`, so the first call assigns the arrays, which avoids copying
+            // them.
             [$this->values, $this->anchors, $this->counts] = [$values, $anchors, $runs];
         } else {
             array_push($this->values, ...$values);

@@ -15,7 +15,11 @@ final class Encoder
 {
     private const MAX_DEPTH = 100;
 
-    /** @param bool $writesJson Only JSON writes a stdClass as a map, and integer keys as text. */
+    /**
+     * `$writesJson` is true if the codec is JSON.
+     *
+     * @param bool $writesJson Only JSON writes a stdClass as a map, and integer keys as text.
+     */
     public function __construct(private readonly bool $writesJson)
     {
     }
@@ -36,8 +40,8 @@ final class Encoder
     }
 
     /**
-     * Checks a scalar that the fast path of `emit` did not check. `emit` has already returned and cannot throw, so a
-     * bad value is replaced by an escape that makes the host refuse the tuple.
+     * Checks a scalar that the fast path of `emit` did not check, and returns the form in which it is sent. `emit` has
+     * already returned and cannot throw, so a bad value is replaced by an escape that makes the host refuse the tuple.
      */
     public function checkScalar(mixed $value): mixed
     {

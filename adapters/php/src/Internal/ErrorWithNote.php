@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Carries what a hook threw, with a line from the adapter that is put after its traceback. */
+/**
+ * Wraps an exception that a hook threw, together with a note from the adapter. The note is shown after the exception's
+ * traceback.
+ */
 final class ErrorWithNote extends \Exception
 {
     public function __construct(\Throwable $thrown, string $note)

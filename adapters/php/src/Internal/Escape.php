@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Builds escapes. An escape is the form in which a value is sent if a codec or a library would alter it. */
+/**
+ * Builds escapes. An escape is a map of the form `{"$polybolt": [kind, content]}`. It is sent in place of a value that
+ * a codec or a library would alter.
+ */
 final class Escape
 {
     public const MARKER = '$polybolt';

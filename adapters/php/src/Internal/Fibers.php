@@ -6,7 +6,9 @@ namespace Polybolt\Internal;
 
 use Polybolt\Wait;
 
-/** Holds the calls of a concurrent bolt that have started and not ended. Each call is suspended on a `Wait`. */
+/**
+ * Holds the `process` calls of a concurrent bolt that have started and not ended. Each call is suspended on a `Wait`.
+ */
 final class Fibers implements \Countable
 {
     /** @var array<int, array{\Fiber, \Closure, Wait}> */
@@ -33,7 +35,8 @@ final class Fibers implements \Countable
     }
 
     /**
-     * Blocks until a wait is over or `$input` can be read. Then resumes the calls whose wait is over.
+     * Blocks until the wait of a suspended call is over or `$input` can be read. Then resumes each call whose wait is
+     * over, and calls `$afterEach` after each one.
      *
      * @param resource|null $input
      * @return bool Whether `$input` can be read.

@@ -7,7 +7,8 @@ namespace Polybolt\Internal;
 final class Floats
 {
     /**
-     * Runs `json_encode` or `serialize` with `serialize_precision` at -1. Any other value rounds floats or pads them.
+     * Returns the result of `$encode`, which calls `json_encode` or `serialize`. `serialize_precision` is -1 while it
+     * runs, because any other setting rounds floats or pads them.
      *
      * @param \Closure(): string $encode
      */

@@ -17,7 +17,7 @@ final class Handshake
     public readonly ?string $codec;
     /** Whether the host saves state. */
     public readonly bool $durable;
-    /** Whether the feature `event-time` is in force. */
+    /** Whether the host and this adapter have agreed on the protocol feature `event-time`. */
     public readonly bool $eventTime;
     /** The IANA name of the zone in which a time with no zone is read. */
     public readonly string $timezone;
@@ -46,7 +46,7 @@ final class Handshake
         $this->profiles = $offer['profile'] ?? false;
     }
 
-    /** Whether the component overrides that hook. */
+    /** Returns whether the component's own class defines the method `$hook`, instead of inheriting the adapter's. */
     public static function defines(ComponentHooks $component, string $hook): bool
     {
         return \dirname((new \ReflectionMethod($component, $hook))->getFileName()) !== \dirname(__DIR__);

@@ -7,22 +7,22 @@ namespace Polybolt\Internal;
 use Polybolt\Tuple;
 
 /**
- * Holds the emits, acks and fails that one running hook of a bolt has made. Plain emits are not here, but in the
- * EmitBuffer.
+ * Holds the emits, acks and fails that one running hook of a bolt has made. Emits on the default stream with no options
+ * are normally held in the EmitBuffer instead.
  */
 final class HookResults
 {
     /** This id stands for all the inputs of a `processMany` call. No tuple has it. */
     public const WHOLE_BATCH = 0;
 
-    /** The id of the hook's input, if it has one. */
+    /** The id of the running hook's input tuple, or null if the hook has no input. */
     public int|string|null $inputId = null;
     /** The input of `processMany`. */
     public ?Inputs $batch = null;
     /** Whether `$emits` or `$outcomes` has anything in it. */
     public bool $pending = false;
     /**
-     * The emits that have options. They are sent after those in the EmitBuffer.
+     * The emits that did not go into the EmitBuffer, such as those with options. They are sent after the buffer's.
      *
      * @var list<array{string, list<mixed>, int, list<int|string>|null, int|null}>
      */
@@ -30,8 +30,8 @@ final class HookResults
     /** @var list<array{Tuple, bool}> A tuple, and whether it was acked rather than failed. */
     public array $outcomes = [];
     /**
-     * How many of the EmitBuffer's values, and how many of `$emits`, came before the hook's last ack. These are kept
-     * even if the hook then throws.
+     * At the time of the hook's last ack, how many values it had added to the EmitBuffer, and how many entries to
+     * `$emits`. The emits made before that ack are kept even if the hook then throws.
      */
     public int $ackedValues = 0;
     public int $ackedEmits = 0;
@@ -68,7 +68,8 @@ final class HookResults
     }
 
     /**
-     * Removes the acks and fails. Returns, by id, the first one for each tuple that was not yet settled.
+     * Removes the recorded acks and fails, and returns them by tuple id as `[id, whether it was acked]`. Only the first
+     * ack or fail of a tuple that was not yet settled is returned.
      *
      * @return array<array{int|string, bool}>
      */
@@ -89,7 +90,7 @@ final class HookResults
         return $outcomes;
     }
 
-    /** Whether the host still waits for that tuple's outcome. */
+    /** Returns whether the host still waits for an ack or fail of `$tup`. */
     private function holds(Tuple $tup): bool
     {
         $inputs = $tup->inputs;

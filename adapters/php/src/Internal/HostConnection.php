@@ -17,7 +17,7 @@ final class HostConnection
     public readonly EmitBuffer $emitBuffer;
     public readonly StateStore $store;
     public readonly ?Profile $profile;
-    /** A test harness sets this time, which timers then use in place of the wall clock. */
+    /** The time that timers use in place of the wall clock. Only a test harness sets it. */
     public int|float|null $fixedTime = null;
 
     private Codec $codec;
@@ -34,8 +34,8 @@ final class HostConnection
         if (\is_resource(STDIN) && stream_isatty(STDIN)) {
             self::explainHowToRun();
         }
-        // PHP's default memory limit is meant for web pages, and a single frame may be that large. So the default is
-        // lifted. A limit that the user has chosen is kept.
+        // PHP's default memory limit of 128M is meant for web pages, and a single frame may be that large. The limit is
+        // therefore removed if it has the default value. Any other limit is kept.
         if (ini_get('memory_limit') === '128M') {
             ini_set('memory_limit', '-1');
         }
@@ -50,8 +50,8 @@ final class HostConnection
     public function __construct(private readonly Channel $channel, private readonly ComponentHooks $component)
     {
         $this->codec = new ClassicCodec();
-        // Without a host the process exits with an error. Otherwise a test that loads the script would end here and
-        // appear to have passed.
+        // If no handshake arrives and polybolt did not start this process, the process exits with an error. With status
+        // 0, a test that loads the script would end here and appear to have passed.
         $hello = $this->read(null) ?? (Stdio::isHosted() ? exit(0) : self::explainHowToRun());
         $this->handshake = $handshake = new Handshake($hello);
         $this->isBatch = $handshake->codec !== null;
@@ -103,7 +103,11 @@ final class HostConnection
         }
     }
 
-    /** @param array<string, mixed> $message Keys that hold null are left out. */
+    /**
+     * Encodes a message as a frame.
+     *
+     * @param array<string, mixed> $message Keys that hold null are left out.
+     */
     public function frame(array $message): string
     {
         $this->profile?->enter('codec');

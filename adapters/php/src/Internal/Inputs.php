@@ -5,8 +5,8 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 /**
- * Holds the tuples of one request from the host. The other adapters call this InputBatch. Here the name must stay,
- * because stored state can contain it: it is part of a serialized Tuple or Batch.
+ * Holds the tuples of one request from the host. The other adapters call this class InputBatch. It must not be renamed,
+ * because a serialized Tuple or Batch in stored state can contain the class name.
  */
 final class Inputs
 {
@@ -59,7 +59,7 @@ final class Inputs
     }
 
     /**
-     * Returns a batch of the other tuples, which keep their ids.
+     * Returns a copy of these inputs without the excluded tuples. The remaining tuples keep their ids.
      *
      * @param array<int, mixed> $excluded Its keys are the indexes to leave out.
      */

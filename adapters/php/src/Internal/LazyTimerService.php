@@ -10,7 +10,10 @@ use Polybolt\Internal\Time\StoredWindows;
 use Polybolt\Internal\Time\TimerService;
 use Polybolt\Internal\Time\TimeWindows;
 
-/** Makes a bolt's TimerService at its first use, so that other bolts do not load the code for timers and windows. */
+/**
+ * Makes a bolt's TimerService at its first use, so that a bolt without timers or windows does not load the code for
+ * them.
+ */
 final class LazyTimerService
 {
     /** The service if the bolt is on event time, and otherwise null. */
@@ -28,7 +31,10 @@ final class LazyTimerService
         $this->eventTimeService = $host->handshake->durable && $onEventTime ? $this->service() : null;
     }
 
-    /** Names the feature that the bolt is known to use, for an error message. */
+    /**
+     * Returns "windows", "event time" or "timers", whichever the bolt is first found to use, for an error message.
+     * Returns null if the bolt is not known to use any of them.
+     */
     public function feature(): ?string
     {
         return match (true) {
@@ -69,7 +75,11 @@ final class LazyTimerService
         }
     }
 
-    /** @param array<string, list<array-key>> $changed What `StateStore::restore` returned. */
+    /**
+     * Brings the indexes of timers and windows up to date after state has been restored.
+     *
+     * @param array<string, list<array-key>> $changed What `StateStore::restore` returned.
+     */
     public function restored(array $changed): void
     {
         if (\count($changed) > 1) {
@@ -93,7 +103,11 @@ final class LazyTimerService
         yield from $this->eventTimeService?->fireByWatermark($time, $reset) ?? [];
     }
 
-    /** @return array<string, bool|int|float>|null The key `on_event_time` for the `sync` of `prepare`. */
+    /**
+     * Describes the bolt's event-time settings for the host. Returns null if the bolt is not on event time.
+     *
+     * @return array<string, bool|int|float>|null The key `on_event_time` for the `sync` of `prepare`.
+     */
     public function describeEventTime(): ?array
     {
         return $this->eventTimeService === null ? null : [
@@ -103,7 +117,10 @@ final class LazyTimerService
         ];
     }
 
-    /** No result from now on belongs to a window that starts before this time. It is null on the wall clock. */
+    /**
+     * Returns the watermark of the bolt's output: no later result belongs to a window that starts before this time. For
+     * a bolt without time windows it is the bolt's own watermark. Returns null if the bolt is not on event time.
+     */
     public function outputWatermark(): int|float|null
     {
         $watermark = $this->eventTimeService?->watermark();
@@ -113,8 +130,8 @@ final class LazyTimerService
     }
 
     /**
-     * Closes every window and fires every timer, because the input has ended. Count windows and wall-clock windows
-     * close first, so that the timers which their results set still fire.
+     * Yields closures that close every window and fire every timer, for the end of the input. Count windows and
+     * wall-clock windows close first, so that a timer which the hook `result` sets for them still fires.
      *
      * @return iterable<\Closure>
      */
@@ -126,13 +143,17 @@ final class LazyTimerService
         yield from $this->service?->fireAtEnd() ?? [];
     }
 
-    /** @return array<string, int|float|null> The keys `timer_in`, `event_time` and `late` for the `sync` of a request. */
+    /**
+     * Ends a request for the TimerService, and returns what the host must be told about timers and event time.
+     *
+     * @return array<string, int|float|null> The keys `timer_in`, `event_time` and `late` for the `sync` of a request.
+     */
     public function endRequest(): array
     {
         return $this->service?->endRequest() ?? [];
     }
 
-    /** Refuses a bolt whose new code cannot handle the timers or windows that its old code saved. */
+    /** Throws if the saved state has timers, windows or slices that the bolt's current code cannot handle. */
     private function checkSavedTimersAndWindows(): void
     {
         $name = get_debug_type($this->bolt);

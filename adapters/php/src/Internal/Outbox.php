@@ -17,7 +17,8 @@ final class Outbox
     /** @var list<EmitMessage> */
     private array $emits = [];
     /**
-     * The latest message of each stream. Only that message may grow, or the stream's tuples would change order.
+     * The latest message of each stream. Tuples are added only to that message, because adding one to an earlier
+     * message would change the order of the stream's tuples.
      *
      * @var array<string, EmitMessage>
      */
@@ -36,7 +37,8 @@ final class Outbox
     }
 
     /**
-     * Returns the message to which a tuple with these options can be added.
+     * Returns the `emit` message to which the next tuple with these options must be added. It is the stream's latest
+     * message if the tuple fits there, and otherwise a new one.
      *
      * @param array<string, mixed> $options
      * @param int|null $id A spout's id for that tuple.
@@ -70,6 +72,8 @@ final class Outbox
     }
 
     /**
+     * Sends all the held emits, acks and fails.
+     *
      * @param array<string, mixed> ...$last Messages to send after the rest.
      * @return int The bytes that the emits took.
      */

@@ -37,6 +37,8 @@ final class Outputs
     }
 
     /**
+     * Checks one tuple against the stream's declaration, and encodes its values. Throws an EmitError if it is invalid.
+     *
      * @param array<array-key, mixed> $values
      * @return list<mixed> The values in the form in which they are sent.
      */
@@ -57,6 +59,8 @@ final class Outputs
     }
 
     /**
+     * Checks tuples, given as one column for each field, and encodes their values. Throws an EmitError if invalid.
+     *
      * @param array<array-key, mixed> $columns
      * @return list<mixed> The values row after row, in the form in which they are sent.
      */
@@ -96,6 +100,8 @@ final class Outputs
     }
 
     /**
+     * Puts values that are keyed by field name into the order of the stream's fields.
+     *
      * @param array<array-key, mixed> $named
      * @return array<array-key, mixed> A list, unless the fields are unknown or the keys are not names.
      */

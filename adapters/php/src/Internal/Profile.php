@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal;
 
-/** Adds up the time that each activity takes. Every moment counts for exactly one activity. */
+/**
+ * Adds up the time spent in the component's code (`user`), in encoding and decoding (`codec`), and in `waiting`. Every
+ * moment counts for exactly one of these activities.
+ */
 final class Profile
 {
     /**

@@ -5,25 +5,26 @@ declare(strict_types=1);
 namespace Polybolt\Internal;
 
 /**
- * Handles SIGTERM on the batch protocol. The signal ends a spout's wait and has no other effect. Without the pcntl
- * extension it cannot be handled, and it ends the process.
+ * Handles SIGTERM on the batch protocol. The signal ends a spout's call of `waiting` and has no other effect. Without
+ * the pcntl extension it cannot be handled, and it ends the process.
  */
 final class Sigterm
 {
     public static function ignore(): void
     {
         if (\function_exists('pcntl_signal')) {
-            // An empty handler is used because programs that the component starts would inherit SIG_IGN.
+            // The signal is ignored through an empty handler. SIG_IGN is not used, because programs that the component
+            // starts would inherit it.
             pcntl_signal(SIGTERM, static fn () => null);
         }
     }
 
     /**
-     * Runs `$announce`, and then runs `$wait` until it returns or SIGTERM arrives.
+     * Runs `$announce`, and then runs `$wait` and returns its result. Throws WaitAbandoned if SIGTERM ends the wait.
      *
-     * PHP resumes a read that a signal interrupts, and runs the handler only after the read. Throwing from the handler
-     * would lose the data of that read. So the signal only cuts a sleep or select short, and if the wait then returns
-     * data, that data is returned. A wait that still goes on is ended by an alarm one second later.
+     * The SIGTERM handler itself does not throw. PHP resumes a read that a signal interrupts, and runs the handler only
+     * after the read, so throwing would lose the data that was read. The signal only cuts a sleep or select short. If
+     * `$wait` then returns data, that data is returned. If `$wait` is still running one second later, an alarm ends it.
      *
      * @param bool $interrupted Set when SIGTERM comes. While it is set, no wait starts.
      * @throws WaitAbandoned
@@ -56,7 +57,8 @@ final class Sigterm
             $inside = true;
             $result = $interrupted ? null : $wait();
         } catch (\Throwable $thrown) {
-            // Client libraries throw their own exception for an interrupted call, so that exception is replaced.
+            // A client library may throw its own exception when SIGTERM interrupts its call. WaitAbandoned is thrown in
+            // its place.
             throw $interrupted ? new WaitAbandoned() : $thrown;
         } finally {
             $inside = false;

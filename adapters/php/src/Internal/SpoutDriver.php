@@ -18,7 +18,7 @@ abstract class SpoutDriver extends Driver
     private readonly bool $replays;
     private int $lastId = 0;
     /**
-     * The spout's own ids. Each is stored under the number that is sent to the host in its place.
+     * The ids that the spout gave to `emit`. Each is stored under the number that is sent to the host in its place.
      *
      * @var array<int, mixed>
      */
@@ -65,7 +65,7 @@ abstract class SpoutDriver extends Driver
     }
 
     /**
-     * Takes one checked emit.
+     * Sends one tuple that has already been checked, or queues it to be sent.
      *
      * @param list<mixed> $row
      * @param bool $asks Whether the spout will wait for task ids.
@@ -116,7 +116,10 @@ abstract class SpoutDriver extends Driver
         $this->reopened = false;
     }
 
-    /** Calls the spout's `ack` or `fail`, if it gave the tuple an id. Returns the traceback if that hook threw. */
+    /**
+     * Calls the spout's `ack` or `fail` hook for the tuple that the host knows as `$id`, if the spout gave that tuple
+     * an id of its own. Returns the traceback if the hook threw, and otherwise null.
+     */
     protected function tell(int $id, bool $acked): ?string
     {
         $ownId = $this->forget($id);

@@ -31,7 +31,7 @@ final class Stdio
         }
     }
 
-    /** Returns whether polybolt started this process. A process that Storm started cannot be recognized. */
+    /** Returns whether polybolt started this process. It is false under Storm, which gives no sign that it did so. */
     public static function isHosted(): bool
     {
         return self::$isHosted;
@@ -40,7 +40,8 @@ final class Stdio
     public static function claim(): StreamChannel
     {
         if (self::$channel === null) {
-            // A PHP program that the component starts may load this package too, and must keep its own stdout.
+            // The variable that marks this process as a task is removed. A PHP program that the component starts may
+            // load this package too, and would otherwise redirect its own stdout.
             putenv(self::TASK_VARIABLE);
             unset($_ENV[self::TASK_VARIABLE]);
             $libc = self::libc();
@@ -76,7 +77,7 @@ final class Stdio
     }
 
     /**
-     * Returns a copy of the descriptor, which programs that are started later do not inherit.
+     * Returns a stream on a copy of the descriptor. Programs that are started later do not inherit the copy.
      *
      * @return resource
      */
@@ -91,8 +92,9 @@ final class Stdio
     }
 
     /**
-     * Redirects without FFI. PHP has no dup2, but a new stream takes the descriptor that was just closed. The drawback
-     * is that the constants STDIN and STDOUT stay closed.
+     * Moves the protocol's pipes off descriptors 0 and 1 without FFI, and returns a channel on them. PHP has no dup2,
+     * so each descriptor is closed, and the next stream to be opened takes its number. The drawback is that the
+     * constants STDIN and STDOUT stay closed.
      */
     private static function redirectByReopening(): StreamChannel
     {

@@ -51,7 +51,8 @@ final class StreamChannel implements Channel
 
     public function write(string $bytes): bool
     {
-        // Only PHP's notice tells a broken pipe from an interrupted write. The component must not see that notice.
+        // The text of PHP's notice is the only way to tell a broken pipe from an interrupted write. A temporary error
+        // handler reads the notice, and keeps it from the component.
         $broken = false;
         set_error_handler(static function (int $level, string $notice) use (&$broken): bool {
             $broken = !str_contains($notice, 'errno=4 '); // EINTR

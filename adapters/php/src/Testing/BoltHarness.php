@@ -9,7 +9,10 @@ use Polybolt\Internal\Handshake;
 use Polybolt\Internal\IdRanges;
 use Polybolt\Internal\Time\Seconds;
 
-/** Runs a bolt in a unit test. State is saved after each step that succeeds, and rolled back after one that fails. */
+/**
+ * Runs a bolt in a unit test. State is saved after each step (a tuple, a batch or a tick, for example) that succeeds,
+ * and rolled back after one that fails.
+ */
 final class BoltHarness extends Harness
 {
     /**
@@ -68,7 +71,8 @@ final class BoltHarness extends Harness
     }
 
     /**
-     * Feeds tuples from the default stream of the first input. For `processMany` they are one batch.
+     * Gives the bolt tuples, as if from the default stream of the first component in the constructor's `$inputs`. A
+     * bolt with `processMany` gets them as one batch.
      *
      * @param list<mixed> ...$tuples
      */
@@ -126,8 +130,8 @@ final class BoltHarness extends Harness
     }
 
     /**
-     * Moves event time forward. The default is the time that a checkpoint would use: the highest event time so far,
-     * minus the lateness.
+     * Moves the watermark to `$time`. The default is the time that a real run would use at a checkpoint: the highest
+     * event time so far, minus the lateness.
      */
     public function watermark(int|float|string|\DateTimeInterface|null $time = null): self
     {
@@ -162,7 +166,7 @@ final class BoltHarness extends Harness
             : "The tuple is too far in the future: its event time is $time, and maxTime is $this->maxTime.";
     }
 
-    /** Counts the failed inputs that cause a rollback, which rejected ones do not. */
+    /** Counts the failed inputs, without those that were rejected for their event time. Only these cause a rollback. */
     private function countFailures(): int
     {
         return \count($this->failed) - \count($this->rejected);
@@ -179,7 +183,8 @@ final class BoltHarness extends Harness
         $this->step('tuples', $origin + $keys + ['max_time' => $this->maxTime]);
         $others = array_diff_key($rows, $this->failed);
         if ($this->host->store->usage->used && $others !== [] && $this->countFailures() > $fails) {
-            // The rollback has undone the whole batch, so the rest of it is replayed.
+            // The rollback has undone the whole batch, so the tuples of the batch that did not fail are delivered
+            // again.
             array_splice($this->emits, $emits);
             array_splice($this->acked, $acks);
             foreach (array_chunk(IdRanges::of(array_keys($others)), 2) as [$first, $count]) {

@@ -18,7 +18,7 @@ use Polybolt\State;
 /** Acts as the host for a component in the same process. It uses the same driver as a real run. */
 abstract class Harness
 {
-    /** The task that `needTaskIds` reports. */
+    /** The id of the receiving task that an emit with `needTaskIds` returns in a test. */
     public const RECEIVING_TASK = 2;
 
     public readonly State $state;
@@ -111,6 +111,8 @@ abstract class Harness
     }
 
     /**
+     * Sends the component a request, and lets it answer.
+     *
      * @param array<string, mixed> $keys
      * @return string|null The error in the answer.
      */

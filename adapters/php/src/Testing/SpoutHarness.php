@@ -26,7 +26,7 @@ final class SpoutHarness extends Harness
     }
 
     /**
-     * Calls `nextTuple` until it has given `$count` tuples, gives none, or is done.
+     * Calls `nextTuple` until the spout has emitted `$count` tuples, a call emits none, or the spout is done.
      *
      * @return list<Emit> The new tuples.
      */

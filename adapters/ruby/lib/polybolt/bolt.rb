@@ -32,7 +32,7 @@ module Polybolt
       raise NotImplementedError, "#{self.class} must define process(tup)"
     end
 
-    # Hook: runs at every `tick` of the topology.
+    # Hook: runs at each tick, which the host sends at the interval that `tick` sets in the topology.
     def process_tick; end
 
     # Sends a tuple, given as an Array or as a Hash by field name.

@@ -47,7 +47,8 @@ module Polybolt
       @trailer = message && @codec.encode(message)
     end
 
-    # After this call a broken pipe is ignored, so that the `close` hook can run to its end.
+    # Marks the channel as closing. A broken pipe is then ignored, so that the component's `close` hook can run to its
+    # end.
     def closing!
       @closing = true
     end
@@ -56,7 +57,7 @@ module Polybolt
 
     def next_request = @inbox.next_request
 
-    # Runs the block, which sends an emit that asks for task ids, and returns the reply.
+    # Runs the block, which sends an emit that asks for task ids, and returns the ids that the host replies with.
     def ask
       # The host's replies carry no id, so only one thread at a time may wait for a reply.
       @asking.synchronize do

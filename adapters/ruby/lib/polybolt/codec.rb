@@ -9,7 +9,8 @@ module Polybolt
   # The three codecs, which turn messages into frames and back. In each, `read` returns the bytes to give to `decode`.
   # It returns nil at the end of input, even if the input ends in the middle of a frame.
   module Codec
-    # JSON's nesting limit is off, because it would also count the message around a value. Snapshot limits the depth.
+    # Returns the message as JSON. JSON's nesting limit is off, because it would also count the levels of the message
+    # around a value. The class Snapshot limits the depth of values instead.
     def self.generate_json(message)
       JSON.generate(message, max_nesting: false)
     end
@@ -18,7 +19,8 @@ module Polybolt
       JSON.parse(bytes.force_encoding(Encoding::UTF_8), max_nesting: false, allow_nan: true)
     end
 
-    # Decodes a batch frame with the block. To save time, escapes are looked for only if the frame contains the marker.
+    # Returns the message that the block decodes from `bytes`, with the escapes in its values resolved and its maps made
+    # IndifferentHashes. To save time, escapes are looked for only if `bytes` contains the escape marker.
     def self.decode_batch(bytes)
       escaped = bytes.include?(Escape::MARKER)
       message = yield
@@ -31,7 +33,8 @@ module Polybolt
     module Classic
       def self.snapshot = Snapshot.new(json: true, big_integers: true)
 
-      # The DEL character is escaped, because it crashes Storm's parser when that is set up for direct emits.
+      # Returns the frame for a message. The DEL character is escaped, because it crashes Storm's JSON parser when the
+      # parser is set up for direct emits.
       def self.encode(message) = Codec.generate_json(message).gsub("\x7f") { "\\u007f" } << "\nend\n"
 
       def self.decode(bytes) = Codec.parse_json(bytes)
@@ -74,7 +77,8 @@ module Polybolt
         false
       end
 
-      # Naming the gem makes the start faster. Otherwise `require` would search every installed gem for the file.
+      # Activates the msgpack gem by name, which makes the start faster. Otherwise `require` would search every
+      # installed gem for the file.
       def self.activate_gem
         gem "msgpack" if defined?(gem) && !$LOAD_PATH.resolve_feature_path("msgpack")
       rescue LoadError

@@ -52,16 +52,18 @@ module Polybolt
       polybolt_driver.report_metric(name, value)
     end
 
-    # Ruby calls `inspect` on the receiver of every NameError. The default `inspect` would read the whole state.
+    # Returns only the class name. Ruby calls `inspect` on the receiver of every NameError, and the default `inspect`
+    # would read the whole state.
     def inspect = "#<#{self.class}>"
 
     private
 
-    # Spout and Bolt override this. The drivers ask for the role so that they need not name those classes.
+    # Returns :spout or :bolt, in the overrides of Spout and Bolt. The drivers call this so that they need not depend on
+    # those two classes.
     def polybolt_role = raise(Error, "#{self.class} must inherit from Polybolt::Spout or Polybolt::Bolt")
 
-    # The handshake loads most of the adapter and its codecs. Loading leaves little garbage, so the garbage collector is
-    # turned off meanwhile to make the start faster.
+    # Does the handshake, and returns the driver, or nil if the host has gone. The handshake loads most of the adapter
+    # and its codecs. Loading leaves little garbage, so the garbage collector is off meanwhile to make the start faster.
     def polybolt_negotiate
       was_disabled = GC.disable
       require_relative "handshake"

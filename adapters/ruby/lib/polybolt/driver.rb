@@ -24,7 +24,7 @@ module Polybolt
 
     def run
       start
-      # This is not `loop`, because `loop` would end silently if a StopIteration reached it.
+      # `while true` is used instead of `loop`, because `loop` would end silently if a StopIteration reached it.
       answer(@channel.next_request) while true # rubocop:disable Style/InfiniteLoop
     rescue HostGone
       close&.then { |error| abort(error) }

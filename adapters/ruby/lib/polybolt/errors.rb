@@ -17,7 +17,8 @@ module Polybolt
       @time = time
     end
 
-    # Ruby does not collect a backtrace for an exception that has one, and collecting it would cost more than a fold.
+    # Returns an empty backtrace, which stops Ruby from collecting a real one. Collecting it would cost more than adding
+    # the tuple to a window.
     def backtrace = []
   end
 

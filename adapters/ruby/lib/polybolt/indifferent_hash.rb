@@ -2,7 +2,7 @@
 
 module Polybolt
   # A map that came from the host. Its keys arrive as text even if they were emitted as Symbols, so each method that
-  # takes a key finds it under either spelling. Keys are otherwise kept as they were given.
+  # takes a key finds it whether it is given as a String or as a Symbol. Keys are otherwise kept as they were given.
   class IndifferentHash < Hash
     class << self
       # Replaces every Hash in the value, at any depth, with an IndifferentHash. Arrays are changed in place.
@@ -16,15 +16,16 @@ module Polybolt
 
       private
 
-      # This check runs in C. It is the only cost of `wrap` for a batch that has no maps or lists.
+      # Returns whether any of the items is a map or a list. The loop runs in C, and is the only cost of `wrap` for a
+      # batch that has no maps or lists.
       def nested?(items) = items.any?(Enumerable)
     end
 
     alias exact_key? key?
     private :exact_key?
 
-    # `[]`, `dig` and `values_at` call this method for a key that they do not find, and it tries the other spelling. A
-    # look-up that succeeds at once is therefore as fast as in any Hash.
+    # Looks up a missing String key as a Symbol, or a missing Symbol key as a String. `[]`, `dig` and `values_at` call
+    # this method only for a key that they do not find, so finding a key as given is as fast as in any Hash.
     def default(*key)
       other = other_spelling(key.first)
       other && exact_key?(other) ? self[other] : super
@@ -50,7 +51,8 @@ module Polybolt
       self
     end
 
-    # Hash's own versions of these methods return a plain Hash, which would find a key under one spelling only.
+    # These methods are overridden to return an IndifferentHash. Hash's own versions return a plain Hash, which would
+    # not treat a String key and a Symbol key as the same.
     def merge(...) = dup.update(...)
     def slice(*keys) = IndifferentHash[super(*keys.map { |key| spelling(key) })]
     def except(*keys) = IndifferentHash[super(*keys.map { |key| spelling(key) })]
@@ -61,7 +63,7 @@ module Polybolt
       define_method(name) { |&block| block ? IndifferentHash[super(&block)] : enum_for(name) }
     end
 
-    # YAML would otherwise tag the map with this class.
+    # Makes YAML write this map as a plain map. By default YAML would tag it with the name of this class.
     def encode_with(coder) = coder.represent_map(nil, self)
 
     alias has_key? key?

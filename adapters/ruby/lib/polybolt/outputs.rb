@@ -13,7 +13,7 @@ module Polybolt
   class Outputs
     def initialize(context, snapshot)
       @component = context["componentid"]
-      # This is nil on old versions of Storm, which do not send the declared streams.
+      # The fields of each declared stream. It is nil on old versions of Storm, which do not send them.
       @declared = context["stream->outputfields"]
       @snapshot = snapshot
     end

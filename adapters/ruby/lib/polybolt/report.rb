@@ -30,7 +30,7 @@ module Polybolt
         [description, *error.instance_variable_get(:@polybolt_note)].join("\n")
       end
 
-      # Gives an exception a line with which its traceback will end.
+      # Attaches a note to an exception. `traceback` puts the note at the end of the exception's description.
       def add_note(error, note)
         error.instance_variable_set(:@polybolt_note, text(note)) unless error.frozen?
       end

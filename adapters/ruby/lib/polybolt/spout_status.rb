@@ -11,7 +11,8 @@ module Polybolt
 
     def exhausted? = @exhausted
 
-    # Returns whether the spout's `ack` or `fail` hook is called for the tuple with this id.
+    # Returns whether the spout wants to be told the outcome of a tuple. It does if it gave the tuple an id, and defines
+    # `ack` or `fail`.
     def listens?(id) = !id.nil? && (@hears_ack || @hears_fail)
 
     # Whether the spout itself replays the tuple with this id.
@@ -22,8 +23,8 @@ module Polybolt
       @done = true
     end
 
-    # Call this when a tuple has failed. Even a spout that is done is then asked for tuples again, so that it can
-    # replay. That lasts until a call of `next_tuple` emits nothing.
+    # Makes the driver call `next_tuple` again, even if the spout is done, so that the spout can replay a tuple. Call
+    # this when a tuple has failed. The effect lasts until a call of `next_tuple` emits nothing.
     def reopen
       @exhausted = false
     end

@@ -35,7 +35,7 @@ module Polybolt
 
     def []=(key, value)
       @live[key] = value
-      # If the size has changed, the key is new among the live ones. This test avoids a second look-up.
+      # If `@live` has grown, the key was not in it before. Comparing sizes avoids a second look-up of the key.
       add_live_key(key) if @live.size != @live_size
     end
 
@@ -63,15 +63,17 @@ module Polybolt
 
     # The methods below are for the adapter's own use. Components do not call them.
 
-    # Pins the live values for which the block is true.
+    # Pins each unpacked value for which the block is true. A pinned value stays unpacked after a checkpoint, so changes
+    # that the component makes through its own reference are still saved. Numbers are never pinned.
     def pin
       @live.each { |key, value| @pinned[key] ||= value if !value.is_a?(Numeric) && yield(value) }
     end
 
-    # Returns the pinned values that have never been saved, which a rollback would remove.
+    # Returns the values that `pin` has marked and whose keys are not saved. A rollback would remove these values.
     def unsaved_pins = @pinned.reject { |key, _| @saved.key?(key) }.values
 
-    # Records the live values as saved, and appends the entries that have changed to `entries`.
+    # Records the current values as saved. Appends each changed entry to `entries`, as its stored key and then its
+    # stored value, or nil if the key was deleted.
     def save(entries)
       @deleted.each_key do |key|
         @saved.delete(key)
@@ -82,7 +84,8 @@ module Polybolt
       [@added, @deleted].each(&:clear)
     end
 
-    # Drops the live values that are not pinned, so that only their packed form is left. Call `save` first.
+    # Drops the unpacked values, except those that `pin` has marked, so that only their packed form is left. Call `save`
+    # first.
     def release
       @live = @pinned.dup
       @live_size = @live.size
@@ -115,12 +118,14 @@ module Polybolt
 
     def missing(key) = @default_proc ? @default_proc.call(self, key) : @default
 
-    # Reads a value. A saved Integer cannot be changed in place, so it is returned without being made live.
+    # Returns the value of a key. A saved Integer cannot be changed in place, so it is not added to `@live`, the values
+    # that the next checkpoint must compare.
     def peek(key)
       @live.fetch(key) { @saved[key].is_a?(Integer) ? @saved[key] : self[key] }
     end
 
-    # Makes the value of a key live. Returns false if the map does not have the key.
+    # Unpacks the saved value of a key into `@live`, unless it is there already. Returns false if the map does not have
+    # the key, and otherwise a true value.
     def make_live(key)
       return true if @live.key?(key)
       return false unless saved_and_present?(key)

@@ -2,7 +2,8 @@
 
 module Polybolt
   # Moves the protocol's pipes away from descriptors 0 and 1, so that `puts`, C libraries and child processes cannot use
-  # them. Under `run --debug`, the host passes the user's terminal as descriptors 3 and 4, and it becomes 0 and 1.
+  # them. Under `run --debug`, the host passes the user's terminal as descriptors 3 and 4, and this module makes the
+  # terminal descriptors 0 and 1.
   module Stdio
     class << self
       # Returns the protocol's input and output. The first call moves them away from descriptors 0 and 1.
@@ -36,8 +37,8 @@ module Polybolt
         output
       end
 
-      # Returns a new IO, whose buffer is empty. Copying or reopening STDOUT itself would flush earlier prints into the
-      # pipe.
+      # Returns a new IO on the descriptor, with an empty buffer. STDOUT itself is not used, because copying or
+      # reopening it would flush text that was printed earlier into the protocol's pipe.
       def descriptor(number, mode)
         IO.for_fd(number, mode, autoclose: false)
       end

@@ -35,7 +35,8 @@ module Polybolt
       @task = task
       @first_id = first_id
       @width = width
-      # The stride is at least 1, because even tuples with no values need different offsets to get different ids.
+      # The stride is the distance between the offsets of two tuples in the list of values. It is at least 1, because a
+      # tuple's id is computed from its offset, even if the tuple has no values.
       @stride = [width, 1].max
     end
 
@@ -43,7 +44,8 @@ module Polybolt
       offset.zero? ? @first_id : @first_id + (offset / @stride)
     end
 
-    # Returns the ids of the inputs that automatic acking has left for the bolt to ack or fail.
+    # Returns the ids of the inputs for which the hook raised while `auto_fail` was off. The bolt must still ack or fail
+    # them.
     def left_open
       @left_open ||= []
     end
@@ -92,7 +94,7 @@ module Polybolt
 
     alias to_s inspect
 
-    # A tuple that is kept in `state` is saved without the rest of its batch.
+    # Returns only this tuple's data, so that a tuple that is kept in `state` is saved without the rest of its batch.
     def marshal_dump = [component, stream, fields, task, id, values]
 
     def marshal_load((component, stream, fields, task, id, values))

@@ -9,7 +9,7 @@ module Polybolt
   # Folds tuples into windows. Give it a `window`, and define `start`, `fold` and `result`.
   #
   # Windows follow the wall clock unless the bolt defines `event_time(tup)`. Sessions on event time also need
-  # `merge(earlier, later)`. Sliding time windows are much faster with it.
+  # `merge(earlier, later)`. Sliding time windows are much faster with `merge`.
   class WindowBolt < Bolt
     # The window that a result is for. It runs from `start` to just before `end`, in seconds or in tuple numbers.
     # `final` is false for an early result.
@@ -17,10 +17,12 @@ module Polybolt
 
     # Windows that overlap: `Sliding.new(60, 10)` in seconds, or `Sliding.new(count: 100, every: 10)`.
     class Sliding
-      # The most windows that one tuple may be in. It is folded into each of them, so more would stall the bolt.
+      # The most windows that one tuple may be in. A tuple is folded into each of its windows, so a higher number would
+      # stall the bolt.
       MAX_OVERLAP = 100_000
 
-      # Both sizes are in microseconds or in tuples.
+      # A window's length, and the distance between the starts of windows. Both are in microseconds, or in tuples for
+      # count windows.
       attr_reader :length, :every
 
       def initialize(seconds = nil, step = nil, count: nil, every: step)
@@ -63,7 +65,7 @@ module Polybolt
 
     # Windows that end when a key has had no tuple for `gap` seconds.
     class Session
-      # The gap is in microseconds.
+      # The time without a tuple after which a session ends, in microseconds.
       attr_reader :gap
 
       def initialize(gap)
@@ -74,7 +76,8 @@ module Polybolt
       def shape(clock) = SavedShape::Shape.new(:session, gap, nil, clock)
     end
 
-    # These settings are read once, after `prepare`.
+    # `window` is a Tumbling, Sliding or Session. `late_stream` names the stream for late tuples. `early` is the number
+    # of seconds between early results. The adapter reads these settings once, after `prepare`.
     attr_accessor :window, :late_stream, :early
 
     # Hook: returns the key whose windows the tuple joins.

@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\State;
 
-/** Finds the state values that the component still holds, and so can change without going through `state`. */
+/**
+ * Finds the state values to which the component still has a reference. The component can change those values without
+ * going through `state`.
+ */
 final class HeldValues
 {
     /** @param array<array-key, mixed> $array */
@@ -43,6 +46,9 @@ final class HeldValues
     }
 
     /**
+     * Records what is needed to find out later whether the component still refers to a part of `$array[$key]`. Returns
+     * null if that value has no shared PHP reference and no object in it.
+     *
      * @param array<array-key, mixed> $array
      * @return bool|\WeakReference<object>|array<array-key, mixed>|null True for a shared reference anywhere inside;
      *     otherwise weak references to the objects, in the shape of the arrays around them.

@@ -8,7 +8,7 @@ use Polybolt\Bytes;
 use Polybolt\Internal\Floats;
 
 /**
- * Converts a state key to its two forms.
+ * Converts a state key to and from its two forms, which are called its text and its slot.
  *
  * The text is what the host stores: `s` followed by a string, or `j` followed by JSON. The slot is the index in the
  * adapter's arrays. A string key is its own slot. The slot of any other key is the byte 0xFF followed by the key's
@@ -45,7 +45,7 @@ final class Key
         return $text[0] === 's' ? $body : self::fromPlain(json_decode($body, flags: JSON_THROW_ON_ERROR));
     }
 
-    /** Returns the key in the form that an error message shows. */
+    /** Converts the stored text of a key to JSON, which is how an error message shows the key. */
     public static function textToJson(string $text): string
     {
         return $text[0] === 's' ? json_encode(substr($text, 1), self::JSON) : substr($text, 1);

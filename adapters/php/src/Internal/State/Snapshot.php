@@ -23,7 +23,8 @@ final class Snapshot
     private array $objects = [];
 
     /**
-     * Throws an UnexpectedValueException for a value that `serialize` would alter without an error.
+     * Records the current contents of `$value`. Throws if `serialize` would silently lose a part of the value, such as
+     * a resource.
      *
      * @throws \UnexpectedValueException
      */

@@ -7,8 +7,8 @@ namespace Polybolt\Internal\State;
 use Polybolt\State;
 
 /**
- * Holds all that a task saves: the component's state, and the adapter's own tables. The stored keys of such a table
- * begin with `#` and a letter.
+ * Holds all that a task saves: the component's state, and the adapter's own tables. The stored keys of each adapter
+ * table begin with `#` and a letter.
  */
 final class StateStore
 {
@@ -42,6 +42,8 @@ final class StateStore
     }
 
     /**
+     * Records the contents of all tables as saved, and collects what has changed since the last checkpoint.
+     *
      * @return list<array<string, mixed>> The `state` messages that carry the changes; at least one.
      * @throws \UnexpectedValueException
      */
@@ -67,6 +69,8 @@ final class StateStore
     }
 
     /**
+     * Undoes the changes since the last checkpoint, and applies `$entries`, in which stored keys and values alternate.
+     *
      * @param list<string|null> $entries
      * @return array<string, list<array-key>> By each table's letter, the slots that may have changed.
      * @throws \UnexpectedValueException

@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\State;
 
-/** Records whether a task has used any of its tables. The host is told at the first use. */
+/**
+ * Records whether a task has used its state, or the adapter's tables for timers and windows. The host is told at the
+ * first use.
+ */
 final class StateUsage
 {
     public bool $used = false;

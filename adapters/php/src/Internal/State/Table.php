@@ -7,21 +7,23 @@ namespace Polybolt\Internal\State;
 /**
  * A map whose cost to save or roll back depends only on the number of keys that were used.
  *
- * Saved values are kept as text. Using a key decodes its value, which is then called live. A value stays live until the
- * next checkpoint, or for as long as the component holds a reference to it or to an object in it.
+ * A slot is the form of a key that indexes this class's arrays. Saved values are kept as text. Using a key decodes its
+ * value, which is then called live. A value stays live until the next checkpoint, or for as long as the component holds
+ * a reference to it or to an object in it.
  */
 abstract class Table
 {
     /**
-     * The live values, by slot. PHP turns a slot such as "7" into an integer, and `Key` turns it back.
+     * The decoded values that are in use, by slot (the array index that `Key` makes from a state key). PHP turns a slot
+     * such as "7" into an integer, and `Key` turns it back.
      *
      * @var array<array-key, mixed>
      */
     protected array $live = [];
 
     /**
-     * The values of each table at its last checkpoint. They are in a static variable, because every run of the cycle
-     * collector would walk through an instance property.
+     * The values of each table at its last checkpoint. They are in a static variable, because PHP's cycle collector
+     * would walk through all of them on every run if they were in an instance property.
      *
      * @var array<int, array<array-key, string>>
      */
@@ -29,26 +31,27 @@ abstract class Table
 
     private readonly int $id;
     /**
-     * The saved slots that have been removed since the last checkpoint.
+     * The keys that are in the last checkpoint and have been removed since, by their array index (slot).
      *
      * @var array<array-key, true>
      */
     private array $removed = [];
     /**
-     * Slots that were read while they were missing, as `$state[$key]++` does before it writes. Such a slot counts as an
-     * entry only once its value is not null.
+     * The keys, by array index (slot), that were read while they were missing, as `$state[$key]++` does before it
+     * writes. Each counts as an entry of the table only once its value is not null.
      *
      * @var array<array-key, true>
      */
     private array $reserved = [];
     /**
-     * The saved contents of each live value that the component may be holding.
+     * For each decoded value that the component may still refer to, its saved contents. A rollback puts them back.
      *
      * @var array<array-key, Snapshot>
      */
     private array $snapshots = [];
     /**
-     * Slots that always stay live, because the adapter cannot detect whether the component holds their inner objects.
+     * The keys, by array index (slot), whose values stay decoded after every checkpoint. Each value has an object
+     * inside another object, and the adapter cannot detect whether the component still refers to the inner one.
      *
      * @var array<array-key, true>
      */
@@ -80,6 +83,9 @@ abstract class Table
     }
 
     /**
+     * Records the current values as saved. Returns the changes as a flat list of stored keys, each followed by its
+     * value, or by null if the key was removed. Each key begins with `$prefix`.
+     *
      * @internal
      * @param bool $afterPrepare Whether `prepare` used the live values. It often keeps references to them.
      * @return list<string|null> The entries that changed, which are now the saved ones.
@@ -108,6 +114,8 @@ abstract class Table
     }
 
     /**
+     * Undoes the changes since the last checkpoint, and applies `$entries`.
+     *
      * @internal
      * @param array<array-key, string|null> $entries By slot, what to take as saved once the changes are undone.
      * @return list<array-key> The slots that may have changed.
@@ -131,7 +139,8 @@ abstract class Table
     }
 
     /**
-     * Returns a copy of the saved value, or null. This does not count as a use of state.
+     * Returns a copy of the slot's value at the last checkpoint, or null if it had none. This does not count as a use
+     * of state.
      *
      * @internal
      */
@@ -141,7 +150,8 @@ abstract class Table
     }
 
     /**
-     * Returns a copy of an entry that exists. It does not make the value live, so the next checkpoint need not save it.
+     * Returns a copy of the value in `$slot`, which must exist. The table keeps no decoded value because of this call,
+     * so the next checkpoint has no more work to do.
      *
      * @internal
      */
@@ -152,7 +162,9 @@ abstract class Table
             : Value::decode(self::$saved[$this->id][$slot]);
     }
 
-    /** Makes the slot's value live. Returns false if the table does not have the slot. */
+    /**
+     * Decodes the slot's saved value into `$live`, unless it is there already. Returns whether the table has the slot.
+     */
     protected function load(int|string $slot): bool
     {
         if (\array_key_exists($slot, $this->live)) {
@@ -240,7 +252,10 @@ abstract class Table
         }
     }
 
-    /** Puts the saved value back into the same references and objects, which the component may be holding. */
+    /**
+     * Resets the slot to its saved value. Where possible it reuses the same PHP references and objects, because the
+     * component may still refer to them.
+     */
     private function revert(int|string $slot): void
     {
         $text = self::$saved[$this->id][$slot] ?? null;
@@ -253,7 +268,10 @@ abstract class Table
         $this->live[$slot] = $this->savedValue($slot);
     }
 
-    /** Drops the live values that the component does not hold. Every live value must be equal to its saved text. */
+    /**
+     * Drops the decoded values to which the component has no reference. Call it only when every decoded value is equal
+     * to its saved text.
+     */
     private function release(): void
     {
         HeldValues::keepHeld($this->live, $this->pinned, $this->savedValue(...));

@@ -13,7 +13,7 @@ use Polybolt\Tuple;
 /** Windows of a fixed number of tuples. */
 final class CountWindows extends OpenWindows
 {
-    /** The number of each key's next tuple. */
+    /** For each key, the sequence number that its next tuple will get, counted from 0. */
     private readonly State $counts;
 
     public function __construct(
@@ -66,8 +66,9 @@ final class CountWindows extends OpenWindows
     }
 
     /**
-     * Returns the tuple's number. If the tuple leaves its key with no open window, and the next one starts a window,
-     * the key is forgotten. Otherwise the state would keep an entry for every key that it has ever seen.
+     * Counts one more tuple for `$key`, and returns the tuple's sequence number. The key's counter is deleted if the
+     * key has no open window after this tuple and its next tuple starts a window. Otherwise the state would keep a
+     * counter for every key that it has ever seen.
      */
     private function countTuple(string $key): int
     {

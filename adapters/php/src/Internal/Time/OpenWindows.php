@@ -43,7 +43,11 @@ abstract class OpenWindows
     /** @return \Generator<\Closure> Each closes one of the open windows, in order of their ends. */
     abstract public function closeAll(): \Generator;
 
-    /** @param array<string, list<string>> $changed What `StateStore::restore` returned. */
+    /**
+     * Runs after state has been restored, so that a subclass can update what it keeps outside the saved tables.
+     *
+     * @param array<string, list<string>> $changed What `StateStore::restore` returned.
+     */
     public function restored(array $changed): void
     {
     }
@@ -54,7 +58,7 @@ abstract class OpenWindows
         return [];
     }
 
-    /** Turns a stored start or end into the one that the component sees. */
+    /** Converts a window's stored start or end to what the component sees: seconds, or a tuple number. */
     abstract protected function bound(int $position): int|float;
 
     protected function fold(string $name, Tuple $tup): void
@@ -85,7 +89,10 @@ abstract class OpenWindows
         return $entry[StoredWindows::ACC];
     }
 
-    /** A hook may return null only for an accumulator that was null. Otherwise it has probably forgotten `return`. */
+    /**
+     * Handles a null result from the hook `fold` or `merge`. Returns null if the accumulator was null before too.
+     * Otherwise it throws, because the hook has probably forgotten `return`.
+     */
     protected static function nullReturned(string $hook, bool $wasNull): mixed
     {
         return $wasNull ? null : throw new \LogicException(
@@ -94,7 +101,7 @@ abstract class OpenWindows
     }
 
     /**
-     * Gives the final result of a window that has been removed from its table.
+     * Calls the bolt's `result` hook for the last time for a window that has already been removed from its table.
      *
      * @param list<mixed> $entry
      */
@@ -105,8 +112,8 @@ abstract class OpenWindows
     }
 
     /**
-     * Takes the accumulator out of its entry, so that `fold` can append to an array without PHP copying it. If `fold`
-     * throws, the rollback puts the accumulator back.
+     * Returns the accumulator of a window's entry, and leaves null in its place. The hook `fold` can then append to an
+     * array without PHP copying it. If `fold` throws, the rollback puts the accumulator back.
      *
      * @param list<mixed> $entry
      */

@@ -7,7 +7,10 @@ namespace Polybolt\Internal\Time;
 use Polybolt\Internal\State\StateStore;
 use Polybolt\State;
 
-/** Records which windows a bolt's state was made with, so that a resume or reload with other windows is refused. */
+/**
+ * Records the kind and size of the windows that a bolt's state was made with. A resume or reload with a different kind
+ * or size is refused.
+ */
 final class SavedShape
 {
     /** The shape's key in the metadata table. */
@@ -25,13 +28,20 @@ final class SavedShape
         }
     }
 
-    /** Call this whenever a window opens, because a rollback may have removed the record. */
+    /**
+     * Saves the kind and size of the windows in the state, if they are not there yet. Call this whenever a window
+     * opens, because a rollback may have removed them.
+     */
     public function record(): void
     {
         $this->metadata[self::SHAPE] ??= $this->shape->fields();
     }
 
-    /** Older checkpoints have no record. They count as having this shape unless an open window contradicts it. */
+    /**
+     * Works out the window shape (kind and size) of saved state that does not record one, as in older checkpoints.
+     * Returns the bolt's current shape, unless a saved open window does not fit it. Then it returns that window's
+     * shape.
+     */
     private function infer(StateStore $store): Shape
     {
         $index = $store->table(StoredWindows::INDEX);

@@ -14,11 +14,11 @@ use Polybolt\State;
  */
 final class Schedule extends TimeIndex
 {
-    /** Counts the times that an entry has fired, been cancelled or been rolled back out of the schedule. */
+    /** Counts how often an entry has left the schedule, by firing, by being cancelled or through a rollback. */
     public int $removals = 0;
 
     private readonly State $entries;
-    /** A second index, by the starts of windows. It is kept only once `earliestStart` has been called. */
+    /** An index of the scheduled windows by their start. It is null until `earliestStart` is first called. */
     private ?TimeIndex $starts = null;
 
     /** @param \Closure(string, list<mixed>): void $onDue It is called with an entry's name and the removed entry. */
@@ -29,6 +29,8 @@ final class Schedule extends TimeIndex
     }
 
     /**
+     * Adds or replaces an entry. The first element of `$entry` is the time at which it is due.
+     *
      * @param string $name It must not look like an integer, because PHP would turn such an array key into one.
      * @param list<mixed> $entry
      */
@@ -44,7 +46,10 @@ final class Schedule extends TimeIndex
         $this->forget($name);
     }
 
-    /** For a schedule of windows, returns the earliest start in microseconds. */
+    /**
+     * Returns the earliest start of any scheduled window in microseconds, or null if there is none. Use it only on a
+     * schedule whose entries are windows.
+     */
     public function earliestStart(): ?int
     {
         if ($this->starts === null) {
@@ -54,7 +59,10 @@ final class Schedule extends TimeIndex
         return $this->starts->earliest();
     }
 
-    /** Call this directly after `earliest`, which takes outdated items off the top of the heap. */
+    /**
+     * Removes the entry that is due first, and calls `$onDue` with it. Call this directly after `earliest`, which makes
+     * sure that the top of the heap is not outdated.
+     */
     public function fireEarliest(): void
     {
         $this->fire($this->heap->extract()[1]);
@@ -67,13 +75,20 @@ final class Schedule extends TimeIndex
         ($this->onDue)($name, $entry);
     }
 
-    /** A schedule that is made after the state has been restored must call this once. */
+    /**
+     * Adds the entries that are already in the table to the index of times. Call this once on a schedule that is made
+     * after the state has been restored.
+     */
     public function indexSavedEntries(): void
     {
         $this->restored([$this->letter => $this->entries->keys()]);
     }
 
-    /** @param array<string, list<string>> $changed What `StateStore::restore` returned. */
+    /**
+     * Brings the index of times up to date after state has been restored.
+     *
+     * @param array<string, list<string>> $changed What `StateStore::restore` returned.
+     */
     public function restored(array $changed): void
     {
         foreach ($changed[$this->letter] ?? [] as $name) {

@@ -11,10 +11,16 @@ namespace Polybolt\Internal\Time;
 final class Seconds
 {
     private const MICROS = 1_000_000;
-    /** Every adapter has this limit on event times. Up to it, a time plus a window's length fits an integer. */
+    /**
+     * The limit on the size of an event time in seconds, which is the same in every adapter. Below it, a time plus a
+     * window's length, in microseconds, fits an integer.
+     */
     public const MAX = 4e12;
 
-    /** Reads a number of seconds, a date or text. `$what` says in the error what the value is. */
+    /**
+     * Converts a time, given as a number, a date or text, to seconds since the epoch. Throws if it is none of these,
+     * with an error that calls the value `$what`.
+     */
     public static function of(mixed $time, string $what, string $timezone): int|float
     {
         if (\is_int($time) || (\is_float($time) && is_finite($time))) {
@@ -40,7 +46,7 @@ final class Seconds
         );
     }
 
-    /** Returns the error for an event time that is beyond the limit. */
+    /** Returns the error for an event time that is too far from 1970: `MAX` seconds or more. */
     public static function beyondLimit(int|float $seconds): \InvalidArgumentException
     {
         return new \InvalidArgumentException(
@@ -49,7 +55,7 @@ final class Seconds
         );
     }
 
-    /** Rounds halves up, as the other adapters do. */
+    /** Converts seconds to whole microseconds. It rounds halves up, as the other adapters do. */
     public static function toMicros(int|float $seconds): int
     {
         if (\is_int($seconds)) {
@@ -60,10 +66,11 @@ final class Seconds
         return (int) $micros + ($exact - $micros >= 0.5 ? 1 : 0);
     }
 
-    /** Whole seconds are returned as an integer. */
+    /** Converts microseconds to seconds. The result is an integer if it is a whole number. */
     public static function fromMicros(int $micros): int|float
     {
-        // A float cannot hold a larger integer exactly, so the whole seconds are then divided out first.
+        // A float cannot hold an integer above 2 ** 53 exactly. For those, the whole seconds and the rest are converted
+        // separately.
         return abs($micros) <= 2 ** 53
             ? $micros / self::MICROS
             : intdiv($micros, self::MICROS) + $micros % self::MICROS / self::MICROS;
@@ -76,13 +83,13 @@ final class Seconds
         return ($micros < 0 ? '-' : '') . rtrim(rtrim($text, '0'), '.');
     }
 
-    /** A time beyond the limit, such as infinity, is returned as it is. */
+    /** Rounds seconds to whole microseconds. A time of `MAX` or more from 0, such as infinity, is returned as it is. */
     public static function round(int|float $seconds): int|float
     {
         return abs($seconds) < self::MAX ? self::fromMicros(self::toMicros($seconds)) : $seconds;
     }
 
-    /** Adds in whole microseconds, unless one of the two is beyond the limit. */
+    /** Returns the sum in seconds. It is computed in whole microseconds, unless an argument is `MAX` or more from 0. */
     public static function add(int|float $time, int|float $seconds): int|float
     {
         return abs($time) < self::MAX && abs($seconds) < self::MAX
@@ -91,7 +98,8 @@ final class Seconds
     }
 
     /**
-     * Reads a length of time, and returns it in microseconds, of which it must have at least `$least`.
+     * Converts a length of time to microseconds. Throws if the result is below `$least` or the length is too large,
+     * with an error that calls the value `$what`.
      *
      * @throws \InvalidArgumentException
      */

@@ -14,7 +14,7 @@ use Polybolt\Tuple;
 /** Windows that end when their key has had no tuple for the length of the gap. */
 final class SessionWindows extends TimeWindows
 {
-    /** For each key, the starts of its sessions in order. The first of them may have closed. */
+    /** For each key, the starts of its sessions in order. A list may begin with sessions that have already closed. */
     private readonly State $starts;
 
     public function __construct(
@@ -72,7 +72,8 @@ final class SessionWindows extends TimeWindows
         $starts = &$this->starts[$key];
         $starts ??= [];
         if (!$this->service->onEventTime && $starts !== []) {
-            // If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
+            // If the wall clock was set back, the tuple joins the last session. A tuple then never joins two sessions,
+            // so a bolt on the wall clock need not define `merge`.
             $time = max($time, end($starts));
         }
         [$start, $end] = [$time, $time + $this->shape->length];

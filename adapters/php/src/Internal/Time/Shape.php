@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\Time;
 
-/** The kind and size of a bolt's windows. In a shape that is inferred from a window, what is not known is null. */
+/**
+ * The kind and size of a bolt's windows. If a shape is worked out from one saved window, the fields that the window
+ * does not reveal are null.
+ */
 final class Shape
 {
     /**
@@ -29,7 +32,7 @@ final class Shape
     /** @return list<int> The starts of the windows that hold a time or a tuple number, earliest first. */
     public function startsAround(int $position): array
     {
-        // This repeats `firstStartEndingAfter`, to save a call for every tuple.
+        // The formula of `firstStartEndingAfter` is repeated here, to save a function call for every tuple.
         $outside = $position - $this->length;
         $start = $outside - ($outside % $this->every + $this->every) % $this->every;
         $starts = [];

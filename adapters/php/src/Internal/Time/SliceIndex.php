@@ -4,14 +4,21 @@ declare(strict_types=1);
 
 namespace Polybolt\Internal\Time;
 
-/** Finds the slices of a key that lie in a window. It is not saved, but is rebuilt from the table of slices. */
+/**
+ * Finds the slices of a key that lie in a window. A slice is a span of time whose tuples are folded once, for all the
+ * sliding windows that contain it. This index is not saved, but is rebuilt from the table of slices.
+ */
 final class SliceIndex
 {
     /** @var array<string, list<int>> For each key, the starts of its slices. The earliest may have been deleted. */
     private array $starts = [];
     /** @var array<string, true> The keys whose starts must be sorted before they are next read. */
     private array $unsorted = [];
-    /** @var array<string, int> For each key whose starts still include deleted ones, the time that those are below. */
+    /**
+     * For each key whose list in `$starts` still begins with deleted slices, the time below which they are deleted.
+     *
+     * @var array<string, int>
+     */
     private array $deletedBelow = [];
 
     public function add(string $key, int $start): void
@@ -34,7 +41,10 @@ final class SliceIndex
         return \array_slice($starts, $first, SortedList::countBelow($starts, $to) - $first);
     }
 
-    /** Call this after `between`, which sorts the starts. */
+    /**
+     * Records that the key's slices which start before `$limit` are deleted. Call this after `between`, which sorts the
+     * key's starts.
+     */
     public function removeBelow(string $key, int $limit): void
     {
         $starts = $this->starts[$key] ?? [];
@@ -50,7 +60,10 @@ final class SliceIndex
         }
     }
 
-    /** Call this first in a rollback, because the windows that contained the deleted slices may open again. */
+    /**
+     * Removes the starts of deleted slices that `removeBelow` has left in the index. Call this first in a rollback,
+     * because the windows that contained those slices may open again.
+     */
     public function forgetDeleted(): void
     {
         foreach ($this->deletedBelow as $key => $limit) {
@@ -59,7 +72,11 @@ final class SliceIndex
         $this->deletedBelow = [];
     }
 
-    /** @param array<int, bool> $exists By start, whether the key now has that slice. */
+    /**
+     * Adds slices of a key to the index, or removes them from it.
+     *
+     * @param array<int, bool> $exists By start, whether the key now has that slice.
+     */
     public function update(string $key, array $exists): void
     {
         $starts = array_keys(array_filter($exists + array_fill_keys($this->starts[$key] ?? [], true)));

@@ -15,19 +15,25 @@ use Polybolt\Tuple;
  * Overlapping time windows of a bolt that defines `merge`. Each tuple is folded once, into a slice of time, and a
  * window's result is its slices merged in order.
  *
- * A window's entry usually has no accumulator. If it has one, for example because the bolt had no `merge` when the
- * window opened, the slices are merged onto that.
+ * A stored window usually has no accumulator of its own. It may have one, for example because the bolt had no `merge`
+ * when the window opened. The slices are then merged into that accumulator.
  */
 final class SlicedWindows extends TimeWindows
 {
     private readonly State $slices;
     private readonly int $sliceLength;
     private SliceIndex $index;
-    /** On the wall clock, no tuple is placed before this time, because a window that ends here has closed. */
+    /**
+     * On the wall clock, the time up to which windows have closed, in microseconds. A tuple that arrives at an earlier
+     * clock time is treated as if it arrived at this time.
+     */
     private int $closedUpTo = PHP_INT_MIN;
     /** @var array<string, true> The slices whose windows are all known to have an early result scheduled. */
     private array $scheduled = [];
-    /** `$scheduled` holds only while `$earlyResults->removals` has this value. */
+    /**
+     * The value of `$earlyResults->removals` when `$scheduled` was last emptied. If the two differ, an early result has
+     * left the schedule since, and `$scheduled` is out of date.
+     */
     private int $removalsSeen = 0;
 
     public function __construct(
@@ -82,8 +88,8 @@ final class SlicedWindows extends TimeWindows
     }
 
     /**
-     * After a reset, a window that has closed can open again, and must then hold only the tuples that come later. So
-     * the slices are first merged into the windows that are open now, and are deleted.
+     * Yields closures that merge the slices into the open windows, and then deletes the slices. This is needed before
+     * the watermark is lowered: a closed window can then open again, and must hold only the tuples that come later.
      */
     public function beforeWatermarkReset(): iterable
     {
@@ -97,7 +103,10 @@ final class SlicedWindows extends TimeWindows
         $this->index = new SliceIndex();
     }
 
-    /** The hooks get copies, because they may change an accumulator in place while a later window still needs it. */
+    /**
+     * Returns a window's accumulator, which is its slices merged in order of time. It is made from copies, because
+     * `merge` and `result` may change an accumulator in place while a later window still needs it.
+     */
     protected function accumulator(string $name, array $entry): mixed
     {
         [$start, $key] = StoredWindows::parseName($name);
@@ -121,13 +130,14 @@ final class SlicedWindows extends TimeWindows
         }
         $this->index->removeBelow($key, $nextStart);
         if (!$this->service->onEventTime) {
-            // At the end of input a window closes before the clock has reached its end.
+            // The clock's time is used if it is before the window's end, which happens when the end of input closes the
+            // window early.
             $this->closedUpTo = min($entry[StoredWindows::END], Seconds::toMicros($this->service->wallTime()));
         }
     }
 
     /**
-     * Opens the windows of a new slice that are not open yet, and returns the slice's entry.
+     * Creates a slice, and opens each window that contains it and is not open yet. Returns the slice's entry.
      *
      * @return array<int, mixed>
      */

@@ -15,13 +15,16 @@ namespace Polybolt\Internal\Time;
  */
 final class StoredWindows
 {
-    /** The letters of the tables: windows that close at a time, count windows, the index by key, and slices. */
+    /**
+     * The letters that name the state tables. In order, the tables hold: windows that close at a time, count windows,
+     * each key's tuple count or session starts, and the slices of sliding windows.
+     */
     public const BY_TIME = 'w';
     public const BY_COUNT = 'c';
     public const INDEX = 'k';
     public const SLICES = 's';
 
-    /** The positions in a window's list. */
+    /** The positions of the end and the accumulator in the list that stores a window. */
     public const END = 1;
     public const ACC = 2;
 

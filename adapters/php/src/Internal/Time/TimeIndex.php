@@ -5,12 +5,12 @@ declare(strict_types=1);
 namespace Polybolt\Internal\Time;
 
 /**
- * Keeps a time for each name, and finds the earliest. When a name is removed or its time changes, its old item stays in
- * the heap, and is skipped when it reaches the top.
+ * Keeps a time for each name, and finds the earliest. When a name is removed or its time changes, its old
+ * `[time, name]` pair stays in the heap, and is skipped when it reaches the top.
  */
 class TimeIndex
 {
-    /** The heap is rebuilt when it has this many items more than twice the number of names. */
+    /** The heap is rebuilt when its size exceeds twice the number of names plus this number. */
     private const SPARE_HEAP_ITEMS = 1024;
 
     /** @var array<string, int|float> */

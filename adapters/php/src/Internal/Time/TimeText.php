@@ -16,13 +16,16 @@ final class TimeText
     /** @var array<string, \DateTimeZone> */
     private static array $zones = [];
 
-    /** Returns null for text that is not a number. */
+    /** Returns the number that the decimal text stands for, or null if the text is not a decimal number. */
     public static function decimal(string $text): int|float|null
     {
         return preg_match(self::DECIMAL, $text) ? +$text : null;
     }
 
-    /** Returns microseconds since the epoch, or null if the text has another form or its date does not exist. */
+    /**
+     * Converts ISO 8601 text to microseconds since the epoch. Text with no zone is read in `$timezone`. Returns null if
+     * the text is not ISO 8601 or its date does not exist.
+     */
     public static function iso8601(string $text, string $timezone): ?int
     {
         if (!preg_match(self::ISO_8601, $text, $parts, PREG_UNMATCHED_AS_NULL)) {
@@ -41,7 +44,10 @@ final class TimeText
         return ($local - $offset) * 1_000_000 + intdiv($tenthsOfMicros + 5, 10);
     }
 
-    /** A local time that occurs twice, or not at all, has the offset from before the clocks changed. */
+    /**
+     * Returns the zone's offset from UTC, in seconds, at a local time. A local time that occurs twice, or not at all,
+     * has the offset from before the clocks changed.
+     */
     private static function offsetOfLocalTime(int $local, \DateTimeZone $zone): int
     {
         $before = $zone->getOffset(self::at($local - self::DAY_SECONDS));
@@ -52,7 +58,10 @@ final class TimeText
         return $zone->getOffset(self::at($local - $after)) === $after ? $after : $before;
     }
 
-    /** `new DateTimeZone` is not used, because it reads a name such as CET as a fixed offset with no summer time. */
+    /**
+     * Returns the time zone with this IANA name, or throws if PHP does not know it. `new DateTimeZone` is not used,
+     * because it reads a name such as CET as a fixed offset with no summer time.
+     */
     private static function loadZone(string $name): \DateTimeZone
     {
         $default = date_default_timezone_get();

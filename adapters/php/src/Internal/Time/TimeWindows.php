@@ -51,7 +51,10 @@ class TimeWindows extends OpenWindows
         }
     }
 
-    /** Returns a time before which no window starts that can still give a result. All times are in microseconds. */
+    /**
+     * Returns the earliest start of any window that can still give a result at this watermark. Both times are in
+     * microseconds.
+     */
     public function outputWatermark(int $watermark): int
     {
         return $this->shape->firstStartEndingAfter($watermark);
@@ -91,7 +94,11 @@ class TimeWindows extends OpenWindows
         }
     }
 
-    /** @param non-empty-list<int> $starts The starts of the windows that the failed tuple belongs to. */
+    /**
+     * Returns a hook's error, with a note that names the windows which will lack the failed tuple.
+     *
+     * @param non-empty-list<int> $starts The starts of the windows that the failed tuple belongs to.
+     */
     protected function nameWindows(\Throwable $thrown, array $starts, string $key): \Throwable
     {
         $range = Seconds::format($starts[0]) . ' to ' . Seconds::format(end($starts) + $this->shape->length);
@@ -99,7 +106,10 @@ class TimeWindows extends OpenWindows
         return $this->noteMissingTuple($thrown, $subject, $starts[0], $key);
     }
 
-    /** Adds to a hook's error which results will be incomplete. `$time` is shown as a date, to help the reader. */
+    /**
+     * Returns a hook's error, wrapped with a note that the windows named by `$subject` will lack the failed tuple. The
+     * note shows `$time` as a date. Without the protocol feature `event-time`, the error is returned unchanged.
+     */
     protected function noteMissingTuple(\Throwable $thrown, string $subject, int $time, string $key): \Throwable
     {
         $date = gmdate('Y-m-d\TH:i:s\Z', (int) floor(Seconds::fromMicros($time)));

@@ -30,17 +30,22 @@ final class TimerService
 
     public readonly State $metadata;
     public readonly Schedule $timers;
-    /** Whether the protocol feature `event-time` is in force. */
+    /** Whether the host and this adapter have agreed on the protocol feature `event-time`. */
     public readonly bool $hasEventTimeFeature;
-    /** Tuples of the current request with a higher event time are rejected. */
+    /** The highest event time that the current request allows. A tuple with a higher event time is rejected. */
     public int|float $maxTime = INF;
-    /** @var \Closure(int, string, int|float): void The driver sets this. It takes an id, a reason and an event time. */
+    /**
+     * Called for each rejected tuple with its id, the reason and its event time. The driver sets this closure.
+     *
+     * @var \Closure(int, string, int|float): void
+     */
     public \Closure $onReject;
 
     private readonly bool $hasTimerHook;
     private readonly string $timezone;
     /**
-     * Of two entries that are due at the same time, the one whose schedule comes first in its list fires first.
+     * The schedules of timers, window ends and early results, listed by the clock that they follow. If two entries are
+     * due at the same time, the one whose schedule comes first in the list fires first.
      *
      * @var array{wall: list<Schedule>, event: list<Schedule>}
      */
@@ -72,7 +77,10 @@ final class TimerService
         return $this->onEventTime ? 'event' : 'wall';
     }
 
-    /** Windows close before the timers of the same time, so a timer at a window's end follows all its results. */
+    /**
+     * Registers the schedule on which windows close. It goes before the timers' schedule, so a timer that is set for a
+     * window's end fires after the results of all windows with that end.
+     */
     public function addWindowEnds(Schedule $schedule): void
     {
         array_unshift($this->schedules[$this->clock()], $schedule);
@@ -98,13 +106,20 @@ final class TimerService
         return $this->host->fixedTime ?? microtime(true);
     }
 
-    /** It is minus infinity before the first watermark, and on the wall clock. */
+    /**
+     * Returns the watermark in seconds. It is minus infinity before the first one, and if the bolt is not on event
+     * time.
+     */
     public function watermark(): int|float
     {
         return $this->onEventTime ? $this->metadata[self::WATERMARK] ?? -INF : -INF;
     }
 
-    /** On event time, a hook that has no tuple or timer, such as a tick, is at the watermark. */
+    /**
+     * Returns the bolt's current time in seconds. On event time that is the time of the tuple or timer being handled,
+     * or the watermark in other hooks, such as a tick. It throws if there is no event time yet. For a bolt that is not
+     * on event time, it is the wall clock.
+     */
     public function now(): int|float
     {
         $now = $this->onEventTime ? $this->current ?? $this->watermark() : $this->wallTime();
@@ -131,7 +146,7 @@ final class TimerService
     }
 
     /**
-     * Reads the event times of a batch. The batch as a whole has the highest of them.
+     * Reads the event times of a batch's tuples, and makes the highest accepted one the current event time.
      *
      * @return array<int, int|float> By index, the times that are above `$maxTime`.
      */
@@ -147,7 +162,10 @@ final class TimerService
         return $future;
     }
 
-    /** On event time the driver calls this in place of the bolt's own `process`, to read the event time first. */
+    /**
+     * Reads the tuple's event time, and calls the bolt's `process`, or rejects the tuple if its time is above
+     * `$maxTime`. On event time the driver calls this method in place of the bolt's.
+     */
     public function process(Tuple $tup): void
     {
         if ($this->observe($tup)) {
@@ -158,7 +176,7 @@ final class TimerService
     }
 
     /**
-     * Settles the current tuple, which the host then makes a dead letter.
+     * Rejects the tuple that is being processed, because of its event time. The host then makes it a dead letter.
      *
      * @param 'late'|'future' $reason
      */
@@ -195,7 +213,11 @@ final class TimerService
         return $this->onEventTime ? $this->fireInRounds() : $this->fireEachTimerOnce();
     }
 
-    /** @param array<string, list<string>> $changed What `StateStore::restore` returned. */
+    /**
+     * Brings every schedule up to date after state has been restored.
+     *
+     * @param array<string, list<string>> $changed What `StateStore::restore` returned.
+     */
     public function restored(array $changed): void
     {
         foreach ([...$this->schedules['wall'], ...$this->schedules['event']] as $schedule) {
@@ -203,7 +225,11 @@ final class TimerService
         }
     }
 
-    /** @return array<string, int|float|null> The keys `timer_in`, `event_time` and `late` for the `sync` of a request. */
+    /**
+     * Resets what was recorded for the current request, and returns what the host must be told about it.
+     *
+     * @return array<string, int|float|null> The keys `timer_in`, `event_time` and `late` for the `sync` of a request.
+     */
     public function endRequest(): array
     {
         [$next, $highest, $late] = [$this->earliest('wall'), $this->highest, $this->lateCount];
@@ -218,7 +244,10 @@ final class TimerService
         ];
     }
 
-    /** Reads a tuple's event time. Returns false if the tuple must be rejected, because that is above `$maxTime`. */
+    /**
+     * Reads a tuple's event time, and makes it the current time. Returns false if the time is above `$maxTime`, which
+     * means that the tuple must be rejected.
+     */
     private function observe(Tuple $tup): bool
     {
         $time = $this->bolt->eventTime($tup);
@@ -239,7 +268,8 @@ final class TimerService
     }
 
     /**
-     * Each round moves event time to the last timer or window end that exists when the round begins.
+     * Fires all event-time timers and closes all windows, at the end of input. Hooks may set new timers, so this works
+     * in rounds, at most `FINAL_ROUNDS`. Each round goes up to the last timer or window end that exists when it begins.
      *
      * @return \Generator<\Closure>
      */
@@ -279,7 +309,8 @@ final class TimerService
     }
 
     /**
-     * Fires what is due at or before `$limit`, earliest first, including the timers that are set meanwhile.
+     * Fires the timers, window ends and early results that are due on `$clock` at or before `$limit`, earliest first.
+     * Timers that a hook sets meanwhile are included.
      *
      * @return \Generator<\Closure>
      */

@@ -15,7 +15,8 @@ module Polybolt
     autoload :Profile, "#{__dir__}/profile"
     autoload :SpoutDriver, "#{__dir__}/spout_driver"
 
-    # Decides which parts of the host's offer a component accepts, and makes the driver that suits them.
+    # Decides which of the protocol features that the host offers in the handshake a component accepts, and makes the
+    # driver that suits them.
     class AcceptedOffer
       WALL_CLOCK = -> { Process.clock_gettime(Process::CLOCK_REALTIME) }
 

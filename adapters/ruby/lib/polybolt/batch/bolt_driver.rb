@@ -24,7 +24,7 @@ module Polybolt
         @emit_buffer = EmitBuffer.new(@outputs, @channel.codec)
         @outbox = Outbox.new
         @timer_service = @open_windows = nil
-        # This is the anchor of the input that `process` or `process_many` is handling. It is nil in other hooks.
+        # `@current` is the anchor for the input that `process` or `process_many` is handling. It is nil in other hooks.
         @current = nil
         read_settings
       end
@@ -33,7 +33,8 @@ module Polybolt
         anchor = ids ? explicit_anchor(ids) : (default_anchor if own_thread?)
         return emit_now(emit, anchor) if emit.ask || !own_thread?
 
-        # The EmitBuffer is sent before the Outbox. It is closed here so that later tuples cannot overtake this one.
+        # The EmitBuffer is sent before the Outbox, where this tuple goes. The buffer is closed here so that later
+        # tuples on the default stream cannot overtake this one.
         @emit_buffer.close if emit.stream == DEFAULT_STREAM
         @lock.synchronize { @outbox.stage(emit, anchor) }
         nil
@@ -123,8 +124,8 @@ module Polybolt
         @lock.synchronize { @outbox.drop }
       end
 
-      # Runs the block, which records an ack or fail that the bolt made by hand. The emits before it are kept even if
-      # the hook raises later, because the host will not send that input again.
+      # Runs the block, which records an ack or fail that the bolt made by hand. The emits made before that ack or fail
+      # are kept even if the hook raises later, because the host will not send that input again.
       def settle_by_hand
         @emit_buffer.seal(default_anchor) if own_thread?
         @lock.synchronize do
@@ -134,8 +135,9 @@ module Polybolt
         send_gathered unless own_thread? || @auto_ack
       end
 
-      # Acks or fails an input of an earlier call, under automatic acking. Such an input is still unsettled only if
-      # `process` raised while `auto_fail` was off.
+      # Acks or fails a tuple that an earlier `process` call received, when `auto_ack` is on. That tuple is still
+      # unsettled only if the call raised while `auto_fail` was off. An ack is sent only in that case, and a fail
+      # always.
       def settle_earlier(command, tup)
         open = tup.input_batch.left_open.delete(tup.id)
         tell({ "command" => command, "ids" => [tup.id, 1] }) if open || command == "fail"

@@ -45,7 +45,7 @@ module Polybolt
         @open_windows = @component.__send__(:polybolt_open_windows, timer_service) if @traits.windows?
       end
 
-      # Refuses a bolt whose new code cannot handle the timers or windows that its old code saved.
+      # Raises if the saved state has timers or windows that the bolt's current code cannot handle.
       def check_saved_timers_and_windows
         if %i[windows slices].any? { |table| state_store.entries?(table) } && !@traits.windows?
           raise Error, "the saved state has open windows, but #{@component.class} is not a WindowBolt; " \
@@ -60,7 +60,8 @@ module Polybolt
       def finish_time = firing { |fired| @timer_service.fire_at_end(@open_windows, &fired) }
 
       # Runs a block that fires timers or closes windows. The block must call its argument after each timer or window,
-      # so that their emits are kept even if a later one raises.
+      # so that their emits are kept even if a later one raises. Returns the traceback if the block raised, and
+      # otherwise nil.
       def firing
         return unless @timer_service
 
@@ -71,7 +72,7 @@ module Polybolt
         settle_emits(guarded { yield fired })
       end
 
-      # Returns the object whose `process` gets the tuples.
+      # Returns the object whose `process` gets the tuples: the TimerService on event time, and otherwise the bolt.
       def receiver = @timer_service&.event_time? ? @timer_service : @component
 
       def sync_for(request, error)
@@ -81,7 +82,7 @@ module Polybolt
         @accepted.event_time? && @timer_service.event_time? && !error ? sync.merge(event_time_keys(request)) : sync
       end
 
-      # Returns what the feature `event-time` adds to the `sync` of a bolt on event time.
+      # Returns the keys that the protocol feature `event-time` adds to the `sync` message which answers this request.
       def event_time_keys(request)
         windows = (@open_windows if @open_windows&.clock == :event)
         case request["command"]

@@ -97,7 +97,8 @@ module Polybolt
         emit_now(emit, anchor)
       end
 
-      # Records an ack or fail that the bolt made by hand. The emits before it are kept even if the call raises later.
+      # Records an ack or fail that the bolt made by hand. The emits made before that ack or fail are kept even if the
+      # `process` call raises later.
       def settle(command, tup)
         keep_emits if own_thread?
         @lock.synchronize do
@@ -111,7 +112,8 @@ module Polybolt
         send_gathered unless own_thread? || own_call
       end
 
-      # Only the main thread may send the EmitBuffer. That thread fills it only while no call of `process` runs.
+      # Removes and returns the frames that wait to be sent. Only the main thread may include the EmitBuffer's frames.
+      # The main thread fills that buffer only while no call of `process` runs.
       def gathered_frames = own_thread? ? super : @outbox.take(@channel)
     end
   end

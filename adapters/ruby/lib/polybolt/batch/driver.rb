@@ -18,8 +18,8 @@ module Polybolt
         @set_in_prepare = []
       end
 
-      # Keeps SIGTERM from ending this process, because the host needs its tasks alive while it drains. A process that
-      # the component has forked still ends on SIGTERM as usual.
+      # Keeps SIGTERM from ending this process, because the host needs its tasks alive to finish the tuples in flight
+      # when it shuts down. A process that the component has forked still ends on SIGTERM as usual.
       def catch_sigterm
         pid = Process.pid
         Signal.trap("TERM") { Process.pid == pid ? on_sigterm : raise(SignalException, "TERM") }
@@ -77,7 +77,7 @@ module Polybolt
         error
       end
 
-      # Sends the emits and outcomes that have been gathered, and then the message `last`.
+      # Sends the emits, acks and fails that have been gathered, and then the message `last` if there is one.
       def send_gathered(last = nil)
         @lock.synchronize do
           frames = gathered_frames

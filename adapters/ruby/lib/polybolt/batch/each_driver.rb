@@ -11,7 +11,7 @@ module Polybolt
         super
         @alarm = Alarm.new { @slow = true }
         @slow = false
-        # This is the id of the first input that is neither acked nor failed yet.
+        # `@unsettled` is the id of the first input that is neither acked nor failed yet.
         @unsettled = 1
       end
 
@@ -38,12 +38,14 @@ module Polybolt
         process_each(flat, input_batch, @unsettled + count)
         @current += 1
       ensure
-        # If the bolt called `exit`, `@current` is the input that it was processing. That input is not acked.
+        # Acks the inputs before `@current`. If the bolt called `exit`, `@current` is the input that it was processing,
+        # so that input is not acked.
         @lock.synchronize { ack_below(@current) } if @current
         @current = nil
       end
 
-      # This loop runs for every tuple. It is one long method because each further call would add a tenth to its time.
+      # Calls `process` for each input whose id is below `stop`. This is one long method because each further method
+      # call in the loop would add a tenth to its time.
       def process_each(flat, input_batch, stop) # rubocop:disable Metrics/MethodLength
         bolt = receiver
         stride = input_batch.stride

@@ -7,7 +7,7 @@ module Polybolt
     class EmitBuffer
       UTF_8 = Encoding::UTF_8
 
-      # The number of tuples that were pushed since the last call of `seal`.
+      # The number of tuples that were added since the last call of `seal`. They have no anchor yet, and can be dropped.
       attr_reader :unsealed
 
       def initialize(outputs, codec)
@@ -28,7 +28,8 @@ module Polybolt
         @thread = nil
       end
 
-      # Adds the tuple if it is a plain emit and the buffer is open. Returns whether the tuple was added.
+      # Adds one tuple, if the buffer is open for this thread and `row` is an Array with a value for each field of the
+      # default stream. Returns whether the tuple was added.
       def push(row)
         return false unless Thread.current == @thread && row.is_a?(Array) && row.size == @width
         return push_wide(row) unless @width == 1
@@ -54,7 +55,7 @@ module Polybolt
         true
       end
 
-      # Gives the unsealed tuples their anchor. After that, `drop` no longer removes them.
+      # Gives the anchor to the tuples that were added since the last `seal`. After that, `drop` does not remove them.
       def seal(anchor)
         return if @unsealed.zero?
 
@@ -69,7 +70,8 @@ module Polybolt
         @unsealed = 0
       end
 
-      # Empties the buffer. Returns the sealed tuples as a list of at most one message, and drops the unsealed ones.
+      # Empties the buffer. Returns the tuples that `seal` has given an anchor, as a list of at most one message. Tuples
+      # that were added after the last `seal` are dropped.
       def take
         drop
         return [] if @counts.empty?
@@ -81,7 +83,7 @@ module Polybolt
         [message]
       end
 
-      # Empties a spout's buffer. Unlike `take` it returns every tuple, and gives the tuples no anchors.
+      # Empties a spout's buffer, and returns all its tuples, without anchors, as a list of at most one message.
       def take_roots
         seal(nil)
         @anchors.clear

@@ -3,12 +3,13 @@
 module Polybolt
   module Batch
     # The tuples of one `emit` message. Their values are in one flat list. A bolt's message also has one anchor for each
-    # run of consecutive tuples.
+    # group of consecutive tuples that share that anchor.
     class EmitMessage
       MAX_FRAME_BYTES = 128 << 20
       SPLIT_ABOVE_BYTES = 8 << 20
 
-      # Only spouts set `replay` and `first_id`. `ask` makes the host reply with the ids of the receiving tasks.
+      # `replay` says who replays a failed tuple, and `first_id` is the id of the first tuple. Only spouts set these
+      # two. `ask` makes the host reply with the ids of the receiving tasks.
       attr_accessor :replay, :first_id, :ask
 
       def self.for(emit) = new(emit.stream, emit.task, emit.row.size)

@@ -3,7 +3,8 @@
 module Polybolt
   module Batch
     # Grows Ruby's heap once, when a task becomes busy. Ruby starts with so few free slots that a busy task would
-    # collect garbage several times in each batch. Filling the heap makes it grow, and Ruby keeps much of that space.
+    # collect garbage several times in each batch. This module allocates many objects and discards them. That makes the
+    # heap grow, and Ruby keeps much of the new space.
     module HeapGrowth
       BUSY_TUPLES = 256
       SLOTS = 100_000

@@ -2,7 +2,8 @@
 
 module Polybolt
   module Batch
-    # Turns on YJIT, which saves about a third of a task's work per tuple. A program can do so from Ruby 3.3 on.
+    # Turns on YJIT, which saves about a third of a task's work per tuple. A running program can turn it on only in Ruby
+    # 3.3 and later.
     module Jit
       # Ruby keeps no record of its command-line options, so they are read from this Linux file.
       COMMAND_LINE = "/proc/self/cmdline"

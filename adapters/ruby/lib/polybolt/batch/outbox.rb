@@ -36,20 +36,22 @@ module Polybolt
         IdRanges.append(@acks, first, count)
       end
 
-      # Each failure is a message of its own, because the host treats all ids in one message as suspects of its error.
+      # Queues a `fail` message for the ids in `ranges`. Failures are never combined into one message, because the host
+      # assumes that any tuple in a message may have caused that message's error.
       def fail(ranges, error)
         @fails << { "command" => "fail", "ids" => ranges, "error" => error }.compact
       end
 
-      # Rejections with the same reason share one message.
+      # Queues the rejection of an input for its event time. Rejections with the same reason share one `fail` message.
       def reject(id, reason, time)
         message = @rejections[reason] ||= { "command" => "fail", "ids" => [], "reason" => reason, "times" => [] }
         IdRanges.append(message["ids"], id, 1)
-        # A time far in the future may be too large for the codecs' integers.
+        # A time far in the future may be too large for the codecs' integers, so a very large time is sent as a Float.
         message["times"] << (time.abs < MAX_INTEGER ? time : [time, Float::MAX].min.to_f)
       end
 
-      # Removes everything but the staged emits, and returns it as frames. Emits come before the acks of their anchors.
+      # Removes the kept emits, the acks and the fails, and returns them as frames. Emits that `keep` has not yet taken
+      # stay here. Emits come before the acks of their anchors.
       def take(channel)
         messages = @messages
         outcomes = @fails.concat(@rejections.values)

@@ -13,7 +13,8 @@ module Polybolt
 
       def initialize
         super
-        # The end of a Packer's buffer cannot be removed, so `rewind` moves the bytes that it keeps into this string.
+        # `@earlier` holds packed bytes that come before those in the Packer's buffer. A Packer cannot drop only the end
+        # of its buffer, so `rewind` moves the bytes that it keeps into this string.
         @earlier = String.new
       end
 

@@ -2,7 +2,8 @@
 
 module Polybolt
   module Batch
-    # Adds up the time that each activity takes. Time in an inner block does not count for the block around it.
+    # Adds up the time that each activity takes, such as the component's code (`:user`) or the codec (`:codec`). If
+    # calls of `measure` are nested, time in the inner block does not count for the outer one.
     class Profile
       def initialize
         @seconds = Hash.new(0.0)

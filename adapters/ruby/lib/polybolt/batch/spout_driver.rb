@@ -11,8 +11,8 @@ module Polybolt
     # Runs a spout on the batch protocol. Its emits are gathered while one `next` request is served, and they are kept
     # even if a hook raises.
     #
-    # If the spout uses state, its emits are sent only at points where the state matches them, such as between calls of
-    # `next_tuple`. The changes to the state are sent directly after them.
+    # If the spout uses state, its emits are sent only when the state records exactly the tuples emitted so far, for
+    # example between calls of `next_tuple`. The changes to the state are sent directly after them.
     class SpoutDriver < Driver
       NEXT_SECONDS = 0.01
       MAX_GATHERED = 4096
@@ -28,7 +28,7 @@ module Polybolt
         @wait = Wait.new(@channel)
       end
 
-      # Adds a plain emit to the EmitBuffer if the buffer takes it. Returns whether it did.
+      # Tries to add a tuple that was emitted with no options to the EmitBuffer. Returns whether the buffer took it.
       def push(row)
         check_unsaved if @saving
         return false unless @emit_buffer.push(row)
@@ -39,7 +39,8 @@ module Polybolt
       end
 
       def emit(emit, id, tracked)
-        # The EmitBuffer is sent before the Outbox. It is closed here so that later tuples cannot overtake this one.
+        # The EmitBuffer is sent before the outbox, where this tuple goes. The buffer is closed here so that later
+        # tuples on the default stream cannot overtake this one.
         @emit_buffer.close if emit.stream == DEFAULT_STREAM && own_thread?
         replay = replay_mode(id, tracked)
         id = nil unless tracked && @status.listens?(id)
@@ -55,8 +56,8 @@ module Polybolt
         super.tap { @saving = @accepted.durable? }
       end
 
-      # Unpacked state values are released after each request. They are not released in `waiting`, because the running
-      # call of `next_tuple` may still refer to them.
+      # Answers a request, and then frees the unpacked copies of state values. `waiting` also saves state but does not
+      # free them, because the running call of `next_tuple` may still refer to them.
       def answer(request)
         super
         @lock.synchronize { state_store.release } if @saving
@@ -87,8 +88,8 @@ module Polybolt
         request["command"] == "next" && @status.exhausted? ? super.merge("done" => true) : super
       end
 
-      # A spout with state sends nothing when it exits, because in the middle of a call its state may not match its
-      # emits.
+      # Sends the gathered emits when the spout exits, unless its state is saved. In the middle of a call, that state
+      # may not match the emits.
       def exiting = (super unless @saving)
 
       def serve_next(count)
@@ -104,7 +105,8 @@ module Polybolt
 
       def open_emit_buffer = (@emit_buffer.open if @outbox.empty?)
 
-      # Sends the emits when there are many or they have waited long, because one call of `next_tuple` may never return.
+      # Sends the gathered emits if there are many, or if nothing has been sent for a while. They cannot wait for the
+      # end of the `next_tuple` call, because that call may never return.
       def send_if_due(gathered)
         send_gathered if gathered >= MAX_GATHERED || @channel.silent_seconds > NEXT_SECONDS
       end
@@ -118,7 +120,8 @@ module Polybolt
         end
       end
 
-      # Calls `ack` or `fail` for each id, and goes on if a call raises. Returns the first traceback.
+      # Calls the spout's hook `ack` or `fail` for each id, and goes on if a call raises. Returns the traceback of the
+      # first call that raised, or nil.
       def tell_outcomes(hook, ranges)
         @status.reopen if hook == "fail"
         first_error = nil
@@ -171,7 +174,8 @@ module Polybolt
         messages = @channel.measure(:codec) { state_store.save }
         after_emits || messages.first["entries"].any? ? messages.map { |message| @channel.encode(message) } : []
       rescue Error => e
-        # The process must end here. If it went on, it would send tuples whose position is not saved.
+        # The state cannot be saved, so the process must end. If it went on, it would send tuples whose position is not
+        # saved.
         report_error(e)
         abort(e.message)
       end

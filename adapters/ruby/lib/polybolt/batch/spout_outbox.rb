@@ -38,7 +38,8 @@ module Polybolt
         EmitMessage.for(emit).tap { |message| message.replay = replay }
       end
 
-      # Numbers the tuples of a message. The numbers must be consecutive, so they are given only when it is sent.
+      # Gives each of the spout's own `ids` a number, by which the host will know that tuple, and returns the message.
+      # The numbers in a message must be consecutive, so they are given only when the message is sent.
       def number(message, ids)
         message.first_id = @next_id unless ids.empty?
         ids.each do |id|

@@ -4,7 +4,8 @@ module Polybolt
   module Batch
     # Runs a spout's `waiting` block, and abandons the block when SIGTERM arrives.
     class Wait
-      # This exception ends the block. It is not a StandardError, so a plain `rescue` in the spout does not catch it.
+      # Raised inside a spout's `waiting` block to end it. It is not a StandardError, so a plain `rescue` in the spout
+      # does not catch it.
       class Abandoned < SignalException
         def initialize = super("TERM")
       end
@@ -17,7 +18,8 @@ module Polybolt
 
       def active? = !@thread.nil?
 
-      # Runs the block. It is abandoned only while it blocks, so a block that has already read an item returns it.
+      # Runs the block, and returns its value. SIGTERM raises Abandoned in it only while it is blocked, so a block that
+      # has already read data from the source still returns that data.
       def around(&block)
         Thread.handle_interrupt(Abandoned => :never) do
           begin_wait
@@ -32,7 +34,8 @@ module Polybolt
         @lock.synchronize { yield if active? }
       end
 
-      # Abandons the wait. This uses a new thread, because the signal handler that calls it may not take a lock.
+      # Ends the running `waiting` block, if there is one, by raising Abandoned in its thread. A new thread does this,
+      # because the signal handler that calls this method may not take a lock.
       def abandon
         Thread.new { while_active { @thread.raise(Abandoned.new) } } if active?
       end
@@ -41,7 +44,8 @@ module Polybolt
 
       def begin_wait
         @thread = Thread.current
-        # Any other message starts the host's liveness clock again, so every write now ends with `waiting`.
+        # The message `waiting` stops the host's liveness clock, and any other message starts it again. Every write
+        # during the wait therefore ends with a `waiting` message.
         @channel.trailer = { "command" => "waiting" }
         @channel.write([])
       end

@@ -6,7 +6,8 @@ require_relative "driver"
 module Polybolt
   module Classic
     # Runs a bolt on Storm's protocol. Storm ends the whole worker if a bolt acks, fails or anchors to a tuple that is
-    # already settled. So this class tracks the unsettled ids, and ignores such calls.
+    # already settled. To prevent that, this class tracks the unsettled ids, and ignores an ack, fail or anchor of any
+    # other tuple.
     class BoltDriver < Driver
       def initialize(...)
         super

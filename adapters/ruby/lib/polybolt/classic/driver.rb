@@ -16,7 +16,8 @@ module Polybolt
         raise
       end
 
-      # Storm ends the worker if it gets a metric that its Java side has not registered, so metrics can be turned off.
+      # Sends a metric, unless the setting `polybolt.metrics` is false. That setting exists because Storm ends the
+      # worker if it gets a metric that its Java side has not registered.
       def report_metric(name, value)
         super unless @conf["polybolt.metrics"] == false
       end

@@ -22,7 +22,7 @@ module Polybolt
         @emitted = false
       end
 
-      # Storm's protocol has no EmitBuffer, so every tuple goes through `emit`.
+      # Returns false, which makes the spout send the tuple through `emit`. This driver has no buffer for emits.
       def push(_row) = false
 
       def emit(emit, id, tracked)
@@ -35,7 +35,8 @@ module Polybolt
 
       def done = @status.done
 
-      # Storm's protocol has no `waiting` message. But any message shows Storm that the task is alive, so this logs.
+      # Runs the block, and returns its value. Storm's protocol has no `waiting` message, so a thread sends a log
+      # message every few seconds meanwhile, which shows Storm that the task is alive.
       def waiting
         keep_alive = Thread.new { log("waiting on the source", :trace) while sleep(KEEP_ALIVE_SECONDS) }
         yield

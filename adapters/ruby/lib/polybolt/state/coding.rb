@@ -49,8 +49,8 @@ module Polybolt
           end
         end
 
-        # Returns the stored text of a value. Equal times have the same key text whatever their class and zone. So a key
-        # that holds a time is also marshalled and stored before the value, which keeps its class and zone.
+        # Returns the stored text of a value. If the key holds a date or time, the text begins with the marshalled key.
+        # That keeps the key's class and zone, which the key's own stored text does not record.
         def entry_text(key, packed)
           text = packed.is_a?(Integer) ? "i#{packed}" : packed
           time?(key) ? "k#{pack(key)} #{text}" : text
@@ -67,7 +67,8 @@ module Polybolt
         # Returns the packed form of a value. An Integer stays as it is, and any other value becomes marshalled text.
         def pack(value) = value.is_a?(Integer) ? value : "r#{[Marshal.dump(value)].pack("m0")}"
 
-        # `Marshal.load` is safe here, because the host gives back only what this task has saved.
+        # Returns the value that a packed form stands for. `Marshal.load` is safe here, because the host gives back only
+        # what this task has saved.
         def unpack(packed)
           packed.is_a?(Integer) ? packed : Marshal.load(packed[1..].unpack1("m0")) # rubocop:disable Security/MarshalLoad
         end
@@ -94,8 +95,9 @@ module Polybolt
           end
         end
 
-        # A Time is stored as its seconds. A Date is stored as its astronomical Julian day and the start of its
-        # calendar.
+        # Rebuilds a time key from its stored text. Without `start`, `number` is the seconds of a Time. With it,
+        # `number` is the astronomical Julian day of a date, and `start` is the day on which its Gregorian calendar
+        # starts.
         def time_from(number, start = nil)
           return Time.at(Rational(number)) unless start
 
@@ -107,7 +109,8 @@ module Polybolt
 
         def encoded_string(encoding, base64) = base64.unpack1("m0").force_encoding(encoding).freeze
 
-        # ASCII strings are equal as Hash keys whatever their encoding, so they all get the same text.
+        # Returns the stored text of a String key. ASCII strings with the same characters are equal as Hash keys
+        # whatever their encoding, so their text does not record the encoding.
         def string_text(key)
           return "s#{key}" if key.ascii_only? || (key.encoding == Encoding::UTF_8 && key.valid_encoding?)
 

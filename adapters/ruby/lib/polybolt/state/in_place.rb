@@ -37,7 +37,9 @@ module Polybolt
         end
       end
 
-      # The contents of a class that marshals itself may not be in instance variables, so `initialize_copy` copies them.
+      # Reverts an object that is not a String, Array, Hash or Struct, apart from its instance variables. Returns false
+      # if it cannot be changed in place. A class that marshals itself may keep its contents outside instance variables,
+      # so for that class `initialize_copy` copies them.
       def revert_object(object, saved)
         # A tuple shares its variables with the rest of its batch, so they must not be overwritten.
         return false if object.is_a?(Module) || object.is_a?(Tuple)

@@ -25,7 +25,8 @@ module Polybolt
 
       def entries?(name) = @tables.key?(TABLES[name]) && !table(name).empty?
 
-      # Pins every value that `prepare` has used, because the component may have kept a reference to it.
+      # Keeps every state value that `prepare` has used unpacked across checkpoints, because the component may have kept
+      # a reference to it.
       def prepared = @state.pin { true }
 
       # Records all values as saved, and returns the `state` messages that carry the changes.
@@ -70,8 +71,9 @@ module Polybolt
         @state.pin { |value| held.key?(value) }
       end
 
-      # Sets to nil each instance variable whose value a rollback removes from the state. Otherwise a line such as
-      # `@seen ||= state[:seen] ||= Set.new` would not run again, and later changes to the set would not be saved.
+      # Sets to nil each instance variable of the component whose value a rollback removes from the state, except those
+      # in `set_in_prepare`. Otherwise a line such as `@seen ||= state[:seen] ||= Set.new` would not run again, and
+      # later changes to the set would not be saved.
       def clear_unsaved_variables(set_in_prepare)
         unsaved = @state.unsaved_pins
         variables.except(*set_in_prepare).each do |name, value|

@@ -4,7 +4,8 @@ require_relative "harness"
 
 module Polybolt
   module Testing
-    # Gives a bolt tuples, ticks and time. Each such call returns the rows that the bolt emitted on the default stream.
+    # Runs a bolt in a unit test. Each method that gives the bolt tuples or a tick, or moves time, returns the rows that
+    # the bolt emitted on the default stream.
     #
     # A checkpoint is taken whenever the bolt holds no tuple. A failure rolls the state back to the last checkpoint, and
     # the other inputs since then are fed again.
@@ -20,7 +21,8 @@ module Polybolt
 
       SOURCE = "source"
 
-      # `inputs` is a list of fields, a Hash of such lists by stream, or a Hash of those by component.
+      # `inputs` names the fields of the bolt's input. It is a list of fields, a Hash from stream name to fields, or a
+      # Hash from component name to such a Hash of streams.
       def initialize(bolt, inputs:, context: {}, **options)
         by_component = inputs.is_a?(Hash) && inputs.values.all?(Hash) ? inputs : { SOURCE => by_stream(inputs) }
         @inputs = []
@@ -34,8 +36,8 @@ module Polybolt
       def failed = with_outcome(:fail, :reject).map { |input| Failure.new(input.row, input.error) }
       def rejected = with_outcome(:reject).map(&:rejected)
 
-      # Gives the bolt these rows, as one batch if it has `process_many`. Then the watermark follows their event times.
-      # A row whose event time is above `max_time` is rejected.
+      # Gives the bolt these rows, as one batch if it has `process_many`. Then it moves the watermark to the highest
+      # event time so far, minus the lateness. A row whose event time is above `max_time` is rejected.
       def feed(*rows, from: sources.keys.first, stream: DEFAULT_STREAM, max_time: nil)
         inputs = rows.map { |row| new_input(row, from.to_s, stream.to_s) }
         inputs.each { |input| input.max_time = max_time&.to_f }
@@ -163,7 +165,8 @@ module Polybolt
         end
       end
 
-      # Records acks and fails. Inputs that failed together are retried one by one, to find the one that caused it.
+      # Records acks and fails. Inputs that failed together are retried one by one, to find the one that caused the
+      # error.
       def conclude(message)
         inputs = inputs_in(message["ids"])
         together = message["error"] && inputs.size > 1

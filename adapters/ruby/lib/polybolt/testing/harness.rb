@@ -9,8 +9,9 @@ module Polybolt
     # A hook other than `process` raised, or the component exited. The message is its backtrace.
     class HookError < Error; end
 
-    # One emitted tuple. A bolt's `anchors` are the values of its inputs: none if it is untracked, and nil if it starts
-    # a root. A spout's `replay` is :host, :spout or :none, and `id` is the number under which it hears the outcome.
+    # One emitted tuple. For a bolt, `anchors` lists the values of each input that the tuple is anchored to. It is empty
+    # if the tuple is untracked, and nil if the tuple is a new root. For a spout, `replay` says who replays the tuple
+    # (:host, :spout or :none), and `id` is the number by which the harness acks or fails it.
     Emitted = Struct.new(:row, :stream, :direct_task, :anchors, :replay, :id, keyword_init: true)
 
     Log = Struct.new(:level, :message)
@@ -22,7 +23,8 @@ module Polybolt
       # `now` is the wall clock of timers and windows, in seconds.
       attr_reader :component, :now
 
-      # `outputs` is a list of fields, or a Hash of such lists by stream. `task_ids` answers `need_task_ids`.
+      # `outputs` is a list of fields, or a Hash from stream name to fields. `task_ids` is what an emit with
+      # `need_task_ids` returns.
       def initialize(component, outputs: [], conf: {}, context: {}, task_ids: [2], now: 0, timezone: nil)
         @channel = LoopbackChannel.new(task_ids)
         @conf = @channel.round_trip(conf)

@@ -8,7 +8,8 @@ module Polybolt
     class SpoutHarness < Harness
       def done? = @done
 
-      # Asks until there are `count` tuples, a call gives none, or the spout is done. Returns their values.
+      # Calls `next_tuple` until the spout has emitted `count` tuples, a call emits none, or the spout is done. Returns
+      # the values of the new tuples on the default stream.
       def take(count = 1)
         new_rows do
           goal = @emits.size + count
@@ -20,7 +21,8 @@ module Polybolt
         end
       end
 
-      # `ack` and `fail` take members of `emits`. They call the spout's hook only if a real run would call it.
+      # `ack` and `fail` settle tuples that the harness's `emits` has returned. They call the spout's hook only if a
+      # real run would call it.
       def ack(*emits) = tell("ack", emits.select(&:id))
 
       def fail(*emits)

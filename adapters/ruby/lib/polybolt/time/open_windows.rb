@@ -9,7 +9,7 @@ module Polybolt
   # A window's id is [key, start, end], with the bounds in microseconds or tuple numbers. Its accumulator is stored
   # under that id. A subclass defines `add(tup)`, which decides which windows a tuple belongs to.
   class OpenWindows
-    # `window` is the bolt's setting. `window_class` makes the objects that the hook `result` gets.
+    # `window` is the bolt's Tumbling, Sliding or Session. `window_class` makes the objects that the hook `result` gets.
     def initialize(bolt, service, window, window_class)
       @window_class = window_class
       @bolt = bolt
@@ -49,14 +49,15 @@ module Polybolt
       schedule_early_result(id, Seconds.to_micros(@service.wall_time) + @early) unless @early_times.key?(id)
     end
 
-    # A hook that ends in an `if` easily returns nil, which would lose all that the window has gathered.
+    # Returns `accumulator`, the result of the hook `fold` or `merge`. Raises if it is nil and `before` was not. A hook
+    # that ends in an `if` easily returns nil by mistake, which would lose all that the window has gathered.
     def returned(accumulator, before, hook)
       return accumulator unless accumulator.nil? && !before.nil?
 
       raise Error, "#{@bolt.class}##{hook} returned nil; it must return the accumulator, even an unchanged one"
     end
 
-    # Returns the accumulator.
+    # Stores the first accumulator of a new window, and returns that accumulator.
     def open_window(id, accumulator)
       @saved_shape.record
       @accumulators[id] = accumulator
@@ -90,7 +91,7 @@ module Polybolt
   class CountWindows < OpenWindows
     def initialize(...)
       super
-      # The number of each key's next tuple.
+      # For each key, the sequence number that its next tuple will get, counted from 0.
       @counts = @service.state_store.table(:counts)
     end
 
@@ -108,8 +109,9 @@ module Polybolt
 
     private
 
-    # Returns the tuple's number. If the tuple leaves its key with no open window, and the next one starts a window,
-    # the key is forgotten. Otherwise the state would keep an entry for every key that it has ever seen.
+    # Counts one more tuple for `key`, and returns the tuple's sequence number. The key's counter is deleted if the key
+    # has no open window after this tuple and its next tuple starts a window. Otherwise the state would keep a counter
+    # for every key that it has ever seen.
     def count_tuple(key)
       number = @counts.fetch(key, 0)
       if @shape.span <= @shape.every && ((number + 1) % @shape.every).zero?
@@ -145,7 +147,7 @@ module Polybolt
     # Returns the number of tuples that were emitted to `late_stream` since the last call.
     def take_late_count = @late_count.tap { @late_count = 0 }
 
-    # No later result belongs to a window that starts before this time.
+    # Returns the watermark of the bolt's output, in seconds: no later result belongs to a window that starts before it.
     def output_watermark = bound(earliest_start(Seconds.to_micros(@service.watermark)))
 
     private
@@ -212,7 +214,8 @@ module Polybolt
       super
       # For each key, the start and end of its open sessions, in order.
       @spans = @service.state_store.table(:sessions)
-      # This finds the open session that starts first. It is built when the host first needs that.
+      # `@starts` is a Schedule that finds the open session which starts first. It is built when the output watermark is
+      # first asked for.
       @starts = nil
       return if !@service.event_time? || @bolt.respond_to?(:merge)
 
@@ -235,7 +238,8 @@ module Polybolt
 
     def add_at(key, time, tup)
       spans = @spans[key] ||= []
-      # If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
+      # If the wall clock was set back, the tuple joins the last session. A tuple then never joins two sessions, so a
+      # bolt on the wall clock need not define `merge`.
       time = [time, spans.last.first].max unless @service.event_time? || spans.empty?
       positions = overlapping(spans, time)
       joined = spans[positions]

@@ -3,13 +3,15 @@
 require_relative "seconds"
 
 module Polybolt
-  # Records which windows a bolt's state was made with, so that a resume or reload with other windows is refused.
+  # Records the kind and size of the windows that a bolt's state was made with. A resume or reload with a different kind
+  # or size is refused.
   class SavedShape
     CLOCKS = { event: " on event time", wall: " on the wall clock" }.freeze
 
-    # `kind` is :time, :count or :session. `span` is the length or the gap; it and `every` are in microseconds or
-    # tuples. Count windows have no `clock`. In a shape that is inferred from a window, what is not known is nil.
-    # A shape is stored as a plain Array of these fields.
+    # The kind and size of a bolt's windows, stored as a plain Array of these fields. `kind` is :time, :count or
+    # :session. `span` is a window's length or a session's gap, and `every` is the distance between window starts. Both
+    # are in microseconds or tuples. Count windows have no `clock`. If a shape is worked out from one saved window, the
+    # fields that the window does not reveal are nil.
     Shape = Struct.new(:kind, :span, :every, :clock) do
       def to_s = "#{windows}#{CLOCKS[clock]}"
 
@@ -26,7 +28,7 @@ module Polybolt
       def amount(size) = kind == :count ? "#{size} tuples" : "#{Seconds.from_micros(size)} s"
     end
 
-    # Raises if the saved state was made with another shape.
+    # Raises if the saved state was made with windows of another kind or size than `shape`.
     def initialize(state_store, shape)
       @state_store = state_store
       @metadata = state_store.table(:metadata)
@@ -38,14 +40,16 @@ module Polybolt
                    "change the window back, or run with --fresh to start over"
     end
 
-    # Call this whenever a window opens, because a rollback may have removed the record.
+    # Saves the kind and size of the windows in the state, if they are not there yet. Call this whenever a window opens,
+    # because a rollback may have removed them.
     def record
       @metadata[:shape] = @shape.to_a unless @metadata.key?(:shape)
     end
 
     private
 
-    # Older checkpoints have no record. They count as having this shape unless an open window contradicts it.
+    # Works out the window shape (kind and size) of saved state that does not record one, as in older checkpoints.
+    # Returns the bolt's current shape, unless a saved open window does not fit it. Then it returns that window's shape.
     def infer
       key, start, stop = @state_store.table(:windows).keys.find { |window| !fits?(*window) }
       return @shape unless start

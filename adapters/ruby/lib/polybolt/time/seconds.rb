@@ -5,21 +5,23 @@ module Polybolt
   # Whole microseconds keep sums exact, so that windows of 0.1 s do not drift.
   module Seconds
     MICROS = 1_000_000
-    # Every adapter has this limit on event times. Up to it, a time in microseconds fits a 64-bit integer.
+    # The limit on the size of an event time in seconds, which is the same in every adapter. Below it, a time in
+    # microseconds fits a 64-bit integer.
     MAX = 4_000_000_000_000
 
     class << self
-      # Rounds halves up, as the other adapters do. `round` would take a negative half down.
+      # Converts seconds to whole microseconds. It rounds halves up, as the other adapters do. Ruby's `round` would
+      # round a negative half down.
       def to_micros(seconds)
         exact = seconds * MICROS
         micros = exact.floor
         exact - micros >= 0.5 ? micros + 1 : micros
       end
 
-      # Whole seconds are returned as an Integer.
+      # Converts microseconds to seconds. The result is an Integer if it is a whole number, and otherwise a Float.
       def from_micros(micros) = (micros % MICROS).zero? ? micros / MICROS : micros.fdiv(MICROS)
 
-      # Returns the result of the hook `event_time`, or raises if it is beyond the limit.
+      # Returns `seconds`, which is a result of the hook `event_time`. Raises if it is `MAX` or more away from 1970.
       def check_event_time(seconds)
         return seconds if seconds.abs < MAX
 
@@ -34,7 +36,8 @@ module Polybolt
         raise Error, "#{name} is #{Report.brief(seconds)}; give a number of seconds"
       end
 
-      # Reads a length of time, and returns it in microseconds, of which it must have at least `least`.
+      # Converts a length of time from seconds to microseconds. Raises if it is not a number or the result is below
+      # `least`, with an error that calls the value `name`.
       def duration(seconds, name, least: 1)
         return to_micros(seconds) if number?(seconds) && to_micros(seconds) >= least
 

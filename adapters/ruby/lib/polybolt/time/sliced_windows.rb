@@ -6,8 +6,8 @@ module Polybolt
   # Sliding time windows of a bolt that defines `merge`. Each tuple is folded once, into a slice of time, and a window's
   # accumulator is made from its slices when it is needed.
   #
-  # A window may also have an accumulator of its own, for example one that was saved before the bolt had `merge`. That
-  # one is merged first.
+  # A window may also have an accumulator of its own, for example one that was saved before the bolt had `merge`. The
+  # slices are then merged into that accumulator.
   class SlicedWindows < TimeWindows
     def initialize(...)
       super
@@ -21,7 +21,8 @@ module Polybolt
       @early_slices = {}
       @sliced_ends = Schedule.new(@next_ends, due: @next_ends.to_proc, fire: method(:close_next),
                                               last: method(:last_end))
-      # Of the two schedules this one fires first, so that a window with slices and an accumulator closes only once.
+      # `@sliced_ends` is registered after `@ends`, which makes it fire first. A window that has both slices and an
+      # accumulator of its own then closes only once.
       @service.add_window_ends(@sliced_ends)
     end
 
@@ -53,7 +54,8 @@ module Polybolt
       schedule_early_results(slice) if @early && !@early_slices.key?(slice)
     end
 
-    # Returns the accumulator.
+    # Stores the first accumulator of a new slice, and makes sure that the first window with that slice is scheduled to
+    # close. Returns the accumulator.
     def open_slice(slice, accumulator)
       key, start = slice
       @saved_shape.record
@@ -69,8 +71,9 @@ module Polybolt
       @sliced_ends.update(key)
     end
 
-    # Replaces a key's slices by whole windows. This is needed when the watermark or the wall clock has been set back
-    # and a closed window opens again, because that window must not report the tuples in the old slices a second time.
+    # Merges a key's slices into an accumulator for each of its windows, and deletes the slices. This is needed when the
+    # watermark or the wall clock has been set back and a closed window opens again, because that window must not report
+    # the tuples in the old slices a second time.
     def unslice(key)
       open_window(*take_next(key)) while @next_ends.key?(key)
     end
@@ -81,7 +84,8 @@ module Polybolt
       @bolt.result(describe(id, true), accumulator)
     end
 
-    # Removes the key's next window, and the slices that only it needs. Returns the window's id and accumulator.
+    # Removes the key's window that ends first, and the slices that no later window needs. Returns the window's id and
+    # accumulator.
     def take_next(key)
       stop = @next_ends[key]
       id = [key, stop - @shape.span, stop]

@@ -16,10 +16,11 @@ module Polybolt
       @timezone = timezone
     end
 
-    # The zone of times that name none. This raises if the machine has no data for it.
+    # Returns the Zone in which a time with no zone is read. Raises if the machine has no data for that zone.
     def zone = @zone ||= Zone.new(@timezone)
 
-    # Returns the time in seconds, as an Integer or a Float. `name` says in the error what the value is.
+    # Converts a time to seconds since the epoch, as an Integer or a Float. Raises if it cannot be read, with an error
+    # that calls the value `name`.
     def read(time, name)
       return time if time.is_a?(Integer) || (time.is_a?(Float) && time.finite?)
 
@@ -52,7 +53,8 @@ module Polybolt
       fraction ? rounded(whole + Rational(fraction.to_i, 10**fraction.size)) : whole
     end
 
-    # Returns nil for an impossible date. `Time.utc` by itself would read 30 February as a day in March.
+    # Returns the seconds since the epoch of a date and time of day, read as UTC. Returns nil for an impossible date,
+    # such as 30 February, which `Time.utc` by itself would read as a day in March.
     def local_seconds(year, month, day, *clock)
       return unless month.between?(1, 12) && day.between?(1, 31)
 

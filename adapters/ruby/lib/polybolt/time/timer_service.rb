@@ -17,7 +17,7 @@ module Polybolt
     # A tuple whose event time is above this is rejected. It is nil if the request sets no limit.
     attr_writer :max_time
 
-    # `accepted` is the AcceptedOffer.
+    # `accepted` is the AcceptedOffer, which gives the wall clock, the time zone and the agreed protocol features.
     def initialize(bolt, state_store, accepted)
       @bolt = bolt
       @state_store = state_store
@@ -28,14 +28,16 @@ module Polybolt
       @metadata = state_store.table(:metadata)
       @times = state_store.table(:timers)
       @timers = Schedule.new(@times, due: ->(key) { Seconds.to_micros(@times[key]) }, fire: method(:fire_timer))
-      # Of two entries that are due at the same time, the one whose schedule comes first in its list fires first.
+      # The schedules of timers, window ends and early results, listed by the clock that they follow. If two entries are
+      # due at the same time, the one whose schedule comes first in the list fires first.
       @schedules = { wall: [], event: [] }
       @schedules[clock] << @timers
       # The event time of the tuple or timer that is being handled, and the highest one in the current request.
       @current = @highest = @max_time = nil
     end
 
-    # Whether the feature `event-time` is in force, with which the host takes rejected tuples.
+    # Returns whether a late or future tuple can be reported to the host as rejected. That needs the protocol feature
+    # `event-time`.
     def rejects? = @accepted.event_time?
 
     def event_time? = @event_time
@@ -43,18 +45,21 @@ module Polybolt
     def watermark = (@metadata[:time] if @event_time)
     def wall_time = @wall_clock.call
 
-    # On event time, a hook that has no tuple or timer, such as a tick, is at the watermark.
+    # Returns the bolt's current time in seconds. On event time that is the time of the tuple or timer being handled, or
+    # the watermark in other hooks, such as a tick. For a bolt that is not on event time, it is the wall clock.
     def now = @event_time ? @current || watermark : wall_time
 
     def prepared
       @lateness = Seconds.duration(@bolt.lateness, "lateness", least: 0)
-      # A missing zone must stop the start. Found later, it would turn every tuple into a dead letter.
+      # The time zone is loaded here, so that missing zone data stops the start. If that were found only later, every
+      # tuple would become a dead letter.
       @reader.zone if @event_time
     end
 
     def lateness = Seconds.from_micros(@lateness)
 
-    # Windows close before the timers of the same time, so a timer at a window's end follows all its results.
+    # Registers a schedule on which windows close. It goes before the timers' schedule, so a timer that is set for a
+    # window's end fires after the results of all windows with that end.
     def add_window_ends(schedule) = @schedules[clock].unshift(schedule)
 
     def add_early_results(schedule) = @schedules[:wall] << schedule
@@ -71,7 +76,8 @@ module Polybolt
 
     def cancel_timer(key) = @times.delete(key)
 
-    # On event time the driver calls this in place of the bolt's own, so that the event time is read first.
+    # Reads the tuple's event time, and calls the bolt's `process`. Raises Rejection instead if the time is above
+    # `max_time`. On event time the driver calls this method in place of the bolt's.
     def process(tup)
       time = @reader.read(@bolt.__send__(:event_time, tup), "the result of event_time")
       raise Rejection.new("future", time) if @max_time && time > @max_time
@@ -98,8 +104,8 @@ module Polybolt
       fire(:event, Seconds.to_micros(watermark), &block)
     end
 
-    # Closes every window and fires every timer, because the input has ended. Count windows and wall-clock windows
-    # close first, so that the timers which their results set still fire.
+    # Closes every window and fires every timer, because the input has ended. Count windows and wall-clock windows close
+    # first, so that a timer which the hook `result` sets for them still fires.
     def fire_at_end(windows, &block)
       windows.close_all(&block) if windows && windows.clock != :event
       @event_time ? fire_in_rounds(&block) : fire_each_timer_once(&block)
@@ -131,7 +137,8 @@ module Polybolt
       Seconds.from_micros(Seconds.to_micros(start) + Seconds.offset(seconds, "after:"))
     end
 
-    # Each round moves event time to the last timer or window end that exists when the round begins.
+    # Fires all event-time timers and closes all windows, at the end of input. Hooks may set new timers, so this works
+    # in rounds, at most FINAL_ROUNDS. Each round goes up to the last timer or window end that exists when it begins.
     def fire_in_rounds(&block)
       FINAL_ROUNDS.times do
         limit = @schedules[:event].filter_map(&:latest).max
@@ -161,7 +168,8 @@ module Polybolt
       end
     end
 
-    # Fires what is due at or before `limit`, earliest first, including the timers that are set meanwhile.
+    # Fires the timers, window ends and early results that are due on `clock` at or before `limit`, earliest first, and
+    # yields after each. Timers that a hook sets meanwhile are included.
     def fire(clock, limit)
       while (schedule = @schedules[clock].select(&:earliest).min_by(&:earliest)) && (time = schedule.earliest) <= limit
         @current = (Seconds.from_micros(time) if clock == :event)

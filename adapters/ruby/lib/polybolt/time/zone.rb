@@ -3,21 +3,23 @@
 module Polybolt
   # Finds the instant that a local time means in an IANA time zone.
   #
-  # Without a gem, Ruby can only use a named zone through the variable TZ, which the whole process shares. So TZ is set
-  # for a moment, once for each day that is asked about, and the answer is kept.
+  # Without a gem, Ruby can only use a named zone through the variable TZ, which the whole process shares. To limit the
+  # effect on other code, this class sets TZ only for a moment, once for each day that it is asked about, and keeps that
+  # day's offsets.
   class Zone
     DAY = 86_400
     MAX_KEPT_DAYS = 100_000
     FOLDERS = %w[/usr/share/zoneinfo /usr/share/lib/zoneinfo /etc/zoneinfo].freeze
 
-    # `name` is nil for UTC.
+    # `name` is the zone's IANA name, or nil for UTC.
     def initialize(name)
       @file = (find_file(name) unless name.nil? || name == "UTC")
       @days = {}
     end
 
-    # `local` is a local time, given as the seconds that it would be in UTC. A local time that occurs twice, or not at
-    # all, is read with the offset from before the change.
+    # Converts a local time in this zone to seconds since the epoch. `local` is the local date and time, converted to
+    # seconds as if it were in UTC. A local time that occurs twice, or not at all, is read with the offset from before
+    # the clocks changed.
     def instant(local)
       return local unless @file
 
@@ -29,7 +31,8 @@ module Polybolt
 
     private
 
-    # The file is checked here, because the C library uses UTC for a zone that it cannot read, and reports nothing.
+    # Returns the path of the zone's data file, or raises if there is no valid one. The check is needed because the C
+    # library silently uses UTC for a zone that it cannot read.
     def find_file(name)
       files = (ENV.key?("TZDIR") ? [ENV.fetch("TZDIR")] : FOLDERS).map { |folder| File.expand_path(name, folder) }
       files.find { |file| File.file?(file) && File.binread(file, 4) == "TZif" } or
