@@ -5,28 +5,37 @@ import type { BuiltinContext } from "./builtin.ts";
 import { ServiceError } from "./service-error.ts";
 
 export interface BackoffPolicy {
-  /** The wait after the first failure, and the longest wait. It doubles with each further failure. */
+  /** The wait after the first failure, and the longest wait. The wait doubles with each further failure. */
   readonly waitMs: readonly [first: number, longest: number];
   /** How many failures in a row are retried without a warning. */
   readonly silentFailures: number;
 }
 
-/** A web service usually belongs to someone else, so a long outage is probed only twice a minute. */
+/**
+ * The waits between tries of a web service. Such a service usually belongs to someone else, so in a long outage it is
+ * tried only twice a minute.
+ */
 export const WEB_BACKOFF: BackoffPolicy = { waitMs: [250, 30_000], silentFailures: 0 };
-/** A Redis consumer must be back within a few seconds, or the others in its group take it for dead. */
+/**
+ * The waits between tries of a database. They are short, because a Redis consumer must reconnect within a few seconds,
+ * or the other consumers of its group treat it as dead.
+ */
 export const DATABASE_BACKOFF: BackoffPolicy = { waitMs: [100, 1000], silentFailures: 0 };
-/** A few failures are normal in Kafka, for example when a partition's leader moves or a broker closes an idle connection. */
+/**
+ * The waits between tries of Kafka. The first failures cause no warning, because a few are normal, for example when a
+ * partition's leader moves or a broker closes an idle connection.
+ */
 export const KAFKA_BACKOFF: BackoffPolicy = { waitMs: [50, 1000], silentFailures: 5 };
 
-/** How often a wait checks whether its connector has given up. */
+/** While `Backoff.retry` waits for its next try, it checks this often whether the built-in has given up. */
 const CHECK_MS = 100;
 
 /**
- * How every connector waits out an outage of its service. After each failure the next try waits longer, and never less
- * than the service asked for. The log gets one warning when the outage begins and one line when it ends.
- *
- * A connector that does one thing at a time calls `attempt` or `retry`. One with several jobs at once, such as a fetch from
- * each Kafka broker, calls `failed` and `succeeded` with the job's name. Its outage ends when all its jobs work again.
+ * Times a built-in's retries during an outage of its service. After each failure the next try waits longer, and never
+ * less than the service asked for. The log gets one warning when the outage begins and one line when it ends. A
+ * built-in that does one thing at a time calls `attempt` or `retry`. One with several jobs at once, such as a fetch
+ * from each Kafka broker, calls `failed` and `succeeded` with the job's name. Its outage ends when all its jobs work
+ * again.
  */
 export class Backoff {
   private readonly service: string;
@@ -39,7 +48,7 @@ export class Backoff {
   private hasWarned = false;
   private retryAt = 0;
 
-  /** `service` is its name in messages. `hasGivenUp` tells whether the connector no longer wants any further try. */
+  /** `service` is the service's name in messages. `hasGivenUp` tells whether the built-in wants no further try. */
   constructor(
     service: string,
     policy: BackoffPolicy,
@@ -62,7 +71,7 @@ export class Backoff {
     return Math.max(0, this.retryAt - performance.now());
   }
 
-  /** Repeats `action` until it succeeds, and returns true. Returns false if the connector gives up first. */
+  /** Repeats `action` until it succeeds, and returns true. Returns false if the built-in gives up first. */
   async retry(action: () => Promise<void>): Promise<boolean> {
     while (!this.hasGivenUp()) {
       if (this.waitMs > 0) await sleep(Math.min(CHECK_MS, this.waitMs));
@@ -71,7 +80,10 @@ export class Backoff {
     return false;
   }
 
-  /** Runs `action` once, and returns whether it succeeded. Any error but a ServiceError that may pass is thrown on. */
+  /**
+   * Runs `action` once, and returns true if it succeeds. A temporary ServiceError is recorded as a failure, and the
+   * result is false. Every other error is thrown to the caller.
+   */
   async attempt(action: () => Promise<void>): Promise<boolean> {
     try {
       await action();
@@ -84,9 +96,9 @@ export class Backoff {
     return true;
   }
 
-  /** Records a failure that may pass, and returns how long the job must wait before its next try. */
+  /** Records a temporary failure of `job`, and returns how many milliseconds the job must wait before its next try. */
   failed({ message, waitMs: askedMs }: ServiceError, job = ""): number {
-    // A connector that gives up breaks its own connection, which is not an outage.
+    // A built-in that gives up closes its own connection. The failure that this causes is not an outage.
     if (this.hasGivenUp()) return 0;
     const earlierFailures = this.failures.get(job) ?? 0;
     this.failures.set(job, earlierFailures + 1);
@@ -107,8 +119,9 @@ export class Backoff {
   }
 
   /**
-   * Ends the outage, but lets the waits keep growing until `succeeded` is called. A service that accepts each connection
-   * and then drops it is thus tried no more often than one that is down.
+   * Records that the service is reachable again, which ends the outage. The waits between tries keep growing until
+   * `succeeded` is called, so a service that accepts each connection and then drops it is tried no more often than one
+   * that is down.
    */
   reconnected(): void {
     if (this.hasWarned) this.log("info", `${this.service} is back`);

@@ -3,32 +3,32 @@ import type { InputKind } from "../model/capabilities.ts";
 import type { Task, TaskEvents } from "../model/task.ts";
 import type { Component } from "../model/topology.ts";
 
-/** The values of `with`, checked and with their defaults. */
+/** A built-in's options from `with` in the topology file, after they were checked and the defaults were added. */
 export type Options = Readonly<Record<string, unknown>>;
 
-/** A connector that runs inside the host. Its options are declared here once, for checks, defaults and docs. */
+/** The declaration of a built-in. Its options are declared only here, and checks, defaults and docs all use them. */
 export interface Builtin {
   readonly name: string;
   readonly role: "spout" | "bolt";
   readonly description: string;
-  /** What it promises about loss and repeats, in Markdown for docs/builtins.md. */
+  /** What the built-in promises about lost and repeated tuples, in Markdown for docs/builtins.md. */
   readonly guarantee: string;
   readonly options: Readonly<Record<string, BuiltinOption>>;
   /**
-   * The fields of the built-in's `default` stream, unless `outputs` renames them. A sink has none. If this is a
-   * function, it gets the options as they were written and the names in `outputs`. It returns undefined if it needs
-   * `outputs` and the user gave none.
+   * The fields of the built-in's `default` stream, unless `outputs` renames them. A sink has none. A function here
+   * computes the fields from the options as the user wrote them and the names in `outputs`. It returns undefined if it
+   * needs `outputs` and the user gave none.
    */
   readonly fields:
     | readonly string[]
     | ((written: Options, named: readonly string[] | undefined) => readonly string[] | undefined);
   readonly maxParallelism: number;
   /**
-   * Finds the problems that the option declarations cannot express, such as a missing input file. It gets absolute
-   * paths.
+   * Returns the problems with the options that their declarations cannot express, such as a missing input file. The
+   * paths in `options` are absolute.
    */
   check?(options: Options, use?: UseOfBuiltin): readonly OptionProblem[];
-  /** The kind of a spout's input. Without it, the kind is `unknown`. */
+  /** Returns the kind of a spout's input. If a spout does not define this method, the kind is `unknown`. */
   input?(options: Options): InputKind | undefined;
   /** Whether a sink writes to the host's standard output. */
   prints?(options: Options): boolean;
@@ -39,11 +39,14 @@ export interface Builtin {
 
 export interface BuiltinOption {
   /**
-   * A `path` is resolved against the topology's folder, a `duration` becomes milliseconds, a `list` holds texts and may be
-   * written with commas, and a `map` holds texts.
+   * The type of the option's value. A `path` is resolved against the topology's folder, and a `duration` becomes
+   * milliseconds. A `list` holds texts, and may be written as one text with commas. A `map` holds texts.
    */
   readonly type: "string" | "path" | "boolean" | "integer" | "duration" | "list" | "map";
-  /** A secret option is hidden in messages. The environment variables that it reads are not passed to any program. */
+  /**
+   * If true, the option's value is hidden in messages, and the environment variables that the value refers to are not
+   * passed to any program.
+   */
   readonly secret?: boolean;
   readonly description: string;
   /** The only values that a `string` may have. */
@@ -52,7 +55,7 @@ export interface BuiltinOption {
   readonly default?: string | boolean | number;
 }
 
-/** What `check` may need to know about the topology, besides the options. */
+/** What a built-in's `check` method may need to know about the topology, besides the built-in's options. */
 export interface UseOfBuiltin {
   /** The fields of the `default` stream, if `outputs` names them. */
   readonly outputs: readonly string[] | undefined;
@@ -85,9 +88,12 @@ export interface BuiltinContext {
   readonly topologyName: string;
   /** True if the user asked to start over, with `--fresh`. */
   readonly fresh: boolean;
-  /** The run was told to stop, so a sink that is waiting for its service should soon fail what it has. */
+  /** Whether the run was told to stop. A sink that is waiting for its service should then soon fail its tuples. */
   isStopping(): boolean;
-  /** Whether a bolt has used state, in this run or the one that it resumes. Acks then come only after a checkpoint. */
+  /**
+   * Whether any bolt has used state, in this run or in the run that it resumes. If so, a spout gets its acks only after
+   * a checkpoint.
+   */
   usesState(): boolean;
   /** See `TaskStart.rewindsFiles`. Acks then come only after a checkpoint, as they do with state. */
   rewindsFiles(): boolean;

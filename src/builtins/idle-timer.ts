@@ -1,12 +1,15 @@
 /**
- * Measures how long a source has had nothing new, which `--until-idle` and `after` need to know. Time in which the source
- * could not be asked does not count, because it may have had a backlog then.
+ * Measures how long a spout's source has had no new data, which `--until-idle` and `after` need to know. Time in which
+ * the source could not be asked does not count, because unread data may have been waiting in it then.
  */
 export class IdleTimer {
   ms = 0;
   private since: number | undefined;
 
-  /** After this call `ms` is above zero, which tells the engine that the spout has caught up. */
+  /**
+   * Records that the source had no new data. `ms` is then above zero, which tells the engine that the spout has read
+   * all that there is.
+   */
   sawNothing(): void {
     const now = performance.now();
     this.since ??= now;

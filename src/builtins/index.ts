@@ -15,7 +15,7 @@ import { replySink } from "./web/reply-sink.ts";
 import { sseSpout } from "./web/sse-spout.ts";
 import { websocketSpout } from "./web/websocket-spout.ts";
 
-/** Keyed by role and name, as in `spout:file`, because one name can serve both roles. */
+/** All built-ins. A key has the role and the name, as in `spout:file`, because a spout and a sink can share a name. */
 export const builtins: ReadonlyMap<string, Builtin> = new Map(
   [
     fileSpout,

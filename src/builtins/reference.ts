@@ -7,7 +7,7 @@ import { builtins } from "./index.ts";
 export const PAGE = packagePath("docs", "builtins.md");
 const MARK = "<!-- The rest comes from the declarations: node --import tsx src/builtins/reference.ts -->";
 
-/** Returns the page with its reference section generated again from the declarations. */
+/** Returns the text of docs/builtins.md with its reference section generated again from the built-ins' declarations. */
 export function withReference(page: string, all: Iterable<Builtin> = builtins.values()): string {
   const [prose] = page.split(MARK);
   return `${prose}${[MARK, "## Reference", ...Array.from(all, section)].join("\n\n")}\n`;

@@ -21,7 +21,7 @@ export abstract class SerialTask implements Task {
   /** Requests that have not been started. */
   protected readonly queue: Request[] = [];
   protected isClosing = false;
-  /** Once this is set, `ended` is the only event left. */
+  /** True once the task has begun to end. From then on it sends no event except `ended`. */
   protected isEnding = false;
   /**
    * True if the task starts from `context.stored` and reports `state`. A subclass must set it before `open` returns.
@@ -61,7 +61,7 @@ export abstract class SerialTask implements Task {
     this.wake();
   }
 
-  /** Resolves at the next `wake`. */
+  /** Returns a promise that resolves at the next call of `wake`. */
   protected change(): Promise<void> {
     return new Promise((resolve) => {
       this.wakeUp = resolve;

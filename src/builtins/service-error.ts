@@ -4,7 +4,10 @@ import { tlsFailure } from "./tls-failure.ts";
 
 const TLS_ADVICE = 'Check "url"; to trust a private authority, set NODE_EXTRA_CA_CERTS';
 
-/** Why a service did not do what it was asked. The message never holds a URL's path or query, which may be secret. */
+/**
+ * An error that says why a service, such as a database or a web server, did not do what a built-in asked. The message
+ * never holds a URL's path or query, which may be secret.
+ */
 export class ServiceError extends Error {
   /** True if trying again cannot help, so the run must end. */
   readonly isPermanent: boolean;
@@ -19,10 +22,13 @@ export class ServiceError extends Error {
   }
 }
 
-/** Judges an error of a connection. All of them may pass, except the TLS failures that come from a setting. */
+/**
+ * Converts a connection's error to a ServiceError. The result is temporary, unless the error is a TLS failure that a
+ * setting causes. That one is permanent, and `tlsAdvice` is added to its message.
+ */
 export function serviceError(error: unknown, tlsAdvice = TLS_ADVICE): ServiceError {
   if (error instanceof ServiceError) return error;
-  // Node tries each address of a host name, and gathers their errors.
+  // Node tries each address of a host name, and puts all their errors in an AggregateError. The first one is used.
   const cause = error instanceof AggregateError ? error.errors[0] : error;
   const tls = tlsFailure(cause);
   if (!tls) return new ServiceError(causeOf(cause), false);

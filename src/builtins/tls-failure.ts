@@ -24,14 +24,15 @@ export interface TlsFailure {
 }
 
 /**
- * Describes an error of a TLS connection, and returns undefined for any other error. Every connector judges TLS errors
- * here. A failure that is not known to last may pass: an overloaded server sends the alert `internal_error`, and a damaged
- * packet causes `bad_record_mac`.
+ * Describes a TLS error and says whether it is permanent. Returns undefined if the error is not about TLS. All
+ * built-ins classify TLS errors with this function. A failure counts as temporary unless it is known to be permanent.
+ * For example, an overloaded server sends the alert `internal_error`, and a damaged packet causes `bad_record_mac`.
  */
 export function tlsFailure(error: unknown): TlsFailure | undefined {
   const { code, message } = error as NodeJS.ErrnoException;
   if (typeof code !== "string") return undefined;
-  // Node gives an alert its own code if it arrives during a read, but only EPROTO if a write was waiting.
+  // The reason is taken from the message, because the code is not reliable. Node gives a TLS alert its own code if the
+  // alert arrives during a read, but only EPROTO if a write was waiting.
   const reason = OPENSSL_REASON.exec(message)?.[1];
   const words = reason ?? code.toLowerCase().replaceAll("_", " ");
   const isPermanent = PERMANENT_FAILURES.some((pattern) => pattern.test(words));

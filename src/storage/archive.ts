@@ -6,7 +6,9 @@ import type { Store } from "./store.ts";
 
 /** One numbered item of the archive: a checkpoint, dead letters, or both, which were set aside together. */
 export interface Shelf {
-  /** Users name the item by this number. If the item holds a checkpoint, it is that checkpoint's number. */
+  /**
+   * The number by which users name this archive item. If the item holds a checkpoint, it is that checkpoint's number.
+   */
   readonly number: number;
   readonly reason: string;
   /** The time at which the item's checkpoint was taken. */
@@ -33,9 +35,9 @@ export class Archive {
   }
 
   /**
-   * Sets aside the last checkpoint and two groups of dead letters:
-   * - those that can only be replayed on top of that checkpoint's state;
-   * - those for which `goesAside` is true, such as letters whose input the new run will read again.
+   * Prepares the store for a run that starts over. Moves the last checkpoint into a new archive item, with the dead
+   * letters that need its state and those for which `goesAside` is true. A checkpoint without any bolt's state is
+   * deleted instead. Returns the new item, or undefined if nothing was set aside.
    */
   startOver(reason: string, goesAside: (letter: StoredLetter) => boolean): Shelf | undefined {
     return this.store.write(() => {
@@ -57,8 +59,8 @@ export class Archive {
   }
 
   /**
-   * Sets aside the dead letters for which `goesAside` is true, in one item with `checkpoint` if that is given. Returns
-   * undefined if there is nothing to set aside.
+   * Creates and returns an archive item. It holds the dead letters for which `goesAside` is true, and it lists
+   * `checkpoint` if that is given. Returns undefined if there is no such letter and no checkpoint.
    */
   shelve(
     reason: string,
@@ -78,8 +80,8 @@ export class Archive {
   }
 
   /**
-   * Makes an item's checkpoint and dead letters the current ones again. The checkpoint and dead letters that were
-   * current are set aside first, and their new item is returned.
+   * Takes an item out of the archive, and makes its checkpoint and dead letters the ones that runs use. The checkpoint
+   * and dead letters that runs used until then are first set aside. Returns the archive item that holds those, if any.
    */
   restore({ number }: Shelf): Shelf | undefined {
     return this.store.write(() => {
@@ -92,7 +94,10 @@ export class Archive {
     });
   }
 
-  /** Deletes the item with this number from the archive. If the current checkpoint has the number, it is deleted. */
+  /**
+   * Deletes the checkpoint and the set-aside dead letters that have this number. The checkpoint is deleted even if it
+   * is the current one, which is not in the archive.
+   */
   drop(number: number): void {
     this.store.write(() => {
       const checkpoint = this.checkpoints.numbered(number);

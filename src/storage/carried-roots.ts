@@ -3,24 +3,26 @@ import type { Changes } from "../model/run-store.ts";
 import { type RootRecord, recordOf } from "./root-records.ts";
 
 /**
- * A checkpoint stores the roots that it has yet to retry as entries under this slot name. No task's slot has this name.
+ * The slot in which a checkpoint stores its carried roots. A slot is a named group of entries in a checkpoint. Each
+ * task's state has a slot too, and none of those has this name.
  */
 export const CARRIED_SLOT = "carried";
 
 /**
- * Keys are numbers that are padded to this length, so that they sort as text in the order in which they were created.
+ * The key of an entry of carried roots is a counter, padded with zeros to this length. Sorting the keys as text then
+ * gives the order in which they were created.
  */
 const KEY_DIGITS = 15;
 
 /**
- * Stores the roots that a checkpoint has yet to retry. A long outage can leave very many of them, so each checkpoint
- * writes only the roots that were added or removed since the previous one.
+ * Converts carried roots to a checkpoint's entries and back. A long outage can leave very many carried roots, so each
+ * checkpoint writes only those that were added or removed since the previous checkpoint.
  */
 export class CarriedEntries {
   private readonly keys = new Map<StoredRoots, string>();
   /**
-   * The keys that an earlier run stored. The next checkpoint deletes them, and stores the remaining roots under new
-   * keys.
+   * The keys of the entries that were read from an earlier run's checkpoint. The next checkpoint deletes these entries,
+   * and stores the roots that are still unfinished under new keys.
    */
   private readonly inherited: string[] = [];
   private lastKey = 0;
@@ -34,8 +36,8 @@ export class CarriedEntries {
   }
 
   /**
-   * Returns the changes that make the store hold exactly `runs`. They are compared by identity, so a run of roots that
-   * has not changed must be the same object as in the previous call.
+   * Returns the entries to write and delete so that the checkpoint holds exactly the groups of roots in `runs`. Groups
+   * are compared by identity, so a group that has not changed must be the same object as in the previous call.
    */
   changesFor(runs: readonly StoredRoots[]): Changes {
     const changes: Changes = new Map(this.inherited.splice(0).map((key) => [key, null]));

@@ -19,14 +19,15 @@ export interface Manifest {
   readonly progress: Progress;
   readonly shape: Shape;
   /**
-   * The names under which tasks store their entries. A name's index in this list is the prefix of its entries' keys.
+   * The names of the checkpoint's groups of entries, such as one task's state. In the table, the key of each entry
+   * starts with the index of its group in this list.
    */
   readonly slots: readonly string[];
   /** The number of roots that the checkpoint has yet to retry. */
   readonly retrying: number;
   /**
-   * Dead letters with this id or a higher one belong to the same job as this checkpoint. If the id is absent, all dead
-   * letters belong to that job.
+   * Dead letters with this id or a higher one come from the work that a run continues if it resumes this checkpoint. If
+   * the id is absent, that is true of all dead letters.
    */
   readonly firstLetterId?: number;
   /** True if the checkpoint was set aside, so that no run resumes from it. */
@@ -58,8 +59,8 @@ export class CheckpointTables {
   }
 
   /**
-   * Applies `changes` to the checkpoint `earlier`, or begins a new checkpoint if there is none. It must be called
-   * inside `Store.write`.
+   * Writes a checkpoint and returns its manifest. It applies `changes` to the entries of the checkpoint `earlier`, or
+   * begins a new checkpoint if `earlier` is undefined. It must be called inside `Store.write`.
    */
   put(
     earlier: Manifest | undefined,

@@ -16,7 +16,10 @@ const ID_COUNTER = "next-dead-letter";
 interface LetterRecord extends RootRecord, Failure {
   readonly time: number;
   readonly needsState?: boolean;
-  /** The original bytes of a refused tuple. They are kept because `values` cannot show such a tuple exactly. */
+  /**
+   * The original bytes of the tuple, if the reason of the failure is "refused". They are kept because the JSON in
+   * `values` cannot show a refused tuple exactly.
+   */
   readonly raw?: { readonly codec: Codec; readonly bytes: Uint8Array };
 }
 
@@ -72,7 +75,10 @@ export class DeadLetters {
     });
   }
 
-  /** Moves dead letters to the archive. This method, `bringBack` and `discard` must be called inside `Store.write`. */
+  /**
+   * Moves the dead letters with these ids to the archive item whose number is `shelf`. This method, `bringBack` and
+   * `discard` must be called inside `Store.write`.
+   */
   setAside(ids: readonly number[], shelf: number): void {
     for (const id of ids) {
       const record = this.table.get(id);
@@ -109,7 +115,10 @@ export class DeadLetters {
     return [...this.aside.getKeys({ start: [shelf, 0], end: [shelf + 1, 0] })];
   }
 
-  /** Reads a page at a time, so that no transaction stays open while the caller works. */
+  /**
+   * Yields the dead letters with ids up to `lastId`, oldest first. It reads a page at a time, so that no transaction
+   * stays open while the caller works.
+   */
   private *upTo(lastId: number): Generator<StoredLetter> {
     for (let start = 1; start <= lastId; ) {
       const page = this.store.read(() => [...this.table.getRange({ start, end: lastId + 1, limit: PAGE })]);

@@ -15,11 +15,11 @@ import { type Tables, tablesOf } from "./tables.ts";
 const FRESH: Plan = { action: "start-over", reason: "--fresh was given" };
 
 export interface StartOptions {
-  /** The run starts over, and sets the last checkpoint aside if there is one. */
+  /** If true, the run starts over, and sets the last checkpoint aside if there is one. */
   readonly fresh: boolean;
   /**
-   * The run only replays dead letters. It updates a checkpoint that a later run will resume, but never begins a new
-   * one.
+   * True if the run only replays dead letters. Such a run updates the checkpoint that it resumes, but never begins a
+   * new checkpoint.
    */
   readonly replayOnly: boolean;
   readonly log: Log;
@@ -53,7 +53,8 @@ export class DiskStore implements RunStore {
   }
 
   /**
-   * Decides whether the run resumes from the last checkpoint and which dead letters are set aside, and logs the result.
+   * Prepares the store for this run: resumes the last checkpoint or starts over, sets aside the dead letters that must
+   * not be replayed, and logs what it did.
    */
   async start({ fresh, replayOnly, log }: StartOptions): Promise<void> {
     this.keepsCheckpoints = !replayOnly;
@@ -67,8 +68,8 @@ export class DiskStore implements RunStore {
     }
     if (replayOnly) return;
 
-    // This run reads the input of these components again. Their dead letters are set aside, because replaying them
-    // would count that input twice.
+    // The components in `repeated` will emit their roots again in this run. Their dead letters are set aside, because
+    // replaying those letters too would count the same input twice.
     const repeated = repeatedSources(this.topology, this.resumed?.progress);
     const isRepeated = ({ source }: StoredLetter) => repeated.has(source);
     let shelf: Shelf | undefined;
@@ -113,14 +114,15 @@ export class DiskStore implements RunStore {
   }
 
   /**
-   * Call it when the run has completed, so that the next run starts over. A checkpoint that began in an earlier run is
-   * only set aside, because it may hold state that the input can no longer rebuild.
+   * Removes the checkpoint of a completed run, so that the next run starts over. An incremental topology keeps its
+   * checkpoint. If this run resumed the checkpoint, it is set aside instead of deleted, because it may hold state that
+   * the input can no longer rebuild.
    */
   retireCheckpoint(log: Log): void {
     const { manifest, tables } = this;
     if (!manifest || !tables || this.topology.incremental) return;
     this.manifest = undefined;
-    // Without the mark of completion, a run can resume from the checkpoint after it has been restored.
+    // `completed` is cleared so that a run can resume from this checkpoint if the user restores it from the archive.
     const restorable = { ...manifest, progress: { ...manifest.progress, completed: false } };
     if (!this.resumed) tables.checkpoints.remove(manifest);
     else logShelf(log, tables.archive.keep(restorable, "the run that resumed it has completed"));

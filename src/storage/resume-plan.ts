@@ -58,8 +58,8 @@ export function planFor(topology: Topology, progress: Progress, shape = shapeOf(
 }
 
 /**
- * Returns the components that will emit their roots again in this run, because every spout upstream of them starts
- * over. A spout that starts over is itself among them.
+ * Returns the names of the components that will emit their roots again in this run: each spout that starts over, and
+ * each bolt whose upstream spouts all start over.
  */
 export function repeatedSources(topology: Topology, resumed: Progress | undefined): Set<string> {
   const graph = new Graph(topology);

@@ -9,8 +9,8 @@ export function stateDirOf({ name, dir }: Pick<Topology, "name" | "dir">, chosen
 }
 
 /**
- * Creates the state folder. It holds users' data and the control socket, so only its owner may enter it, and git
- * ignores it.
+ * Creates the state folder. Only its owner may enter it and git ignores it, because it holds users' data and the
+ * control socket.
  */
 export function createStateDir(stateDir: string): void {
   try {

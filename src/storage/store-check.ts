@@ -28,8 +28,9 @@ export async function findDamage(path: string): Promise<string | undefined> {
 }
 
 /**
- * Records the file's size and change time, so that the next host can skip the check for damage if they are the same. An
- * error is ignored, because the only result of a missing record is that the check runs.
+ * Records the store file's size and change time in a file beside it. If both are still the same when the next host
+ * opens the store, that host skips the check for damage. A failure to write is ignored, because it only makes the check
+ * run.
  */
 export function seal(path: string): void {
   try {

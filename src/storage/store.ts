@@ -23,7 +23,7 @@ export class Store {
   }
 
   static exists(stateDir: string): boolean {
-    // A host that was killed while creating the file leaves it empty.
+    // An empty file counts as no store. A host leaves one if it is killed while it creates the file.
     return Boolean(statSync(pathIn(stateDir), { throwIfNoEntry: false })?.size);
   }
 

@@ -45,8 +45,8 @@ export class ReconnectingClient<Session extends Connection> {
   }
 
   /**
-   * Runs `job` once, and returns whether it succeeded. A failure that no retry can mend is thrown. So is any failure of the
-   * very first job, since it is more likely a wrong address than an outage.
+   * Runs `job` once, and returns whether it succeeded. Throws if the failure is permanent. Also throws if no job has
+   * succeeded on this client yet, since a wrong address is then more likely than an outage.
    */
   attempt(job: (session: Session) => Promise<void>): Promise<boolean> {
     return this.backoff.attempt(() => this.run(job));
@@ -87,7 +87,7 @@ export class ReconnectingClient<Session extends Connection> {
     this.session = undefined;
   }
 
-  /** Returns a ServiceError for a failure that may pass, and an EndingError for one that must end the run. */
+  /** Converts an error to a ServiceError if it is temporary, and to an EndingError if it must end the run. */
   private classify(error: unknown): Error {
     if (error instanceof EndingError) return error;
     const { message, isPermanent } = this.database.explain(error);

@@ -26,7 +26,7 @@ export abstract class StoringSink<Session extends Connection> extends SerialTask
     this.client = new ReconnectingClient(database, context);
   }
 
-  /** Runs once at the start, and checks all that can be checked without tuples. */
+  /** Runs once when the sink starts, and makes every check of the database that needs no tuples. */
   protected abstract prepare(session: Session): Promise<void>;
   /** Stores a batch. It must ack or fail each tuple, by calling `write` or `refuse`. */
   protected abstract store(request: TuplesRequest): Promise<void>;
@@ -50,8 +50,9 @@ export abstract class StoringSink<Session extends Connection> extends SerialTask
   }
 
   /**
-   * Repeats `job` until the database answers, and then acks the tuples. If `job` returns why the database refused them,
-   * they are not acked, and that reason is returned to the caller.
+   * Writes the `count` tuples from `id` on, by repeating `job` until the database answers. If `job` returns undefined,
+   * the tuples are acked. If it returns why the database refused them, this method returns that reason, and the caller
+   * must settle them. If the sink gives up on the database first, the tuples are failed.
    */
   protected async write(
     id: number,

@@ -1,6 +1,9 @@
 import type { PostgresConnection } from "./connection.ts";
 
-/** What the sink must know about a type to write a value for it. A domain counts as the type that it is based on. */
+/**
+ * What the sink must know about a PostgreSQL type to write a value of it. A domain, which is a type with added
+ * constraints, counts as its base type.
+ */
 export type ColumnType =
   | { readonly kind: "json" | "bytea" | "scalar" }
   | { readonly kind: "array"; readonly element: ColumnType }
@@ -9,7 +12,7 @@ export type ColumnType =
 /** A column of a table, or an attribute of a composite type. */
 export interface Column {
   readonly name: string;
-  /** Its name and its type as SQL, both spelled by the server. */
+  /** The column's name (`sqlName`) and its type (`sqlType`), as the server writes them in SQL. */
   readonly sqlName: string;
   readonly sqlType: string;
   readonly type: ColumnType;
@@ -20,13 +23,19 @@ const FIND_COLUMNS = `
     atttypid AS "typeOid"
   FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`;
 
-/** Types of a fixed length, such as `point`, have an element type too, but are not arrays. */
+/**
+ * The query that describes one type. It gives an element type only for arrays. Types of a fixed length, such as
+ * `point`, also have one in the catalog, but are not arrays, so they get 0.
+ */
 const FIND_TYPE = `
   SELECT oid::regtype::text AS "sqlName", typbasetype AS base, typrelid AS relation,
     CASE WHEN typlen = -1 THEN typelem ELSE 0::oid END AS element
   FROM pg_type WHERE oid = $1`;
 
-/** Each number is an object id, or 0 if the type has no such part. */
+/**
+ * The server's description of a type. The numbers are the object ids of a domain's base type, a composite type's
+ * relation and an array's element type. Each is 0 if the type has no such part.
+ */
 interface TypeRow {
   readonly sqlName: string;
   readonly base: number;
@@ -66,7 +75,10 @@ export class Catalog {
   }
 }
 
-/** Letter case matters only where it tells two columns apart. */
+/**
+ * Returns the column with exactly this name, or else the only one whose name differs just in letter case. Returns
+ * undefined if there is none, or if several differ just in case.
+ */
 export function findColumn(columns: readonly Column[], name: string): Column | undefined {
   const exact = columns.find((column) => column.name === name);
   if (exact) return exact;

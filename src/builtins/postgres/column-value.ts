@@ -6,8 +6,9 @@ import { type ColumnType, findColumn } from "./column-type.ts";
 export class UnfitValue extends Error {}
 
 /**
- * Converts a value to the JSON value from which the server reads it as `type`. The server would store anything that it
- * does not understand as text, and would drop the keys that a composite type lacks, so both are refused here.
+ * Converts a value to the JSON value that the server reads correctly as `type`. Throws UnfitValue where the server
+ * would silently change the data: for a value that it would store as text because it does not understand it, and for a
+ * map key that it would drop because the composite type lacks it.
  */
 export function forColumn(value: Value, type: ColumnType): Value {
   if (value === null || type.kind === "json") return value;
@@ -43,7 +44,10 @@ function asComposite(map: Map<string, Value>, type: ColumnType & { kind: "compos
   return converted;
 }
 
-/** Refuses what JSON can express only with polybolt's escapes, since the column would get the escape's text. */
+/**
+ * Throws UnfitValue if JSON can express the value only with polybolt's escapes, as with bytes. The column would get the
+ * text of the escape instead of the value.
+ */
 function checkPlainJson(value: Value): void {
   if (value instanceof Uint8Array) throw new UnfitValue("cannot take bytes; decode them, or use the type bytea");
   if (typeof value === "number" && !Number.isFinite(value)) {

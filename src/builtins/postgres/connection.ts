@@ -6,8 +6,8 @@ import { SslSettings, type Transport } from "./ssl-mode.ts";
 
 // SQLSTATE codes, or their classes, from PostgreSQL's appendix "Error Codes".
 /**
- * Errors that may pass: a lost connection, a deadlock, a full disk, a lock timeout, a shutdown, an I/O error, or a
- * server that is a standby.
+ * The SQLSTATE codes of temporary errors: a lost connection, a deadlock, a full disk, a lock timeout, a shutdown, an
+ * I/O error, or a server that is a standby.
  */
 const PASSING = /^(08|40|53|55P03|57|58|25006)/;
 /**
@@ -63,7 +63,7 @@ export class PostgresConnection implements Connection {
     await this.query(ENABLE_SYNCHRONOUS_COMMIT);
   }
 
-  /** Each statement is a transaction, which has been committed when this resolves. */
+  /** Runs one statement as its own transaction, and resolves with its rows after the commit. */
   async query<Row extends object>(text: string, values: unknown[] = []): Promise<Row[]> {
     if (this.cause) throw this.cause;
     return (await (this.client as Client).query<Row>(text, values)).rows;
@@ -83,7 +83,7 @@ export class PostgresConnection implements Connection {
       } catch (error) {
         this.client?.connection.stream.destroy();
         failures.push(error as Error);
-        // A slow server is no reason to give up TLS.
+        // After a timeout no other transport is tried, because a slow server must not cause a fallback to no TLS.
         if (this.isDestroyed || (error as Error).message === CONNECT_TIMED_OUT) break;
       }
     }
@@ -116,7 +116,7 @@ function isFromServer(error: unknown): error is DatabaseError & { code: string }
 /** Returns the server's message if it refused a statement because of a row, and undefined for any other error. */
 export function rowFault(error: unknown): string | undefined {
   if (!isFromServer(error)) return undefined;
-  // A row security policy refuses with the code of a missing privilege.
+  // A row security policy also refuses a row, but with the code of a missing privilege, so `routine` identifies it.
   if (!ROW_FAULT.test(error.code) && error.routine !== "ExecWithCheckOptions") return undefined;
   return [`${error.message} (SQLSTATE ${error.code})`, error.detail].filter(Boolean).join(". ");
 }
@@ -125,9 +125,12 @@ export function isTimeout(error: unknown): boolean {
   return isFromServer(error) && error.code === "57014";
 }
 
-/** One error for the failures of all transports. If any of them may pass, a later try may succeed. */
+/**
+ * Makes one error from the failed tries to connect with and without TLS. Returns the first temporary failure if there
+ * is one, since a later try may then succeed. Otherwise returns a permanent error with all the messages.
+ */
 function explainAll(failures: readonly Error[]): ServiceError {
-  // A server without TLS is no fault when a connection without TLS was allowed too.
+  // If a connection without TLS was tried too, "the server has no TLS" is not the cause, so that error is left out.
   const errors = failures.filter(({ message }) => failures.length === 1 || message !== NO_TLS).map(explain);
   const messages = new Set(errors.map(({ message }) => message));
   return errors.find(({ isPermanent }) => !isPermanent) ?? new ServiceError([...messages].join(". Then: "), true);

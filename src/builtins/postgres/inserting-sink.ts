@@ -14,8 +14,8 @@ interface Plan {
 }
 
 /**
- * Inserts each batch with one statement. A batch that is refused is split in halves, again and again, until each bad
- * row is alone.
+ * The PostgreSQL sink's task. It inserts each batch with one statement. If the server refuses a batch, the sink sends
+ * each half separately, and keeps splitting until each bad row is alone.
  */
 export class InsertingSink extends StoringSink<PostgresConnection> {
   private table = new Table("", []);
@@ -89,7 +89,8 @@ async function tryInsert(
     await connection.query(statement, [rows]);
     return undefined;
   } catch (error) {
-    // A timeout counts as a refusal, so that the batch is split. Fewer rows may finish within `statement_timeout`.
+    // A timeout of several rows counts as a refusal, so that the caller splits them. Fewer rows may finish within
+    // `statement_timeout`.
     const fault = isTimeout(error) && !isAlone ? "it took too long" : rowFault(error);
     if (fault === undefined) throw error;
     return fault;

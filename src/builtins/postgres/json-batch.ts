@@ -14,7 +14,7 @@ const NULL_START = "n".charCodeAt(0);
  * A batch of tuples, written as the JSON objects that `Table.insert` takes. Any range of its rows can be sent alone.
  */
 export class JsonBatch {
-  /** Why some rows cannot be sent, by their index. */
+  /** For each row that cannot be sent to the server, its index in the batch and the reason. */
   readonly faults = new Map<number, string>();
   private readonly out: Output;
   /** The offset at which each row starts, and then the end of the last row. Each row is followed by a comma. */
@@ -49,7 +49,8 @@ export class JsonBatch {
   private writeCell(rows: Rows, index: number, { type }: Column, isKey: boolean): string | undefined {
     const { bytes, offsets } = rows;
     const first = bytes[offsets[index]];
-    // Nulls never conflict with each other, so each replay would add a row.
+    // A null in a key column is refused. A unique index treats all nulls as different, so each replay of the tuple
+    // would add another row.
     if (first === NULL_START && isKey) return "is part of the key, so it cannot be null";
     const mayHoldEscape = rows.flags !== 0 && (first === OPEN_MAP || first === OPEN_LIST);
     if (!mayHoldEscape && readsPlainJson(type)) {

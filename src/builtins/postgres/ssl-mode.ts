@@ -30,8 +30,8 @@ const DEFAULT_FILES = {
 const SYSTEM = "system";
 
 /**
- * The TLS parameters of a PostgreSQL URL, with the meaning that psql gives them. The pg library has its own: it verifies
- * the server in every mode, and never falls back from one kind of connection to the other.
+ * The TLS parameters of a PostgreSQL URL, with the meaning that psql gives them. The pg library reads them differently:
+ * it verifies the server in every mode, and never falls back from TLS to a plain connection or the other way.
  */
 export class SslSettings {
   private readonly url: URL;
@@ -40,7 +40,10 @@ export class SslSettings {
     this.url = url;
   }
 
-  /** The URL without these parameters, which the library would let override the options of a transport. */
+  /**
+   * The URL without its `ssl…` parameters. If they stayed, the pg library would use them instead of the TLS options
+   * that it is given.
+   */
   get urlWithoutSsl(): string {
     const url = new URL(this.url);
     for (const name of [...url.searchParams.keys()]) if (name.startsWith("ssl")) url.searchParams.delete(name);
@@ -66,7 +69,10 @@ export class SslSettings {
       : undefined;
   }
 
-  /** The ways to connect, in the order to try them. The files are read on each call, so a renewed one takes effect. */
+  /**
+   * Returns the ways to connect, in the order to try them. The certificate and key files are read on each call, so that
+   * a renewed certificate takes effect.
+   */
   transports(): Transport[] {
     if (this.isUnixSocket) return [false];
     return MODES[this.mode].map((kind) => kind === "tls" && this.tlsOptions());
@@ -106,7 +112,11 @@ export class SslSettings {
     return this.url.searchParams.getAll(name).at(-1) || process.env[`PG${name.toUpperCase()}`] || undefined;
   }
 
-  /** A file that the user named must exist. psql goes on without it, so a typing error there turns verification off. */
+  /**
+   * Reads the file that the TLS parameter `name` gives, or else psql's default file. Returns undefined if the default
+   * file is missing. Throws if a file that the user named cannot be read. psql would go on without that file, so a
+   * typing error could turn verification off.
+   */
   private file(name: keyof typeof DEFAULT_FILES): Buffer | undefined {
     const named = this.setting(name);
     const path = named ?? join(homedir(), ".postgresql", DEFAULT_FILES[name]);

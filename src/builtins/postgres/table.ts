@@ -5,7 +5,10 @@ import { ServiceError } from "../service-error.ts";
 import { Catalog, type Column, findColumn } from "./column-type.ts";
 import type { PostgresConnection } from "./connection.ts";
 
-/** A name is looked up as it was typed, then as `schema.table`, and then both ways in lower case, as SQL would. */
+/**
+ * The query that finds the table named `$1`. It tries the name as it was typed, then as `schema.table`, and then both
+ * ways in lower case, as SQL would.
+ */
 const FIND_TABLE = `
   SELECT found::oid AS oid, found::text AS "sqlName"
   FROM unnest(ARRAY[$1::text, lower($1)]) WITH ORDINALITY AS spellings (name, rank),
@@ -15,7 +18,10 @@ const FIND_TABLE = `
     ) AS found
   WHERE found IS NOT NULL ORDER BY rank`;
 
-/** A table as the server describes it. No name that a user typed is ever part of a statement. */
+/**
+ * A table as the server describes it. Its statements use only names that the server returned, never text that a user
+ * typed.
+ */
 export class Table {
   readonly sqlName: string;
   private readonly columns: readonly Column[];
@@ -31,7 +37,10 @@ export class Table {
     this.columns = columns;
   }
 
-  /** Ends the run if the table has no such column. `source` tells the user where the name comes from. */
+  /**
+   * Returns the column with this name, or throws an error that ends the run. The error's message quotes `source`, which
+   * says where the name comes from.
+   */
   column(name: string, source: string): Column {
     const column = findColumn(this.columns, name);
     if (column) return column;

@@ -9,10 +9,11 @@ export function isLoopback(host: string): boolean {
 }
 
 /**
- * Throws a Rejection unless the request is allowed. Any web page in the user's browser can reach a port on loopback, in
- * two ways. A direct request shows in `Origin` or `Sec-Fetch-Site`. A request through the page's own host name, which
- * its DNS points at loopback, shows in `Host`. Returns false if the request was a CORS preflight, which this function
- * has answered.
+ * Checks a request's Host, origin and token, and throws a Rejection if it is not allowed. Returns true if the caller
+ * should serve it, and false if it was a CORS preflight, which this function has answered. The checks matter on
+ * loopback too, because any web page in the user's browser can reach such a port. A direct request from a page is
+ * recognised by `Origin` or `Sec-Fetch-Site`. A request to the page's own host name, which its DNS points at loopback,
+ * is recognised by `Host`.
  */
 export function checkAccess(request: IncomingMessage, response: ServerResponse, options: Options): boolean {
   const { host = "", origin, authorization = "", "sec-fetch-site": site = "none" } = request.headers;

@@ -4,16 +4,19 @@ import { type Rows, sliceRows } from "../../values/rows.ts";
 
 export type Outcome = "processed" | "set aside" | "failed";
 
-/** One request that has been accepted. Each kind of server answers it in its own way. */
+/** An HTTP request that a spout has accepted, with its tuples. The `http` and `drpc` spouts answer it differently. */
 export interface Call {
   readonly rows: Rows;
   readonly replay: Emit["replay"];
   /**
-   * Called when some of the call's tuples have ended. A tuple that became a dead letter is reported twice: first as
-   * "set aside", and then as "processed" with the others.
+   * Reports the outcome of `count` of this call's tuples, from position `index` on. A tuple that became a dead letter
+   * is reported twice: first as "set aside", and then as "processed" with the others.
    */
   settle(outcome: Outcome, index: number, count: number): void;
-  /** Answers the request with an error although some of its tuples were emitted, because it cannot wait any longer. */
+  /**
+   * Answers the request with an error, because it cannot wait any longer. It is called only if some of the request's
+   * tuples were already emitted.
+   */
   giveUp(status: number, cause: string): void;
 }
 
@@ -24,11 +27,14 @@ export interface QueuedCall {
   readonly id: number;
   emitted: number;
   unsettled: number;
-  /** Called once, when the call's last tuple has ended or the call is withdrawn. */
+  /**
+   * Frees the call's share of the spout's limits. It is called once, when the call's last tuple is settled or the call
+   * is withdrawn from the queue.
+   */
   release(): void;
 }
 
-/** The calls whose tuples have not all ended, in the order of their ids. */
+/** The accepted HTTP requests (calls) that still have tuples to emit or settle, in the order of their tuples' ids. */
 export class CallQueue {
   private readonly queuedCalls: QueuedCall[] = [];
   private waiting: QueuedCall[] = [];
@@ -38,7 +44,7 @@ export class CallQueue {
     return this.waiting.filter(({ emitted }) => emitted === 0);
   }
 
-  /** How many tuples are left of the call that is partly emitted. */
+  /** How many tuples are still to be emitted of the call that is partly emitted, or 0 if there is no such call. */
   get remainder(): number {
     const [first] = this.waiting;
     return first?.emitted ? first.call.rows.count - first.emitted : 0;
@@ -58,8 +64,8 @@ export class CallQueue {
   }
 
   /**
-   * Takes the next tuples of the oldest waiting call, up to both limits. It takes at least one, even if that is too
-   * large.
+   * Returns the next tuples of the oldest waiting call as one emit, or undefined if no call waits. It stops at `count`
+   * tuples, or when they have reached `bytes`. It takes at least one tuple, however large.
    */
   take(count: number, bytes: number): Emit | undefined {
     const [queued] = this.waiting;

@@ -24,7 +24,10 @@ function retryAfterMs(header = ""): number {
   return ms > 0 ? Math.min(ms, LONGEST_RETRY_AFTER_MS) : 0;
 }
 
-/** The user's headers win over these defaults, in any letter case. */
+/**
+ * Returns a request's headers: `user-agent`, `defaults`, and the option `headers`. A header in the option replaces a
+ * default of the same name, in any letter case.
+ */
 export function headersFor({ headers = {} }: Options, defaults: Record<string, string> = {}): Record<string, string> {
   const own = Object.entries(headers as Record<string, string>).map(([name, value]) => [name.toLowerCase(), value]);
   return { "user-agent": "polybolt", ...defaults, ...Object.fromEntries(own) };

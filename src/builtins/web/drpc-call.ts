@@ -17,8 +17,8 @@ const ID_BOUND = 2 ** 48 - 1;
 const callers = new Map<string, DrpcCall>();
 
 /**
- * Gives a result to its caller. The tuple must be `[result, return-info]` or `[request, result]`; otherwise this
- * returns false.
+ * Gives the result in a tuple to the DRPC caller that the tuple names, if that caller still waits. Returns false if the
+ * tuple is neither `[result, return-info]` nor `[request, result]`, and otherwise true.
  */
 export function deliver([first, second]: readonly Value[]): boolean {
   const linear = typeof first === "bigint" ? callers.get(String(first)) : undefined;
@@ -39,8 +39,8 @@ function idIn(returnInfo: Value): string | undefined {
 }
 
 /**
- * A DRPC request. It is answered only when it has a result and its whole tree is complete, so that no tuple can fail
- * after the answer.
+ * A DRPC request. Its result is sent only when its whole tuple tree is complete, so that no tuple can fail after the
+ * caller has the result.
  */
 export class DrpcCall implements Call {
   readonly rows: Rows;

@@ -23,13 +23,17 @@ export class FeedSpout extends PushSpout {
   private readonly feed: Feed;
   private readonly origin: string;
   /**
-   * The start of a stored position. It names the format and the feed. The URL is hashed, since its path may be secret.
+   * The text that is put in front of the position in state. It holds a format version and a hash of the feed's URL. The
+   * URL is hashed because its path may be secret.
    */
   private readonly positionPrefix: string;
   private readonly decoder: MessageDecoder;
   private readonly subscription: Subscription;
   private readonly messages: Message[] = [];
-  /** The positions that the feed skipped to after a waiting message. Each takes effect when its message is emitted. */
+  /**
+   * For a message that waits to be emitted, the later position that the feed reached without sending another message.
+   * That position becomes the spout's position when the message is emitted.
+   */
   private readonly skips = new WeakMap<Message, string>();
   private bufferedBytes = 0;
   private emittedPosition: string | undefined;
@@ -37,8 +41,8 @@ export class FeedSpout extends PushSpout {
   private isOpen = false;
   private isDeactivated = false;
   /**
-   * Whether a part of the feed was missed. Only the first gap is reported to the engine, since one is enough to set the
-   * exit code.
+   * Set once a part of the feed was missed, and says whether the engine has been told. Only the first gap is reported,
+   * since one is enough to set the exit code.
    */
   private gap: "unreported" | "reported" | undefined;
   private outcome: "done" | EndingError | undefined;

@@ -10,7 +10,7 @@ export interface Message {
   readonly id?: string | undefined;
 }
 
-/** One protocol for live feeds: server-sent events or WebSocket. */
+/** The interface of a protocol for live feeds. It is implemented for server-sent events and for WebSocket. */
 export interface Feed {
   /** The fields that come before the message itself in a tuple, such as `event`. */
   readonly leading: readonly string[];
@@ -20,8 +20,8 @@ export interface Feed {
    */
   positionAfter(message: Message): string | undefined;
   /**
-   * Reads until the connection ends, and then rejects. It resolves only if the server says that the feed itself has
-   * ended.
+   * Connects to the feed, resuming after `position`, and passes what arrives to `reader`. Rejects when the connection
+   * ends. Resolves only if the server says that the feed itself has ended.
    */
   read(position: string | undefined, reader: FeedReader, signal: AbortSignal): Promise<void>;
 }
@@ -31,7 +31,7 @@ export interface FeedReader {
   /** Called when anything arrives, even a comment or a pong, since that shows that the connection works. */
   sawActivity(): void;
   take(message: Message): void;
-  /** The feed has moved on to this position without a message for the topology. */
+  /** Called when the feed has moved on to this position without a message for the topology. */
   skipTo(position: string): void;
 }
 

@@ -43,8 +43,8 @@ function ingestion(context: BuiltinContext): Service {
     accept(request, body, response) {
       let call: Call | undefined;
       decoder.decode(recordsOf(body, request.headers["content-type"]), {
-        // This is called once, with all the rows. Only a bad record would split them, and that rejects the whole
-        // request.
+        // `good` is called once, with all the rows. Only a bad record would cause several calls, and a bad record
+        // rejects the whole request.
         good(rows) {
           call = batchCall(rows, response);
         },

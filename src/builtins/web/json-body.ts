@@ -15,7 +15,7 @@ const LF = Buffer.from("\n");
  * items.
  */
 export function recordsOf(body: Buffer, contentType = ""): Records {
-  // The line feed shows the walker that a last number is complete.
+  // A line feed is added so that the JSON walker can tell that a number at the very end of the body is complete.
   const text = Buffer.concat([new TextDecoding("utf-8").decode(body, true), LF]);
   const walker = new JsonWalker(text, text.length);
   const values = topLevel(text, walker);

@@ -7,7 +7,7 @@ export interface LineBatch {
   readonly lines: Buffer;
 }
 
-/** Splits a batch in two. The first part has as many tuples as fit both limits, but at least one. */
+/** Splits a batch in two. The first part has at most `most` tuples and `bytes` bytes, but always at least one tuple. */
 export function cut({ id, count, lines }: LineBatch, most: number, bytes = Infinity): [LineBatch, LineBatch] {
   let end = 0;
   let taken = 0;

@@ -25,7 +25,10 @@ interface Listener {
   readonly server: Promise<Server>;
 }
 
-/** Spouts that name the same address share one server, as the functions of a DRPC server do. */
+/**
+ * The open HTTP servers, by host and port. Spouts with the same address share one server, as the functions of a DRPC
+ * server do.
+ */
 const listeners = new Map<string, Listener>();
 
 export async function listen(host: string, port: number, route: Route): Promise<Listening> {

@@ -24,7 +24,10 @@ export class MessageDecoder {
     this.objects = new JsonlFormat(keys, options.allow_missing === true);
   }
 
-  /** Each message gives one row or one fault, in order. */
+  /**
+   * Converts messages to tuples, in order. Valid messages go to `results.good` as rows, and each invalid one goes to
+   * `results.bad` with the reason. `events` has the event type of each message, if there are any.
+   */
   decode({ text, bounds }: Records, results: Results, events: readonly (string | undefined)[] = []): void {
     const objects = new Output((bounds.at(-1) ?? 0) - (bounds[0] ?? 0) + bounds.length * 16);
     const objectBounds: number[] = [];

@@ -1,6 +1,6 @@
 import type { OptionProblem, Options } from "../builtin.ts";
 
-/** A longer wait overflows Node's timers. */
+/** The longest wait that an option may ask for. A longer wait overflows Node's timers. */
 export const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;

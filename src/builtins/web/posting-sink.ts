@@ -48,7 +48,10 @@ export class PostingSink extends SerialTask {
     this.client.end();
   }
 
-  /** Sends a batch. If it is refused, it is split in halves, again and again, until each bad tuple is alone. */
+  /**
+   * Sends a batch, and acks or fails its tuples. If the server refuses the batch, each half is sent separately, and the
+   * splitting goes on until each bad tuple is alone.
+   */
   private async post(batch: LineBatch): Promise<void> {
     if (this.isEnding) return;
     const { id, count, lines } = batch;

@@ -3,8 +3,8 @@ import type { BuiltinContext } from "../builtin.ts";
 import { SerialTask } from "../serial-task.ts";
 
 /**
- * A spout whose input arrives without being asked for. A `next` request waits until there is input. A subclass calls
- * `wake` when some may have arrived.
+ * The base class of spouts whose input arrives without being asked for. A `next` request waits until there is input. A
+ * subclass must call `wake` whenever input may have arrived.
  */
 export abstract class PushSpout extends SerialTask {
   protected readonly context: BuiltinContext;
@@ -46,7 +46,7 @@ export abstract class PushSpout extends SerialTask {
 
   private async next(count: number): Promise<Answer> {
     this.isInterrupted = false;
-    // A request that is already queued behind this one may be `deactivate`, after which nothing new must start.
+    // Stop waiting if a `deactivate` request is queued behind this `next`, because no new tuple may be emitted then.
     while (!this.isClosing && !this.isEnding && !this.queue.some(({ command }) => command === "deactivate")) {
       const answer = this.isThrottled ? undefined : this.emitWaiting(count);
       if (answer) return answer;

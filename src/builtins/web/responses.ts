@@ -2,7 +2,7 @@ import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 
 export const TRY_AGAIN = { "retry-after": "1" };
 
-/** Thrown to turn a request away before any of its tuples is taken. */
+/** Thrown to answer an HTTP request with an error status, before any of its tuples is emitted. */
 export class Rejection extends Error {
   readonly status: number;
   readonly headers: OutgoingHttpHeaders;

@@ -11,8 +11,8 @@ import { exchange, headersFor, statusError } from "./client.ts";
 /** These statuses mean that the service refuses the body, not that it is unavailable. */
 const REFUSALS = [400, 409, 413, 422];
 /**
- * With `refuses_with_500`, this many answers in a row of 500 without Retry-After count as a refusal. Fewer may be an
- * outage.
+ * With the option `refuses_with_500`, a body counts as refused after this many answers in a row that have status 500
+ * and no Retry-After. Fewer such answers may be an outage, so the body is sent again.
  */
 const TRIES_ON_500 = 4;
 const QUOTED_CHARACTERS = 2000;
@@ -58,8 +58,8 @@ export class RetryingHttpClient {
   }
 
   /**
-   * Returns undefined once the service has confirmed the body, or else why it was not delivered. Throws if no retry can
-   * help.
+   * Sends a body, and retries during an outage. Returns undefined once the service has confirmed it. Returns a Failure
+   * if the service refused it or the run stopped first. Throws on any other error that no retry can fix.
    */
   async deliver(body: Buffer): Promise<Failure | undefined> {
     let refusal: Failure | undefined;

@@ -18,7 +18,7 @@ const HELD_BYTES = 64 * MIB;
 
 const INACTIVE = "the topology is paused or stopping";
 
-/** The parts in which the `http` and `drpc` servers differ. */
+/** What differs between the `http` and `drpc` spouts: which requests they serve, and how they turn one into tuples. */
 export interface Service {
   readonly path: string;
   readonly isPrefix: boolean;
@@ -159,7 +159,10 @@ export class ServerSpout extends PushSpout {
     if (bytes > limit) throw new Rejection(413, `the body is over ${limit} bytes; send less, or raise "max_body"`);
   }
 
-  /** A call counts against the limits until its tuples have ended, even if its client has gone. */
+  /**
+   * Queues a call's tuples to be emitted, and starts its timeout. The call keeps its `reservation` until its tuples are
+   * settled, even if its client has disconnected.
+   */
   private enqueue(call: Call, response: ServerResponse, reservation: Reservation): void {
     const timeoutMs = this.context.options.timeout as number;
     const queued = this.calls.add(call, response, reservation.release);

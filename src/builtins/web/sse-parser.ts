@@ -1,4 +1,7 @@
-/** The fields between two blank lines of an event stream. A block without `data` is not an event, but its `id` counts. */
+/**
+ * The fields between two blank lines of an event stream. A block without `data` is not an event, but its `id` still
+ * sets the feed's position.
+ */
 export interface Block {
   id?: string;
   event?: string;
@@ -7,7 +10,7 @@ export interface Block {
 
 export interface SseListener {
   block(block: Block): void;
-  /** The server asks for this wait before each reconnection. */
+  /** Called when the server asks the client to wait `ms` before each reconnection. */
   retry(ms: number): void;
 }
 
@@ -18,8 +21,8 @@ const DATA_PREFIX_LENGTH = "data: ".length;
 
 /**
  * Parses server-sent events as the HTML standard defines them. It takes Latin-1 text, which has one character for each
- * byte, so that data and ids keep their exact bytes. The eventsource-parser library reports the id of a block without data
- * only from version 4, which needs Node 22.
+ * byte, so that data and ids keep their exact bytes. The eventsource-parser library is not used, because it reports the
+ * id of a block without data only from version 4, which needs Node 22.
  */
 export class SseParser {
   private readonly listener: SseListener;
@@ -27,7 +30,10 @@ export class SseParser {
   private block: Block = {};
   private unfinishedLine = "";
   private isFirstLine = true;
-  /** The last chunk ended with a carriage return, so a line feed that starts the next chunk ends no further line. */
+  /**
+   * True if the last chunk ended with a carriage return. A line feed that starts the next chunk is then part of the
+   * same line break.
+   */
   private isAfterReturn = false;
 
   constructor(maxDataBytes: number, listener: SseListener) {
@@ -35,7 +41,10 @@ export class SseParser {
     this.listener = listener;
   }
 
-  /** Returns false if an event is too large. The parser must not be used after that. */
+  /**
+   * Parses the next chunk of the stream, and passes each finished block to the listener. Returns false if an event's
+   * data is over the size limit. The parser must not be used after that.
+   */
   push(chunk: string): boolean {
     const lines = (this.isAfterReturn && chunk.startsWith("\n") ? chunk.slice(1) : chunk).split(LINE_END);
     this.isAfterReturn = chunk.endsWith("\r");

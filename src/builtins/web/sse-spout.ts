@@ -68,7 +68,10 @@ class EventStream implements Feed {
     throw new ServiceError("it closed the connection", false, this.retryMs);
   }
 
-  /** A block that gives no tuple, because it has no data or is of an unwanted type, still moves the position. */
+  /**
+   * Passes a block to `reader` as a message. If the block has no data or its event type is not wanted, only its id is
+   * passed, as the new position.
+   */
   private pass({ id, event: name, data }: Block, reader: FeedReader): void {
     const event = name ? Buffer.from(name, "latin1").toString() : "message";
     const isWanted = (this.options.events as string[] | undefined)?.includes(event) ?? true;
@@ -77,7 +80,10 @@ class EventStream implements Feed {
   }
 }
 
-/** An id that cannot be sent back in a header is as good as none, so it clears the position. */
+/**
+ * Returns the position for an event id, which is the id itself. If the id cannot be sent back in an HTTP header,
+ * returns an empty text, which clears the position.
+ */
 function positionOf(id: string): string {
   return FITS_A_HEADER.test(id) ? id : "";
 }

@@ -34,8 +34,8 @@ export class Subscription {
   private openedAt: number | undefined;
   private lastActivityAt = 0;
   /**
-   * The time since which the current connection has brought no message. `quietBeforeMs` is the quiet time of earlier
-   * connections.
+   * When the current connection opened or brought its last message, whichever is later. `quietBeforeMs` is the time
+   * without a message on earlier connections.
    */
   private quietSince = 0;
   private quietBeforeMs = 0;
@@ -53,19 +53,22 @@ export class Subscription {
 
   /**
    * How long the feed has had no message. The time between two connections counts only after the second one has also
-   * closed without a message, because the feed may have had a backlog.
+   * closed without a message. Until then, it is not known whether messages were waiting on the server in that time.
    */
   get quietMs(): number {
     if (this.input) return this.quietBeforeMs + performance.now() - this.quietSince;
     return this.closedAt === undefined ? 0 : this.quietBeforeMs;
   }
 
-  /** Resolves when the feed has ended or is stopped. Rejects on an error that reconnecting cannot mend. */
+  /**
+   * Reads the feed, and reconnects when needed. Resolves when the feed has ended or `stop` is called. Rejects on an
+   * error that reconnecting cannot fix.
+   */
   async run(): Promise<void> {
     await this.backoff.retry(() => this.connect());
   }
 
-  /** While the subscription is paused, nothing is read from the socket, so the server has to wait. */
+  /** Pauses or resumes reading. While paused, nothing is read from the socket, so the server has to wait. */
   setPaused(on: boolean): void {
     if (on === this.isPaused) return;
     this.isPaused = on;

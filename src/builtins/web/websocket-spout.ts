@@ -38,8 +38,8 @@ export const websocketSpout: Builtin = {
 };
 
 /**
- * A feed over a WebSocket. A position holds the last message's digest and then its cursor. Some servers resume by
- * sending that message again, and the digest lets the spout skip it.
+ * A feed over a WebSocket. Its position is a hash of the last message, followed by that message's cursor value. Some
+ * servers resume by sending that message again, and the hash lets the spout recognise and skip it.
  */
 class SocketFeed implements Feed {
   readonly leading = [];
@@ -74,7 +74,7 @@ class SocketFeed implements Feed {
       // The library would go on decompressing messages while the feed is paused, which would defeat backpressure.
       perMessageDeflate: false,
     });
-    // Pings tell a feed that is only quiet from one whose connection is dead.
+    // Send pings, so that a feed with no messages still sends pongs and is not mistaken for a dead connection.
     const pinger = setInterval(
       () => socket.readyState === WebSocket.OPEN && socket.ping(),
       (options.silence as number) / 3,
