@@ -95,7 +95,10 @@ export interface BuiltinContext {
    * a checkpoint.
    */
   usesState(): boolean;
-  /** See `TaskStart.rewindsFiles`. Acks then come only after a checkpoint, as they do with state. */
+  /**
+   * Whether a resumed run truncates the files of file sinks to their lengths at its checkpoint. If so, a spout gets its
+   * acks only after a checkpoint.
+   */
   rewindsFiles(): boolean;
   /** A spout whose input has a known size calls this as it reads. */
   readonly onProgress?: (doneBytes: number, totalBytes: number) => void;

@@ -7,9 +7,12 @@ import { EndingError } from "../serial-task.ts";
 
 /** A source of bytes. It takes bytes from the operating system only during a `read`, and never reads ahead. */
 export interface ByteSource {
-  /** A read may wait without limit, until the writer sends something. */
+  /** True if a `read` may wait without limit, until the writer sends something. */
   readonly mayBlock: boolean;
-  /** Gives null at the end of the input, and an empty buffer if `cancel` was called before any bytes arrived. */
+  /**
+   * Resolves with the next bytes, or null at the end of the input. The buffer is empty if `cancel` was called before
+   * any bytes arrived.
+   */
   read(): Promise<Buffer | null>;
   cancel(): void;
   close(): Promise<void>;

@@ -6,17 +6,20 @@ import { FILE_CHUNK_BYTES } from "./byte-source.ts";
 export const SIGNATURE_BYTES = 10;
 /** The extension that compression adds to a file's name. */
 export const COMPRESSED_EXTENSION = /\.(gz|bz2|zst|xz|lz4)$/i;
-/** The bzip2 library cannot be paused, so all its output for up to 1 MB of input is held in memory. */
+/**
+ * The most output that one chunk of bzip2 input, of up to 1 MB, may expand to. The bzip2 library cannot be paused, so
+ * all that output is held in memory.
+ */
 const MAX_BZIP2_OUTPUT_MIB = 256;
 const MIN_ZSTD_FRAME_BYTES = 8;
 
 export interface Compression {
   readonly name: string;
-  /** Matches the first bytes, written in hexadecimal. */
+  /** Matches the first bytes of a file in this format, written in hexadecimal. */
   readonly signature: RegExp;
   /** The shell command that prints the decompressed text. */
   readonly command: string;
-  /** It is missing for a format that has no dependable streaming library for Node 20. */
+  /** Yields the decompressed bytes. It is absent if the format has no dependable streaming library for Node 20. */
   decompress?(compressed: Readable): AsyncIterable<Buffer>;
 }
 
@@ -76,7 +79,10 @@ async function* decompressBzip2(compressed: Readable): AsyncGenerator<Buffer> {
   yield* output;
 }
 
-/** This uses zstddec because it verifies checksums. The fzstd library does not, and so misreads a damaged file. */
+/**
+ * Yields the decompressed bytes of a zstd stream. It uses the zstddec library, which verifies checksums. The fzstd
+ * library does not, and so misreads a damaged file.
+ */
 async function* decompressZstd(compressed: Readable): AsyncGenerator<Buffer> {
   const decoder = new (await import("zstddec/stream")).ZSTDDecoder();
   await decoder.init();
@@ -93,7 +99,8 @@ async function* decompressZstd(compressed: Readable): AsyncGenerator<Buffer> {
     }
   }
   const steps = decoder.decodeStreaming(input());
-  // zstddec does not throw on damaged data, but gives empty output for ever. Valid data gives it at most once for a frame.
+  // Too many empty outputs mean damaged data: zstddec does not throw on it, but gives empty output for ever. Valid data
+  // gives at most one empty output for each frame.
   const isStuck = (output: Uint8Array) => output.length === 0 && --emptyStepsLeft < 0;
   try {
     for (let step = steps.next(); !step.done; step = steps.next()) {
@@ -102,7 +109,8 @@ async function* decompressZstd(compressed: Readable): AsyncGenerator<Buffer> {
       ahead ??= (await chunks.next()).value;
     }
   } finally {
-    // If the file is closed early, the decoder frees its memory only when it reaches the end of its input.
+    // The decoder frees its memory only at the end of its input. If the file is closed early, end the input here, and
+    // run the decoder to that end.
     ahead = undefined;
     for (const output of steps) if (isStuck(output)) break;
   }

@@ -6,9 +6,9 @@ const CR = 0x0d;
 
 export interface Dialect {
   readonly delimiter: string;
-  /** Spaces around cells are not part of the values, as in `a, b`. */
+  /** If true, spaces around cells are not part of the values, as in `a, b`. */
   readonly trim: boolean;
-  /** It is false if a double quote is an ordinary character. */
+  /** The quote character, or false if a double quote is an ordinary character. */
   readonly quote: '"' | false;
 }
 
@@ -27,8 +27,9 @@ export function isFilled(cell: string): boolean {
 }
 
 /**
- * Finds the line feed that ends a record, as `Format.recordEnd` does. Positions need this, and csv-parse does not report it.
- * If a quote is never properly closed, its record ends with its own line, so the records after it can still be read.
+ * Returns the index of the line feed that ends the CSV record at `start`, or -1 if more text is needed. Positions need
+ * this index, and csv-parse does not report it. If a quote is never properly closed, the record ends with the line on
+ * which the quote opened, so that later records can still be read.
  */
 export function csvRecordEnd(text: Buffer, start: number, isFinal: boolean, delimiters: Buffer, trim: boolean): number {
   let isAtCell = true;

@@ -86,7 +86,10 @@ export class CsvFormat implements Format {
     );
   }
 
-  /** The cells of each record. A comment has none, and is kept from the CSV parser because it may contain quotes. */
+  /**
+   * Returns the cells of each record, or undefined for a malformed one. A comment line gets an empty list. It is not
+   * given to the CSV parser, because it may contain quotes.
+   */
   private cellsWithoutComments(records: Records, layout: Layout): (string[] | undefined)[] {
     if (this.comment === undefined) return cellsOf(records, layout);
     const { text, bounds } = records;
@@ -107,7 +110,8 @@ export class CsvFormat implements Format {
     const { search, layout, options } = this;
     if (row.length === 0 || this.isComment(row, 0)) return false;
     const found = options.hasHeader ? search.match(row) : search.byPosition(row);
-    // A title may happen to equal the name of the only wanted column, so a wider header after it replaces it.
+    // A header that was found is replaced by a later one with more columns. The earlier row may have been a title that
+    // happens to equal the name of the only wanted column.
     if (found && (!layout || found.names.length > layout.names.length)) {
       this.layout = found;
       this.delimiters = Buffer.from(found.dialect.delimiter);
@@ -121,13 +125,19 @@ export class CsvFormat implements Format {
     return this.isInBody;
   }
 
-  /** Files that were joined with `cat` repeat their header. With a single column, such a row could be data, so it is kept. */
+  /**
+   * Whether a row repeats the header, as happens in files that were joined with `cat`. It is always false for a file
+   * with one column, where such a row could be data.
+   */
   private repeatsHeader(cells: readonly string[], { names }: Layout): boolean {
     return this.options.hasHeader && names.length > 1 && names.every((name, column) => name === cells[column]);
   }
 }
 
-/** Parses all the records in one call, which is faster. If one of them is malformed, each is parsed by itself. */
+/**
+ * Returns the cells of each record, or undefined for a malformed one. All records are parsed in one call, which is
+ * faster. If one is malformed, each is parsed separately.
+ */
 function cellsOf({ text, bounds }: Records, { dialect }: Layout): (string[] | undefined)[] {
   const count = bounds.length / 2;
   const through = (start: number, end: number) => text.subarray(start, text.indexOf("\n", end) + 1);

@@ -94,7 +94,10 @@ export class HeaderSearch {
   }
 }
 
-/** The columns that have exactly this name. If there are none, letter case and word separators are ignored. */
+/**
+ * Returns the indexes of the columns whose name is exactly `field`. If there are none, it compares the names again,
+ * ignoring letter case and the differences between spaces, `_` and `-`.
+ */
 function columnsNamed(names: readonly string[], field: string): number[] {
   const exact = names.flatMap((name, column) => (name === field ? [column] : []));
   return exact.length > 0

@@ -12,11 +12,11 @@ export interface Destination {
   readonly isTerminal?: boolean;
   /** Resolves once the operating system has accepted all the lines. */
   write(lines: Buffer): Promise<void>;
-  /** Only a regular file has this method. It syncs the file to disk, and returns the state that a resumed run needs. */
+  /** Syncs the file to disk, and returns the state that a resumed run needs. Only a regular file has this method. */
   checkpoint?(): Promise<Entries>;
-  /** Only a regular file has this method. It reads up to `size` bytes from the start of the file. */
+  /** Reads up to `size` bytes from the start of the file. Only a regular file has this method. */
   start?(size: number): Promise<Buffer>;
-  /** `isInOrder` is false if the sink was killed or has failed. */
+  /** Closes the destination. `isInOrder` is true for a normal end, and false if the sink was killed or has failed. */
   close(isInOrder: boolean): Promise<void>;
 }
 
@@ -51,7 +51,10 @@ export function streamWriter(stream: Writable): Destination["write"] {
 
 let stdout: Destination | undefined;
 
-/** All `stdout` sinks share this destination. It does one write at a time, so that their lines cannot mix. */
+/**
+ * Returns the one destination that all `stdout` sinks share. It does one write at a time, so that their lines cannot
+ * mix.
+ */
 export function standardOutput(): Destination {
   if (stdout) return stdout;
   // `process.stdout` is used only for a pipe, because it blocks the event loop when it writes to a file or a terminal.

@@ -8,12 +8,14 @@ import { type Position, readPosition, type StoredPosition } from "./position.ts"
 export type FileInput = Input<FileSource>;
 
 /**
- * The state key that records that `start: latest` has been applied, even if there was no file to store a position for.
- * It cannot be the key of a file, because those keys are relative paths.
+ * A key in the spout's state that records that `start: latest` has been applied, even if there was no file to store a
+ * position for. It cannot be the key of a file, because those keys are relative paths.
  */
 export const STARTED_KEY = "/started";
 
-/** The common part of reading regular files with or without `follow`. Each file has a position in the spout's state. */
+/**
+ * The base class for reading regular files, with or without `follow`. Each file has a position in the spout's state.
+ */
 export abstract class FileInputs implements Inputs {
   readonly isDurable = true;
   name: string;
@@ -39,7 +41,10 @@ export abstract class FileInputs implements Inputs {
     await Promise.all([...this.opened].map((input) => this.closeFile(input)));
   }
 
-  /** The stored positions by key. The longest come first, because a short one could also fit another position's file. */
+  /**
+   * Returns the stored positions with their state keys, the position with the most bytes first. A position finds its
+   * file by the text that was read, and a short text could also match the start of another position's file.
+   */
   protected storedPositions(): [string, StoredPosition][] {
     return [...this.context.stored]
       .filter(([key]) => key !== STARTED_KEY)
@@ -47,7 +52,10 @@ export abstract class FileInputs implements Inputs {
       .sort(([, one], [, other]) => other.size - one.size);
   }
 
-  /** Replaces the state that the spout started from. It is one change, so a crash cannot leave half of it. */
+  /**
+   * Replaces the state that the spout started from with `state`. It reports all differences as one change, so that a
+   * crash cannot save only some of them.
+   */
   protected replaceState(state: ReadonlyMap<string, string>): void {
     const { stored } = this.context;
     const removed = [...stored.keys()].filter((key) => !state.has(key)).map((key) => [key, null]);
@@ -67,7 +75,10 @@ export abstract class FileInputs implements Inputs {
     await input.source.close();
   }
 
-  /** Opens a file at a position. If the file does not begin with the position's text, the result says how it differs. */
+  /**
+   * Opens a file and returns it, ready to read after `position`. If the file does not begin with the text that was read
+   * up to that position, returns a message that says how it differs.
+   */
   protected async openAt(path: string, position: Position): Promise<FileInput | string> {
     let input: FileInput | undefined;
     let difference: string | undefined;
@@ -85,7 +96,10 @@ export abstract class FileInputs implements Inputs {
     return `${path} ${difference}`;
   }
 
-  /** Opens the first of these files that begins with the position's text. */
+  /**
+   * Finds the first of `paths` whose file begins with the text that was read up to `position`. Returns that file, ready
+   * to read after the position, or undefined if there is none.
+   */
   protected async findByContent(position: Position, paths: readonly string[]): Promise<FileInput | undefined> {
     for (const path of paths) {
       const input = await this.openAt(path, position);

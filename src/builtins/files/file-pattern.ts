@@ -3,7 +3,10 @@ import { createRequire } from "node:module";
 import { dirname, join, relative, sep } from "node:path";
 import { statOf } from "../../base/stat-of.ts";
 
-/** The glob libraries are loaded with `require`, because only a glob needs them and a topology's checks are synchronous. */
+/**
+ * Loads the glob libraries on demand, because only a glob needs them. `import()` cannot be used, because a topology's
+ * checks are synchronous.
+ */
 const load = createRequire(import.meta.url);
 const GLOB_CHARACTERS = /[*?[{]/;
 
@@ -21,7 +24,10 @@ export function realPathOf(path: string): string | undefined {
   }
 }
 
-/** A path or a glob. Any part of it that exists is taken literally, so a real name may contain brackets. */
+/**
+ * A path or a glob. The leading part that exists on disk is not treated as a glob, so the name of a real file or folder
+ * may contain brackets.
+ */
 export class FilePattern {
   readonly path: string;
   readonly isGlob: boolean;
@@ -63,7 +69,7 @@ export class FilePattern {
     return this.isGlob && load("picomatch").isMatch(this.nameOf(path), this.nameOf(this.path));
   }
 
-  /** The path relative to `base`. Positions are stored under this name, so that the folder can be moved. */
+  /** Returns `path` relative to `base`. Positions are stored under this name, so that the folder can be moved. */
   nameOf(path: string): string {
     return relative(this.base, path);
   }

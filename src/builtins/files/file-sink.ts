@@ -63,7 +63,10 @@ async function openDestination(
   return { isTerminal: isatty(device.fd), write: (lines) => writeAll(device.fd, lines), close: () => device.close() };
 }
 
-/** Retries until the FIFO has a reader. A blocking `open` would wait by itself, but it could not be cancelled. */
+/**
+ * Opens a FIFO for writing, and retries until it has a reader. Returns undefined if `isCancelled` becomes true first. A
+ * blocking `open` would also wait, but it could not be cancelled.
+ */
 async function openFifo(
   path: string,
   context: BuiltinContext,

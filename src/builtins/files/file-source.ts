@@ -4,7 +4,10 @@ import { type ByteSource, FILE_CHUNK_BYTES } from "./byte-source.ts";
 import { type Compression, compressionOf, SIGNATURE_BYTES } from "./compression.ts";
 import { unreadable } from "./format.ts";
 
-/** Each read repeats this many bytes of the previous one, to detect a file that was truncated and has grown again. */
+/**
+ * Each read of a file reads this many bytes of the previous read again. If they differ, the file was truncated, even if
+ * it has grown again since.
+ */
 const OVERLAP_BYTES = 1024;
 
 export function identityOf({ dev, ino }: { dev: number; ino: number }): string {
@@ -17,7 +20,7 @@ export class FileSource implements ByteSource {
   readonly identity: string;
   /** The file's metadata when it was opened. */
   readonly stats: Stats;
-  /** The bytes that were read earlier are no longer in the file. */
+  /** True once a read has found that the bytes that were read earlier are no longer in the file. */
   isTruncated = false;
   /** Reads of an uncompressed file stop at this offset. */
   endOffset = Number.POSITIVE_INFINITY;
@@ -58,7 +61,10 @@ export class FileSource implements ByteSource {
     return this.compressed?.stream.bytesRead ?? this.offset;
   }
 
-  /** The size of the file on disk at this moment. A compressed file does not grow, and its stream may have closed it. */
+  /**
+   * Returns the file's size on disk. For a compressed file it is the size at opening, because such a file does not
+   * grow, and its stream may already have closed it.
+   */
   currentSize(): number {
     return this.compressed ? this.stats.size : fstatSync(this.file.fd).size;
   }

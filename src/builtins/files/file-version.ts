@@ -7,10 +7,13 @@ const TIME_RESOLUTION_MS = 2000;
 export interface FileVersion {
   readonly inode: number;
   readonly bytes: number;
-  /** The times of creation, of the last write, and of the last change of any kind, in milliseconds since 1970. */
+  /** The times of the file's creation (`birthtime`) and last write (`mtime`), in milliseconds since 1970. */
   readonly birthtime: number;
   readonly mtime: number;
-  /** It is left out if it was very recent, because a further change might then have been given the same time. */
+  /**
+   * The time of the last change of any kind. It is left out if it was very recent, because a further change might then
+   * get the same time and go unnoticed.
+   */
   readonly ctime?: number | undefined;
 }
 
@@ -19,7 +22,10 @@ export function versionOf({ ino, size, birthtimeMs, mtimeMs, ctimeMs }: Stats): 
   return { inode: ino, bytes: size, birthtime: birthtimeMs, mtime: mtimeMs, ctime };
 }
 
-/** Whether the content is certainly the same. Programs can set a file's `mtime` back, but not its `ctime`. */
+/**
+ * Whether a file's content is certainly the same in both versions. It compares `ctime` too, because programs can set a
+ * file's `mtime` back, but not its `ctime`.
+ */
 export function isUnchanged(before: FileVersion, now: FileVersion): boolean {
   return (
     before.ctime !== undefined &&

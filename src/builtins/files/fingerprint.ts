@@ -9,7 +9,7 @@ export interface Fingerprint {
 
 export const EMPTY: Fingerprint = { size: 0, crc: 0 };
 
-/** The fingerprint of the same bytes with `bytes` appended. */
+/** Returns the fingerprint of the content that `fingerprint` identifies, followed by `bytes`. */
 export function extended(fingerprint: Fingerprint, bytes: Buffer): Fingerprint {
   if (bytes.length === 0) return fingerprint;
   return { size: fingerprint.size + bytes.length, crc: crc32(bytes, fingerprint.crc) };

@@ -16,7 +16,7 @@ interface Unmatched {
   readonly difference?: string;
 }
 
-/** Reads the files that match at the start, each to its end, one after another. */
+/** Reads the files that match the spout's `path` when the run starts, each to its end, one after another. */
 export class FiniteFiles extends FileInputs {
   isBehind = false;
   /** All matching files by path, as they were at the start. */
@@ -70,7 +70,10 @@ export class FiniteFiles extends FileInputs {
     this.context.onProgress?.(Math.min(doneBytes, this.totalBytes), this.totalBytes);
   }
 
-  /** Gives each stored position to the file that has its name, and returns the positions that do not fit. */
+  /**
+   * Matches each stored position to the file with the same name, and resumes or skips that file. Returns the positions
+   * whose file is missing or has changed.
+   */
   private async matchByName(paths: readonly string[]): Promise<Unmatched[]> {
     const positions = this.storedPositions();
     const byRealPath = new Map(positions.length > 0 ? paths.map((path) => [realPathOf(path) ?? path, path]) : []);
@@ -78,7 +81,8 @@ export class FiniteFiles extends FileInputs {
     for (const [key, position] of positions) {
       const path = byRealPath.get(realPathOf(join(this.pattern.base, key)) ?? "");
       if (path === undefined) unmatched.push({ key, position });
-      // If a link and its target both have a position, the longer one came first and covers the other.
+      // A link and its target may both have a stored position. The one that is further on was handled first, so this
+      // one is ignored.
       else if (this.known.has(path)) continue;
       else if (position.finished && isUnchanged(position.finished, this.versionAt(path))) this.skip(path, position);
       else {
@@ -91,8 +95,9 @@ export class FiniteFiles extends FileInputs {
   }
 
   /**
-   * Looks for a position's file under another name. For a file that was read to its end, equal text is not enough: it
-   * may have been deleted, and a new file may happen to begin with the same records.
+   * Looks for a position's file under another name, and resumes it. Returns whether it was found. If the file was read
+   * to its end and `path` is a glob, equal text is not enough, and the metadata or name must also fit. That file may
+   * have been deleted, and a new file may happen to begin with the same records.
    */
   private async matchRenamed({ key, position }: Unmatched): Promise<boolean> {
     const { pattern, context } = this;
@@ -111,7 +116,10 @@ export class FiniteFiles extends FileInputs {
     return true;
   }
 
-  /** Throws unless it is safe to go on without this position. */
+  /**
+   * Handles a stored position that fits no file. It is dropped if its file was read to the end, and is either gone or
+   * overwritten with `allow_overwrites` set. Otherwise this throws, because the run cannot resume.
+   */
   private discardOrRefuse({ key, position, difference }: Unmatched): void {
     const { pattern, context } = this;
     if (!position.finished)
@@ -154,7 +162,10 @@ export class FiniteFiles extends FileInputs {
     return input;
   }
 
-  /** Stores that the file has been read to its end, so that a later run accepts that it is gone. */
+  /**
+   * Closes a file that has been read to its end. It records that in state, so that a later run does not fail if the
+   * file is gone.
+   */
   private async finish(input: FileInput): Promise<void> {
     const finished = this.versionAt(input.name);
     input.details = { finished };

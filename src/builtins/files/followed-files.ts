@@ -27,16 +27,16 @@ type StoredLog = Log & StoredPosition;
 
 interface FollowedFile extends Log {
   readonly input: FileInput;
-  /** The spout's `path` option still leads to this file, so it has not been rotated or deleted. */
+  /** True while the spout's `path` option leads to this file, which means that it has not been rotated or deleted. */
   isMatched: boolean;
-  /** When it last had new text, or stopped matching. */
+  /** When the file last had new text, or stopped matching the spout's `path` option. */
   activeAt: number;
 }
 
 /**
- * Reads files that keep growing, and that may be rotated or truncated. It visits them in passes, oldest first. A pass reads
- * each file only up to the size that it had when the pass began. So a busy file cannot keep the others waiting, and at the
- * end of a pass all files have been read up to the same moment.
+ * Reads files that keep growing, and that may be rotated or truncated. It works in passes. A pass reads each file in
+ * turn, oldest first, and only up to the size that the file had when the pass began. That limit stops a busy file from
+ * keeping the others waiting. It also means that after a pass all files have been read up to the same moment.
  */
 export class FollowedFiles extends FileInputs {
   private readonly followed: FollowedFile[] = [];
@@ -105,8 +105,9 @@ export class FollowedFiles extends FileInputs {
   }
 
   /**
-   * Whether a rotated file can be closed and its position removed. The position must stay until the file that replaced it
-   * has been read from, because a resumed run uses it to tell which rotated files are new.
+   * Whether a rotated file can be closed and its position removed. It must have stopped growing, and some text must
+   * have been emitted from the file that replaced it. Until then, a resumed run needs the old position to tell which
+   * rotated files are new.
    */
   private isFinished({ path, isMatched, activeAt }: FollowedFile): boolean {
     if (isMatched || performance.now() - activeAt < ROTATED_GRACE_MS) return false;
@@ -115,12 +116,16 @@ export class FollowedFiles extends FileInputs {
     return (successor ? [successor] : matched).some(({ input }) => input.parser.position.size > 0);
   }
 
-  /** If the file was copied before it was truncated, the lines that have not been read yet are in the copy. */
+  /**
+   * Handles a followed file that was truncated. If rotation copied the file first, reading continues in the copy, which
+   * has the unread lines. In either case, the next scan opens the truncated file as a new one.
+   */
   private async replaceTruncated(file: FollowedFile): Promise<void> {
     const { input } = file;
     const { position } = input.parser;
     const copy = position.size > 0 && (await this.findByContent(position, this.notFollowed(rotatedPaths(file))));
-    // The file's new lines may be older than the end of this pass, so the pass begins again with them.
+    // The lines written since the truncation may be older than those that this pass over the files will reach. So scan
+    // for files at once, and start a new pass that includes them.
     this.nextScanAt = 0;
     this.mustBeginPass = true;
     if (!copy) {
@@ -151,7 +156,11 @@ export class FollowedFiles extends FileInputs {
     }
   }
 
-  /** Continues from a stored position, under whichever name its file has now. Returns the log with its present target. */
+  /**
+   * Finds the file of a stored position, under whichever name it has now, and follows it from that position. If the
+   * file is not found, reports the lines that may be missed. Returns `log`, with `target` updated if the file is still
+   * at its path.
+   */
   private async resume(log: StoredLog, matches: readonly string[]): Promise<StoredLog> {
     const { context } = this;
     const stillMatches = matches.includes(log.path);
@@ -166,7 +175,7 @@ export class FollowedFiles extends FileInputs {
     return found;
   }
 
-  /** Adds the rotated files of a log that are newer than the ones that an earlier run has read. */
+  /** Starts to follow the rotated files of a log that are newer than the ones that an earlier run has read. */
   private async addRotatedSince(log: StoredLog): Promise<void> {
     const { unreadSince = Number.POSITIVE_INFINITY } = log;
     for (const name of namesOf(log)) {
@@ -179,8 +188,9 @@ export class FollowedFiles extends FileInputs {
   }
 
   /**
-   * Adds the unread files that a link no longer points to: the stored target if nothing of it was emitted, and the
-   * targets that came after the newest stored one.
+   * For a log whose path is a symbolic link, starts to follow the unread files that the link pointed to earlier. These
+   * are the stored `target`, if nothing of it was emitted, and, if `isNewest`, the files between that target and the
+   * link's present one.
    */
   private async addEarlierLinkTargets({ path, target, size }: StoredLog, isNewest: boolean): Promise<void> {
     const present = realPathOf(path);
@@ -207,7 +217,10 @@ export class FollowedFiles extends FileInputs {
     while (await input.fill()) parser.skipWholeLines();
   }
 
-  /** Matches the pattern again. It notes which files no longer match, and opens and returns the new ones. */
+  /**
+   * Looks again for the files that match the spout's `path`. It marks the followed files that no longer match, and
+   * opens and returns the new ones.
+   */
   private async scan(): Promise<FileInput[]> {
     const now = performance.now();
     const added: FileInput[] = [];
@@ -235,7 +248,8 @@ export class FollowedFiles extends FileInputs {
     input.key = this.unusedKey(path);
     input.details = { target, unreadSince: size > 0 ? mtimeMs : Date.now() };
     input.pathValue = path;
-    // The file waits for the next pass, which first reads the rest of any file that it has replaced.
+    // Nothing of the new file is read until the next pass over the files. That pass first reads the rest of any older
+    // file that this one has replaced.
     input.source.endOffset = 0;
     followed.push({ input, path, target, isMatched: true, activeAt: performance.now() });
     return input;
@@ -247,7 +261,10 @@ export class FollowedFiles extends FileInputs {
     await this.closeFile(input);
   }
 
-  /** The state key for a file is its log's name. While rotated files of that log are also followed, a number is added. */
+  /**
+   * Returns a state key that no followed file has. It is the log's relative path, with a number such as " #2" added if
+   * another file of the same log, such as a rotated one, already has that key.
+   */
   private unusedKey(path: string): string {
     const name = this.pattern.nameOf(path);
     let key = name;

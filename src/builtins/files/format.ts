@@ -20,20 +20,20 @@ export interface Results {
 
 /** Converts the records of one file to tuples. */
 export interface Format {
-  /** The format has not found the file's header yet, so it cannot read any record. */
+  /** True while the format has not found the file's header, and so cannot read any record. */
   readonly awaitsHeader?: boolean;
   /**
-   * The format has not reached the first data record. Until then it must be given one record at a time, because each may
-   * be the header, which changes how the next record is split.
+   * True until the format reaches the first data record. Until then it must be given one record at a time, because each
+   * may be the header, which changes how the next record is split.
    */
   readonly isBeforeData?: boolean;
   /**
-   * A format whose records can span lines has this method. It returns the index of the line feed that ends the record at
-   * `start`, or -1 if more text is needed to know. With `isFinal`, it must decide from the text that it has.
+   * Returns the index of the line feed that ends the record at `start`, or -1 if more text is needed to know. With
+   * `isFinal`, it must decide from the text that it has. Only a format whose records can span lines has this method.
    */
   recordEnd?(text: Buffer, start: number, isFinal: boolean): number;
   convert(records: Records, results: Results): void;
-  /** Throws if it is an error for the file to end here. */
+  /** Called at the end of the file. Throws if the file may not end here, for example before its header. */
   end?(): void;
 }
 

@@ -13,7 +13,7 @@ const CR = 0x0d;
 /** How a spout reads each of its inputs. */
 export interface ReadSettings {
   readonly encoding: string;
-  /** It is set if tuples carry the path or the line number. */
+  /** Adds the file's path or the line number to each tuple. It is undefined if the user asked for neither. */
   readonly sourceFields: SourceFields | undefined;
   /** For records of several lines: how long to wait for a further line before the last record is emitted. */
   readonly multilineTimeoutMs: number | undefined;
@@ -29,10 +29,10 @@ export class Input<Source extends ByteSource = ByteSource> {
   readonly parser: RecordParser;
   /** The value of the field that `path_field` names. For a rotated log, it is the path from before the rotation. */
   pathValue: string;
-  /** The key of its position in the spout's state. A stream has none. */
+  /** The key of this input's position in the spout's state. A stream has none. */
   key: string | undefined;
   details: PositionDetails = {};
-  /** The parser has been given all the text that it will get. */
+  /** True once the parser has been given all the text that it will get. */
   isAtEnd = false;
   private readonly decoding: TextDecoding;
   /** Whether lines end in CR alone. For a file that no longer grows, the first chunk decides this. */
@@ -63,7 +63,10 @@ export class Input<Source extends ByteSource = ByteSource> {
     this.parser.end();
   }
 
-  /** Reads up to a position without emitting. If the text does not match the position, the result says how it differs. */
+  /**
+   * Reads the input up to `position` without emitting, so that parsing continues from there. Returns undefined if the
+   * text matches the position's fingerprint, and otherwise a message that says how it differs.
+   */
   async resumeAt(position: Position): Promise<string | undefined> {
     let found = EMPTY;
     let lastByte = LF;
@@ -84,12 +87,15 @@ export class Input<Source extends ByteSource = ByteSource> {
     return undefined;
   }
 
-  /** The key and the value that store its position. */
+  /** The key and the value that store this input's position in the spout's state. */
   get stateEntry(): [string, string] {
     return [this.key as string, positionText({ ...this.parser.position, ...this.details })];
   }
 
-  /** After how long without new text the parser should be flushed. It is infinite if no record is waiting for more lines. */
+  /**
+   * How long to wait for new text before the parser must emit its unfinished record of several lines. It is infinite if
+   * no record is waiting for more lines.
+   */
   get flushAfterMs(): number {
     const { multilineTimeoutMs } = this.settings;
     return multilineTimeoutMs !== undefined && this.parser.holdsOnlyWholeLines
@@ -122,28 +128,34 @@ export class Input<Source extends ByteSource = ByteSource> {
 
 /** Everything that one spout reads: a stream, a list of files, or a changing set of followed files. */
 export interface Inputs {
-  /** The inputs have positions, so a later run can continue where this one stops. */
+  /** True if the inputs have positions, so that a later run can continue where this one stops. */
   readonly isDurable: boolean;
   /** The input whose parser may hold tuples. */
   readonly current: Input | undefined;
   /** The name of what is being read, for error messages. */
   readonly name: string;
-  /** Several files are being read, and the unread records may be older than the emitted ones. See `Answer.behind`. */
+  /** True while several files are being read, so that unread records may be older than the emitted ones. */
   readonly isBehind?: boolean;
-  /** For followed files. See `Task.quietMs`. */
+  /** How long the files have had no new text. Only followed files have this value. */
   readonly quietMs?: number;
   open(): Promise<void>;
-  /** The spout calls this after each group of emits. */
+  /** Reports how many of the input's bytes are done. The spout calls it after each group of emits. */
   reportProgress?(): void;
-  /** The spout calls this when `current` holds no tuple. It reads more text, or moves on to another input. */
+  /**
+   * Reads more text, or moves on to another input. The spout calls it when `current` holds no tuple. Returns "idle" if
+   * there is no new text for now, "done" if all input has ended, and otherwise "read".
+   */
   advance(): Promise<"read" | "idle" | "done">;
   close(): Promise<void>;
 }
 
 /** What the inputs report to their spout. */
 export interface InputEvents {
-  /** Changes the spout's state. The host saves the change once all earlier tuples are safe. */
+  /** Changes the spout's state. The host saves the change once no tuple that was emitted before it can be lost. */
   store(entries: Entries): void;
-  /** Reports input that may have been missed, which makes the run incomplete. The text follows the spout's name. */
+  /**
+   * Reports input that may have been missed, which makes the run incomplete. `description` continues a sentence that
+   * starts with the spout's name.
+   */
   lost(description: string): void;
 }

@@ -48,7 +48,10 @@ export class JsonlFormat implements Format {
     this.deliver(list, indexes, results);
   }
 
-  /** Fills `spans` for one line. If the line is bad, it returns the reason. */
+  /**
+   * Finds each field's value in one line of JSON, and stores where it starts and ends in `spans`. Returns why the line
+   * is bad, or undefined if it is good.
+   */
   private findValues(text: Buffer, start: number, walker: JsonWalker): string | undefined {
     if (text[start] !== OPEN_MAP) return "is not a JSON object";
     this.spans.fill(ABSENT);
@@ -114,7 +117,10 @@ export class JsonlFormat implements Format {
     }
   }
 
-  /** Reports the collected records. Their values are first checked against the value model, like those that a program emits. */
+  /**
+   * Passes the values in `list` to `results` as rows. A record with a value that a tuple may not hold is reported as
+   * bad, by the same rules as for a program's emits. `indexes` has the record number of each row.
+   */
   private deliver(list: Output, indexes: readonly number[], results: Results): void {
     if (indexes.length === 0) return;
     list.ascii("]");
@@ -134,7 +140,10 @@ export class JsonlFormat implements Format {
   }
 }
 
-/** Python writes `NaN` and `Infinity` as bare words. They become escapes, because most JSON parsers reject those words. */
+/**
+ * Replaces a bare `NaN` or `Infinity` in JSON rows with the protocol's escape for it. Python writes those words, but
+ * most JSON parsers reject them.
+ */
 function escapeNonFinite(rows: Rows): Rows {
   return rows.flags & NON_FINITE ? rowsFor(rows, { codec: "json", protocol: "batch", escape: [] }) : rows;
 }

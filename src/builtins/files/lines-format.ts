@@ -19,7 +19,10 @@ export const linesFormat: Format = {
   },
 };
 
-/** `out` must have room for all the lines and four more bytes, because a short line is copied in whole words. */
+/**
+ * Writes each line to `out` as msgpack text, and its end to `offsets`. `out` must have room for all the lines and four
+ * more bytes, because a short line is copied four bytes at a time.
+ */
 function writeLines(text: Buffer, bounds: readonly number[], out: Output, offsets: Int32Array): void {
   const source = viewOf(text);
   const target = viewOf(out.bytes);

@@ -14,7 +14,10 @@ export class MultilineFormat implements Format {
     this.beginsRecord = beginsRecord;
   }
 
-  /** A record is known to have ended only when the first line of the next one has arrived. */
+  /**
+   * Returns the index of the line feed that ends the record at `start`, or -1 if that is not known yet. Unless
+   * `isFinal`, it is known only when the first line of the next record has arrived.
+   */
   recordEnd(text: Buffer, start: number, isFinal: boolean): number {
     let end = text.indexOf(LF, start + this.examinedBytes);
     this.examinedBytes = 0;

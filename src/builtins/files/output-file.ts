@@ -15,7 +15,10 @@ const LINE_FEED = Buffer.from("\n");
 /** The device and inode of each file that a sink has open. */
 const inUse = new Set<string>();
 
-/** Opens a regular file, keeping or replacing what it holds. It never destroys what this topology did not write. */
+/**
+ * Opens a regular file for a sink, and keeps or replaces its content as the options and the checkpoint require. It
+ * never destroys content that this topology did not write.
+ */
 export async function openOutputFile(path: string, context: BuiltinContext): Promise<Destination> {
   await mkdir(dirname(path), { recursive: true });
   const output = new OutputFile(path, await open(path, "a+"));
@@ -111,7 +114,10 @@ class OutputFile implements Destination {
     this.identity = identity;
   }
 
-  /** The file's content without any partial last write. It is undefined if the file is not what the record expects. */
+  /**
+   * Returns the fingerprint of the file's content, leaving out a last write that was only partly done. Returns
+   * undefined if the content (`found`) is not what this topology's last write could have left.
+   */
   private async wholeLines(found: Fingerprint, { shorter, longer }: ExpectedContent): Promise<Fingerprint | undefined> {
     if (isSame(found, longer) || isSame(found, shorter)) return found;
     const mayBePartialWrite = found.size > shorter.size && found.size < longer.size;
@@ -126,7 +132,10 @@ class OutputFile implements Destination {
     return isOwn ? undefined : `has been changed by something else, after its first ${saved.size} bytes`;
   }
 
-  /** The output of an endless job without state is a log, which its user may rotate. Other output must stay whole. */
+  /**
+   * Handles an output file that has changed since the checkpoint. If the input is endless and no bolt uses state, it
+   * only warns, because the file is then a log that its user may rotate. Otherwise it throws.
+   */
   private acceptOrRefuse(change: string, context: BuiltinContext): void {
     if (context.usesState() || hasFiniteInput(context)) {
       throw cannotResume(`${this.path} ${change}`, "Put it back as it was, or move it away and run with --fresh");
@@ -135,7 +144,10 @@ class OutputFile implements Destination {
     context.log("warn", context.label, `${this.path} ${change}; adding to the file as it is now. ${effect}`);
   }
 
-  /** The part of the file that a run with no checkpoint keeps. It throws rather than remove content that others wrote. */
+  /**
+   * Returns the part of the file's content to keep in a run with no checkpoint. Throws if the run would have to remove
+   * content that this topology did not write.
+   */
   private contentToKeep(
     { options, continuing }: BuiltinContext,
     whole: Fingerprint,

@@ -5,7 +5,10 @@ import { join } from "node:path";
 import type { Fingerprint } from "./fingerprint.ts";
 
 const VERSION = 2;
-/** The record is padded to this size, so that one small write replaces it and a kill cannot leave half of it. */
+/**
+ * The JSON that describes an output file is padded to this size, so that one small write replaces all of it and a kill
+ * cannot leave half of it.
+ */
 const RECORD_BYTES = 256;
 
 /**
@@ -15,11 +18,11 @@ const RECORD_BYTES = 256;
 export interface ExpectedContent {
   readonly shorter: Fingerprint;
   readonly longer: Fingerprint;
-  /** The file also holds content that this topology did not write, so no run may replace it. */
+  /** True if the file also holds content that this topology did not write. No run may then replace it. */
   readonly isShared: boolean;
   /**
-   * What the file held before a run over finite input that has not finished. A new run reads that input again, so it first
-   * truncates the file to this.
+   * What the file held before a run over finite input began. It is set until that run finishes. A run that starts over
+   * reads the same input again, so it first truncates the file to this content.
    */
   readonly base?: Fingerprint;
 }

@@ -6,15 +6,19 @@ export interface Position extends Fingerprint {
   readonly lines: number;
 }
 
-/** Facts that are stored with a position, so that a later run can find the file again or knows that it need not. */
+/**
+ * Facts that are stored with a position. They let a later run find the file again, or show that the file is finished
+ * and may be missing.
+ */
 export interface PositionDetails {
-  /** The file was read to its end, and this is the version of it that was read. */
+  /** The file's metadata, set only if the file was read to its end. */
   readonly finished?: FileVersion | undefined;
   /** The real path of a followed file that was reached through a symbolic link. */
   readonly target?: string | undefined;
   /**
-   * An empty position fits every file, so it cannot identify a followed file that has been rotated. Instead, all rotated
-   * files that were modified at or after this time, in milliseconds since 1970, are unread.
+   * For a followed file from which nothing has been emitted: a time in milliseconds since 1970. A resumed run treats
+   * all rotated files of the log that were modified at or after it as unread. The position cannot identify the file,
+   * because an empty position fits every file.
    */
   readonly unreadSince?: number | undefined;
 }

@@ -57,7 +57,10 @@ export const READ_OPTIONS: Builtin["options"] = {
   },
 };
 
-/** The fields that a reading spout emits, as `Builtin.fields` wants them. */
+/**
+ * Returns the fields that a `file` or `stdin` spout emits. `named` has the names in `outputs`. Returns undefined if the
+ * format needs those names and the user gave none.
+ */
 export function readFields(options: Options, named: readonly string[] | undefined): readonly string[] | undefined {
   const isLines = formatOf(options, recordFields(options, named)) === "lines";
   return isLines ? [...LINE_FIELDS, ...sourceFieldNames(options)] : named;
@@ -89,7 +92,10 @@ export async function readSettingsOf(context: BuiltinContext): Promise<ReadSetti
   };
 }
 
-/** Each file gets its own `Format`, because a format remembers things about its file, such as the header. */
+/**
+ * Returns a function that gives the `Format` for one file. Each file needs its own, because a format remembers things
+ * about its file, such as the header.
+ */
 async function formatFactory(
   { options, label, log }: BuiltinContext,
   fields: readonly string[],
@@ -116,7 +122,10 @@ async function formatFactory(
     });
 }
 
-/** Unless `format` is set, a spout whose only field is `line` reads lines, whatever the extension of its file. */
+/**
+ * Returns the format to read: the option `format`, or else the one that the file's extension implies, or else `lines`.
+ * The extension is ignored if the spout's only field is `line`.
+ */
 function formatOf({ format, path }: Options, fields: readonly string[]): FormatName {
   const emitsLines = fields.length === 1 && fields[0] === LINE_FIELDS[0];
   return (format as FormatName | undefined) ?? (emitsLines ? undefined : formatByExtension(String(path))) ?? "lines";
@@ -126,7 +135,7 @@ function sourceFieldNames(options: Options): string[] {
   return SOURCE_FIELD_OPTIONS.map((option) => options[option]).filter((name) => typeof name === "string");
 }
 
-/** The fields whose values come from the record itself. */
+/** Returns the fields whose values come from the record: all of `outputs` except the path and the line number. */
 function recordFields(options: Options, outputs: readonly string[] | undefined): readonly string[] {
   return outputs?.filter((field) => !sourceFieldNames(options).includes(field)) ?? LINE_FIELDS;
 }

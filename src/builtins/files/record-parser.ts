@@ -38,14 +38,16 @@ export class RecordParser {
   /** The beginning of a line whose ending has not arrived yet. */
   private tail: Buffer[] = [];
   private tailBytes = 0;
-  /** The beginning of a line that is too long to hold. The rest of that line is only counted into the position. */
+  /**
+   * The beginning of a line that is too long to hold. The rest of that line is dropped, but still moves the position.
+   */
   private overlong: Buffer | undefined;
   private ready: Parsed[] = [];
   private isAtEnd = false;
   private isFlushing = false;
-  /** The input's last line had no ending, so the parser added the last line feed of `text` itself. */
+  /** True if the input's last line had no ending, so that the parser added the last line feed of `text` itself. */
   private isPadded = false;
-  /** The line before the position was emitted without an ending, so the next text belongs to that line. */
+  /** True if the line before the resumed position was emitted without an ending. The next text belongs to that line. */
   private isInsideLine = false;
 
   constructor(format: Format, numbersLines = false) {
@@ -53,7 +55,7 @@ export class RecordParser {
     this.numbersLines = numbersLines;
   }
 
-  /** Whether it holds lines that have not been taken, and no line has only partly arrived. */
+  /** True if the parser holds lines that `take` has not returned yet, and holds no incomplete line. */
   get holdsOnlyWholeLines(): boolean {
     return this.at < this.text.length && this.tailBytes === 0;
   }
@@ -158,15 +160,16 @@ export class RecordParser {
     while (this.format.isBeforeData && this.take(1));
   }
 
-  /** Counts the text from `first` up to `at` into the position. */
+  /** Moves the position past the text from index `first` up to `this.at`, which has `lines` lines. */
   private advancePosition(first: number, lines: number): void {
     const end = this.isPadded && this.at === this.text.length ? this.at - 1 : this.at;
     this.position = advanced(this.position, this.text.subarray(first, end), lines);
   }
 
   /**
-   * When a log is truncated, a writer that did not open it for appending continues at its old offset, so the file then
-   * begins with NUL bytes. A single NUL is kept, because it shows that the file is UTF-16.
+   * Returns the chunk without the NUL bytes at the start of the file. They appear when a log is truncated and its
+   * writer, which did not open it for appending, continues at its old offset. A single NUL is kept, because it shows
+   * that the file is UTF-16.
    */
   private skipLeadingNuls(chunk: Buffer): Buffer {
     if (chunk[0] !== NUL || this.position.lines > 0 || this.heldBytes > 0) return chunk;
@@ -214,7 +217,10 @@ export class RecordParser {
     return this.numbersLines ? this.withLineNumbers(parsed, bounds, skipped) : parsed;
   }
 
-  /** Every record that was not skipped has given exactly one row, good or bad, and the rows are in the same order. */
+  /**
+   * Returns `parsed` with the number of each row's first line added. It relies on each record that was not skipped
+   * having given exactly one row, good or bad, in the order of the records.
+   */
   private withLineNumbers(parsed: Parsed[], bounds: readonly number[], skipped: ReadonlySet<number>): Parsed[] {
     const numbers: number[] = [];
     let line = this.position.lines + 1;
@@ -264,7 +270,10 @@ function countLines(text: Buffer, start: number, end: number): number {
   return lines;
 }
 
-/** Refuses input that is not text in the expected encoding. Parts of it would be valid UTF-8, and be emitted as lines. */
+/**
+ * Throws if the input starts like UTF-16 without a BOM, compressed data or a zip archive. Otherwise the parts of it
+ * that happen to be valid UTF-8 would be emitted as lines.
+ */
 function refuseOtherFormats(text: Buffer): void {
   const start = text.toString("hex", 0, 4);
   if (/^((?!00)..00(?!00)..00|00(?!00)..00(?!00))/.test(start)) {

@@ -17,7 +17,7 @@ export interface RotatedFile {
 export function rotationsOf(path: string): RotatedFile[] {
   const folder = dirname(path);
   const name = basename(path);
-  // The reversal settles equal times: `app.log.2` is older than `app.log.1`.
+  // The names are reversed so that, of two files with the same time, `app.log.2` counts as older than `app.log.1`.
   return namesIn(folder)
     .reverse()
     .filter((other) => other !== name && other.startsWith(name))
@@ -41,7 +41,8 @@ export function linkTargetsBetween(older: string, newer: string): string[] {
   let isInsideNumberedFolder = false;
   for (const [depth, name] of olderParts.entries()) {
     const otherName = newerParts[depth];
-    // Between 2026/01/31 and 2026/03/31 the day also varies, although it is the same at both ends.
+    // Inside a folder whose name varies, every numbered name may vary too. For example, between 2026/01/31 and
+    // 2026/03/31 the day varies, although it is the same at both ends.
     const isNumberedSubfolder = isInsideNumberedFolder && /^\d+$/.test(name);
     const isInSeries = (found: string) =>
       isNumberedSubfolder ? /^\d+$/.test(found) : fitsSeries(withoutCompressedExtension(found), name, otherName);
@@ -60,7 +61,10 @@ export function linkTargetsBetween(older: string, newer: string): string[] {
     .sort(compareNames);
 }
 
-/** Whether a name differs from two others only in the numbers in which those differ from each other. */
+/**
+ * Whether `name` is in the same series as `first` and `last`. It must equal them, except in the numbers in which they
+ * differ from each other. For example, `a-2.log` fits `a-1.log` and `a-3.log`.
+ */
 function fitsSeries(name: string, first: string, last: string): boolean {
   // The groups of digits are at the odd indexes, and the text around them is at the even ones.
   const [parts, firstParts, lastParts] = [name, first, last].map((text) => text.split(NUMBER_GROUP));

@@ -11,7 +11,7 @@ const LINE_NUMBER_BYTES = 9;
 export class SourceFields {
   readonly hasLineNumber: boolean;
   private readonly width: number;
-  /** The two fields' indexes in the tuple, or -1 for one that is not wanted. */
+  /** The indexes in the tuple of the path and of the line number. Each is -1 if the user did not ask for that field. */
   private readonly pathColumn: number;
   private readonly lineColumn: number;
 
@@ -22,7 +22,10 @@ export class SourceFields {
     this.hasLineNumber = this.lineColumn >= 0;
   }
 
-  /** `rows` has the other fields of `outputs`, in order. `lineNumbers` has an entry for each row, if they are wanted. */
+  /**
+   * Returns `rows` with the path and line number fields inserted. `rows` must have the other fields of `outputs`, in
+   * order. `lineNumbers` has an entry for each row if there is a line number field.
+   */
   addTo(rows: Rows, path: string, lineNumbers: readonly number[] = []): Rows {
     const { codec, bytes, count, flags } = rows;
     const { width, pathColumn, lineColumn } = this;

@@ -45,7 +45,10 @@ export class StreamInput implements Inputs {
     await input?.source.close();
   }
 
-  /** Waits for more text, but flushes the record that the parser holds if none arrives within its timeout. */
+  /**
+   * Waits for more text, and gives it to the parser. If none arrives within the multiline timeout, makes the parser end
+   * its unfinished record. Returns false at the end of the input.
+   */
   private async fillOrFlush(input: Input): Promise<boolean> {
     const { heldBytes } = input.parser;
     const startedAt = performance.now();

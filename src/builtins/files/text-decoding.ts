@@ -17,7 +17,7 @@ export class TextDecoding {
   private start: Buffer | undefined = Buffer.alloc(0);
   private decoder: InstanceType<typeof TextDecoder> | undefined;
 
-  /** `encoding` is used only if the input has no BOM. */
+  /** `encoding` is the input's encoding. It is used only if the input has no byte order mark (BOM). */
   constructor(encoding: string) {
     this.encoding = encoding;
   }

@@ -3,7 +3,10 @@ import type { Rows } from "../../values/rows.ts";
 
 /** Matches text that a spreadsheet would run as a formula. A plain number with a sign is harmless, and does not match. */
 const FORMULA = /^(?![+-](?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?$)(?:\s*[=+\-@]|[\t\r])/;
-/** A cell with any usual delimiter is quoted, because a spreadsheet may split the cell there and find a formula. */
+/**
+ * Matches a CSV cell that must be quoted. That includes a cell with any usual delimiter, not just this file's, because
+ * a spreadsheet may split the cell there and find a formula.
+ */
 const NEEDS_QUOTES = /[",;\t\r\n]|^ | $/;
 const TERMINAL_CONTROLS = /[^\P{Cc}\t\n]/u;
 

@@ -36,7 +36,10 @@ export async function writerFor(options: Options, name: string, destination: Des
   return csvWriter(style, name, held === "" ? undefined : held.split(/\r?\n/, 1)[0]);
 }
 
-/** Writes a header before the first row, unless the file already has one, which is given as `existing`. */
+/**
+ * Returns a writer of CSV rows. It writes a header before the first row, unless the file already has one (`existing`).
+ * It throws if a request's fields differ from the header.
+ */
 function csvWriter(style: TextStyle, name: string, existing: string | undefined): Writer {
   let header = existing;
   return ({ parts, origin }) => {

@@ -7,7 +7,7 @@ import { brokerError, fatal } from "./errors.ts";
  */
 export type Versions<Args extends unknown[], Result> = readonly API<Args, Result>[];
 
-/** What the version check needs to know about a `Versions`. */
+/** The API key and the version number of each version of one Kafka request, as needed to check a broker's support. */
 export type VersionList = readonly { readonly key: number; readonly version: number }[];
 
 /** The versions that one broker accepts, by API key. */
@@ -19,7 +19,7 @@ export const READ_COMMITTED = 1;
 
 const API_VERSIONS_KEY = 18;
 
-/** Every broker answers version 0 of ApiVersions. */
+/** The ApiVersions request, which asks a broker which versions it accepts. Every broker answers its version 0. */
 export const apiVersionsApi = classicApi(
   API_VERSIONS_KEY,
   0,
@@ -59,7 +59,10 @@ export function requireVersions(broker: BrokerVersions, address: string, request
   );
 }
 
-/** Defines a version from before Kafka's "flexible" encoding. It has fixed-size lengths and no tagged fields. */
+/**
+ * Defines one version of a Kafka request from before Kafka's "flexible" encoding. Such a version has fixed-size lengths
+ * and no tagged fields.
+ */
 export function classicApi<Args extends unknown[], Result>(
   key: number,
   version: number,
@@ -69,7 +72,7 @@ export function classicApi<Args extends unknown[], Result>(
   return createAPI<Args, Result>(key, version, write, (_id, _key, _version, reader) => read(reader), false, false);
 }
 
-/** Reads an array of a version from before the "flexible" encoding. */
+/** Reads an array in Kafka's older encoding, which has a fixed-size length and no tagged fields. */
 export function readList<Item>(reader: Reader, readItem: () => Item): Item[] {
   return reader.readArray(readItem, false, false);
 }
@@ -79,8 +82,8 @@ export function throwIfError(code: number, message?: string | null): void {
 }
 
 /**
- * The library's parsers throw if any partition has an error. This returns the response instead, so that the caller can
- * still use the other partitions.
+ * Wraps a response parser of the Kafka library, which throws if any partition has an error. The wrapper returns the
+ * response instead, so that the caller can still use the other partitions.
  */
 export function keepingErrors<Response>(parse: ResponseParser<Response>): ResponseParser<Response> {
   return (...args) => {

@@ -2,20 +2,26 @@ import { Reader, Writer } from "@platformatic/kafka";
 import { fatal } from "./errors.ts";
 import { byTopic, keyOf, type PartitionKey } from "./partition-list.ts";
 
-/** All members of a group must use the same assignor name, so it includes the version of the messages below. */
+/**
+ * The name of polybolt's way to assign partitions. All members of a consumer group must use the same name. It includes
+ * a version, so that members with different message formats cannot share a group.
+ */
 export const ASSIGNOR = "polybolt-v1";
 
 /** What a member tells the group's leader. It is sent as JSON, so the names of its fields must not change. */
 export interface Subscription {
   readonly host: string;
-  /** The number of partitions of each of its topics. */
+  /** The number of partitions of each topic that the member reads. */
   readonly topics: Readonly<Record<string, number>>;
   /** The member's `partitions` option. */
   readonly fixed: readonly number[] | undefined;
   readonly usesState: boolean;
   /** The generation in which the member first got an assignment, if it has had one. */
   readonly since: number | undefined;
-  /** It counts the member's joins. The broker starts a rebalance only if a subscription differs from the last one. */
+  /**
+   * The number of times that the member has joined. It makes each subscription differ from the last one, because only
+   * then does the broker start a rebalance.
+   */
   readonly serial: number;
 }
 
@@ -29,7 +35,10 @@ export const SPLIT_STATE_ADVICE =
   "Each host would hold only a part of a key's state. Run one host, or give each its own " +
   '"partitions" of a topic that is keyed as the state is';
 
-/** Assigns the partitions. If two members cannot be in one group, the one that joined first stays. */
+/**
+ * Returns the partitions of each member of the group, by member id. If two members cannot be in one group, the one that
+ * joined later gets a refusal and no partitions.
+ */
 export function assign(subscriptions: ReadonlyMap<string, Subscription>): Map<string, Assignment> {
   const assignments = new Map<string, Assignment>();
   const admitted: Subscription[] = [];
@@ -66,7 +75,10 @@ function conflict(earlier: Subscription, later: Subscription): string | undefine
     : undefined;
 }
 
-/** Partitions with the same number go to the same host, so that topics with the same keys can be joined there. */
+/**
+ * Returns one member's partitions: those in its `partitions` option, or else its share of each topic. Partitions with
+ * the same number go to the same host, so that topics with the same keys can be joined there.
+ */
 function partitionsFor(subscription: Subscription, admitted: readonly Subscription[]): PartitionKey[] {
   return Object.keys(subscription.topics).flatMap((topic) => {
     const readers = admitted.filter(({ topics }) => Object.hasOwn(topics, topic));
@@ -76,8 +88,8 @@ function partitionsFor(subscription: Subscription, admitted: readonly Subscripti
   });
 }
 
-// Both messages follow Kafka's consumer protocol, so that Kafka's tools can show which host reads which partition.
-// polybolt's own fields are JSON in the protocol's "user data".
+// Subscriptions and assignments are encoded in Kafka's consumer protocol, so that Kafka's tools can show which host
+// reads which partition. polybolt's own fields are JSON in the protocol's "user data".
 
 export function writeSubscription(subscription: Subscription): Buffer {
   const topics = Object.keys(subscription.topics);

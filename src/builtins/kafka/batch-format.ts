@@ -27,7 +27,9 @@ export const LOG_APPEND_TIME = 0x08;
 export const TRANSACTIONAL = 0x10;
 export const CONTROL = 0x20;
 
-/** A JavaScript number is exact here, because offsets and timestamps are far below 2^53. */
+/**
+ * Reads a 64-bit integer as a JavaScript number. That is exact for offsets and timestamps, which are far below 2^53.
+ */
 export function int64At(bytes: Buffer, at: number): number {
   return bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4);
 }

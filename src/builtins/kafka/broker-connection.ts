@@ -22,9 +22,12 @@ import { type Address, addressText, usesTls } from "./options.ts";
 /** If a broker has not answered a request after this long, its connection is closed. */
 export const REQUEST_TIMEOUT_MS = 20_000;
 const CONNECT_TIMEOUT_MS = 10_000;
-/** `send` has its own timer for each request, so the library's timer must never fire. */
+/** A request timeout for the Kafka library that never passes, because `BrokerConnection` times each request itself. */
 const NEVER_MS = 2 ** 31 - 1;
-/** The library queues requests beyond its limit, and it could send them in the middle of a new login. */
+/**
+ * Turns off the Kafka library's limit on requests in flight. The library queues requests beyond its limit, and could
+ * send them in the middle of a new SASL login.
+ */
 const UNLIMITED_REQUESTS = Number.MAX_SAFE_INTEGER;
 
 /** One connection to one broker. It asks which versions the broker has, and sends each request in one of them. */
@@ -61,7 +64,7 @@ export class BrokerConnection {
     return this.send(timeoutMs, api as API<Args, Result>, args);
   }
 
-  /** Fails the requests that are in flight. */
+  /** Closes the connection, which fails the requests that are in flight. */
   close(cause: unknown = new Error("the connection was closed")): void {
     if (this.isClosed) return;
     this.closing.abort(cause);

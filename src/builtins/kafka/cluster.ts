@@ -14,15 +14,15 @@ const METADATA_MAX_AGE_MS = 30_000;
 export interface Route {
   readonly address: Address;
   /**
-   * Each purpose has its own connection. A broker answers the requests of one connection in order, so a fetch that waits
-   * for records would otherwise delay a heartbeat.
+   * Selects one of the connections to the broker, since each purpose has its own. A broker answers the requests of one
+   * connection in order, so a fetch that waits for records would otherwise delay a heartbeat.
    */
   readonly purpose: "control" | "data" | "group";
   readonly timeoutMs?: number;
 }
 
 export interface Topic {
-  /** A topic that is deleted and made again gets a new id. */
+  /** Kafka's id for the topic. A topic that is deleted and made again gets a new id. */
   readonly id: string;
   /** The leader of each partition, by the partition's number. */
   readonly leaders: readonly (Address | undefined)[];
@@ -37,7 +37,7 @@ export class Cluster {
   private readonly settings: ConnectionOptions;
   private readonly connections = new Map<string, BrokerConnection>();
   private readonly closing = new AbortController();
-  /** The broker that answered last comes first. */
+  /** The known brokers, in the order to try them. The one that answered most recently comes first. */
   private brokers: readonly Address[] = [];
   private refreshedAt = 0;
   private refreshing: Promise<void> | undefined;
@@ -111,7 +111,7 @@ export class Cluster {
     await sleep(ms, undefined, { signal: this.closing.signal }).catch(() => {});
   }
 
-  /** Fails every request that is in flight, and all later ones. */
+  /** Closes all connections. Every request that is in flight fails, and so do all later ones. */
   close(): void {
     this.closing.abort();
     for (const connection of this.connections.values()) connection.close();

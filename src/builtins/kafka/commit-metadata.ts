@@ -3,16 +3,18 @@
  * may be missing, because other tools can commit offsets too.
  */
 export interface CommitMetadata {
-  /** The id of the state that has counted the records below the offset. */
+  /** A random id of the bolts' state that includes the records below the offset. Only a host with state sets it. */
   readonly state?: string;
-  /** The name of the machine that has that state. It is used only in messages. */
+  /** The name of the machine whose state includes the records below the offset. It is used only in messages. */
   readonly host?: string;
-  /** The id of the reader that made the commit. See `Positions`. */
+  /** An id that the committing spout also keeps in its checkpoint, so that it can recognise its own commits. */
   readonly reader?: string;
   /** The ids of the cluster and the topic that the offset belongs to. */
   readonly cluster?: string;
   readonly topic?: string;
-  /** See `Position.recordsEnd`. */
+  /**
+   * An offset from which there is no record to emit up to the committed offset, only markers, aborted records or gaps.
+   */
   readonly records_end?: string;
 }
 

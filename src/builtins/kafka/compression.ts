@@ -7,7 +7,7 @@ const MAX_BATCH_BYTES = 128 * 1024 * 1024;
 const XERIAL_MAGIC = Buffer.from("\x82SNAPPY\0", "latin1");
 const XERIAL_HEADER_BYTES = 16;
 
-/** The index is the codec's number in a batch's attributes. */
+/** The function that decompresses each codec. The index is the codec's number in a record batch's attributes. */
 const DECOMPRESSORS: readonly ((compressed: Buffer) => Buffer)[] = [
   (compressed) => compressed,
   (compressed) => gunzipSync(compressed, { maxOutputLength: MAX_BATCH_BYTES }),

@@ -15,7 +15,10 @@ import { type Position, type PositionMap, Positions } from "./positions.ts";
 import { RetryWait } from "./retry-wait.ts";
 import { Layout, TupleBatch } from "./tuple-batch.ts";
 
-/** Offsets are committed after each heartbeat, and the answer to a heartbeat tells of a rebalance. */
+/**
+ * The time between heartbeats to the consumer group. It also sets how often offsets are committed, and how soon the
+ * spout learns of a rebalance.
+ */
 const HEARTBEAT_MS = 500;
 const DRAIN_POLL_MS = 10;
 /** How long the last commit and leaving the group may delay the end of a run. */
@@ -32,7 +35,7 @@ export interface ConsumerParts {
 
 /** Keeps a spout in its consumer group, emits the records of its partitions, and commits the offsets of ended roots. */
 export class Consumer {
-  /** It has an assignment and is not in a rebalance. */
+  /** True while the group has assigned partitions to this consumer, and no rebalance is under way. */
   isAssigned = false;
   private readonly parts: ConsumerParts;
   private readonly context: BuiltinContext;
@@ -50,7 +53,10 @@ export class Consumer {
   /** The partitions that `start: latest` applies to. A partition that is added during the run is never one of them. */
   private startAtLatest: ReadonlySet<PartitionKey> = new Set();
   private joinCount = 0;
-  /** What was true at the last join. */
+  /**
+   * What was true at the last join: whether this host told the group that it uses state, whether it was the only
+   * member, and how many partitions it subscribed to.
+   */
   private membership = { declaredState: false, isAlone: false, partitionCount: 0 };
   private firstGeneration: number | undefined;
   private lastBatchSize = 0;
@@ -99,8 +105,8 @@ export class Consumer {
   }
 
   /**
-   * Emits up to `count` buffered records. Returns whether the engine has something to learn: a position has moved, which it
-   * can do without a record, or the spout is no longer behind.
+   * Emits up to `count` buffered records. Returns true if the engine should get an answer: either a position has moved,
+   * which can happen without a record, or the spout has just finished reading its backlog.
    */
   emit(count: number): boolean {
     if (!this.isAssigned) return false;
@@ -122,7 +128,7 @@ export class Consumer {
   ack(ids: IdRanges): void {
     this.tracker.ack(ids);
     if (!this.context.usesState()) return;
-    // When a bolt uses state, the spout gets its acks only after a checkpoint.
+    // When a bolt uses state, the spout gets its acks only after a checkpoint. So this ack shows that one was stored.
     this.positions.onCheckpoint();
     if (this.membership.isAlone) this.positions.tieToState();
   }
@@ -153,8 +159,9 @@ export class Consumer {
   }
 
   /**
-   * A bolt has begun to use state since this host joined, so the host must join again, and the group may then refuse it.
-   * That does not apply to a host that is alone, because the group prefers it to all that join later.
+   * Whether a bolt has begun to use state since this host joined the group. The host must then join again to say so,
+   * and the group may refuse it. It is false for a host that joined alone, because the group prefers that host to all
+   * that join later.
    */
   private get hasUndeclaredState(): boolean {
     return this.context.usesState() && !this.membership.declaredState && !this.membership.isAlone;
@@ -173,7 +180,11 @@ export class Consumer {
     }
   }
 
-  /** Checks the group's commits before joining, so that a host that must be refused does not cause a rebalance. */
+  /**
+   * Prepares the first join: checks the group's commits, finds the partitions that `start: latest` applies to, and
+   * removes any member that an earlier process of this host left. The check comes before the join, so that a host that
+   * must be refused does not cause a rebalance.
+   */
   private async prepareFirstJoin(): Promise<void> {
     const keys = this.subscribedPartitions;
     const known = this.positions.startingPositions(keys, await this.group.fetchCommits(keys));
@@ -238,14 +249,18 @@ export class Consumer {
     const { cluster } = this;
     await cluster.pause(HEARTBEAT_MS);
     await this.group.heartbeat();
-    // This comes before the commit, which fails for ever if a topic was made again with fewer partitions.
+    // These checks come before the commit, because a commit fails for ever if a topic was made again with fewer
+    // partitions.
     const hasNewPartitions = this.membership.partitionCount !== this.subscribedPartitions.length;
     if (this.hasUndeclaredState || hasNewPartitions || this.positions.hasOutdatedTopic) return this.revokePartitions();
     await this.commit();
     if (cluster.isMetadataOld) await cluster.refresh();
   }
 
-  /** Lets the roots in flight end and commits their offsets, so that a partition's next owner does not repeat them. */
+  /**
+   * Stops emitting before a rebalance. It waits a limited time for the roots in flight to end, and commits their
+   * offsets, so that a partition's next owner does not repeat them.
+   */
   private async revokePartitions(): Promise<void> {
     if (!this.isAssigned) return;
     this.isAssigned = false;
@@ -261,7 +276,8 @@ export class Consumer {
     const { positions } = this;
     const { revision, committable } = this.tracker;
     if (revision === this.committedRevision || committable.size === 0) return;
-    // This host may yet be refused. The host that stays must then count these records in its own state.
+    // Do not commit while the group does not know that this host uses state. The group may yet refuse this host, and
+    // the host that stays must then read these records into its own state.
     if (positions.commitsNameState && this.hasUndeclaredState) return;
     await this.group.commit(positions.toCommits(committable));
     this.committedRevision = revision;

@@ -15,7 +15,7 @@ export class ConsumingSpout extends SerialTask {
   constructor(context: BuiltinContext, events: TaskEvents) {
     super(events);
     this.context = context;
-    // No bolt of this run can have used state yet, so this tells whether the checkpoint has state.
+    // No bolt of this run can have used state yet, so `usesState` tells whether the resumed checkpoint has state.
     this.resumesState = context.usesState();
   }
 
@@ -44,7 +44,8 @@ export class ConsumingSpout extends SerialTask {
     const onChange = () => this.wake();
     const onFault = (error: unknown) => {
       this.fault ??= error;
-      // The task ends when it handles its next request, and the engine may not send one for a long time.
+      // The task throws the fault when it handles its next request. The engine may not send one for a long time, so the
+      // task sends itself one.
       this.send({ command: "heartbeat" });
     };
     this.consumer = new Consumer({ context, events, resumesState, onChange, onFault });

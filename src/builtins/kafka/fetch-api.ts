@@ -18,7 +18,10 @@ export interface FetchRequest {
   readonly waitMs: number;
   readonly totalBytes: number;
   readonly partitionBytes: number;
-  /** The order matters: the first partition that has records gets a whole batch, even if it is over the limits. */
+  /**
+   * The partitions to fetch. Their order matters: the broker returns a whole batch for the first partition that has
+   * records, even if that batch is over the byte limits.
+   */
   readonly wanted: readonly WantedPartition[];
 }
 
@@ -43,7 +46,7 @@ export interface FetchResponse {
   readonly partitions: readonly FetchedPartition[];
 }
 
-/** Version 11 names topics. */
+/** The Fetch request in version 11, which identifies topics by name. */
 export const FETCH_BY_NAME: Versions<[FetchRequest], FetchResponse> = [
   classicApi(
     FETCH_KEY,
@@ -53,7 +56,10 @@ export const FETCH_BY_NAME: Versions<[FetchRequest], FetchResponse> = [
   ),
 ];
 
-/** Version 13 identifies topics by id, so the broker refuses it if a topic was deleted and made again. */
+/**
+ * The Fetch request in version 13, or else in version 11. Version 13 is preferred because it identifies topics by id,
+ * so the broker refuses it if a topic was deleted and made again.
+ */
 export const FETCH: Versions<[FetchRequest], FetchResponse> = [
   createAPI(
     FETCH_KEY,
@@ -64,7 +70,10 @@ export const FETCH: Versions<[FetchRequest], FetchResponse> = [
   ...FETCH_BY_NAME,
 ];
 
-/** Version 13 also has the "flexible" encoding: short lengths, and tagged fields at the end of each structure. */
+/**
+ * Encodes a Fetch request in version 11 or 13. Version 13 has topic ids and the "flexible" encoding: short lengths, and
+ * tagged fields at the end of each structure.
+ */
 function write({ waitMs, totalBytes, partitionBytes, wanted }: FetchRequest, isV13: boolean): Writer {
   const writer = Writer.create().appendInt32(NONE).appendInt32(waitMs).appendInt32(MIN_BYTES).appendInt32(totalBytes);
   const writeArray = <Item>(items: readonly Item[], writeItem: (item: Item) => void) =>
@@ -109,7 +118,10 @@ function read(reader: Reader, isV13: boolean): FetchResponse {
   return { usesTopicIds: isV13, partitions: topics.flat() };
 }
 
-/** The tagged fields are skipped here, because the library loses its place unless there are none. */
+/**
+ * Reads an array in Kafka's "flexible" encoding. It skips each item's tagged fields itself, because the library reads
+ * on from the wrong byte if there are any.
+ */
 function readFlexibleList<Item>(reader: Reader, readItem: () => Item): Item[] {
   const readItemAndTags = () => {
     const item = readItem();

@@ -14,7 +14,10 @@ import { RecordCursor } from "./record-cursor.ts";
 import type { RetryWait } from "./retry-wait.ts";
 import type { TupleBatch } from "./tuple-batch.ts";
 
-/** This is divided among the partitions. A partition is fetched again when it holds less than its part. */
+/**
+ * The size of the buffer for fetched records, which is divided among the partitions. A partition is fetched again when
+ * it holds less than its share.
+ */
 const TOTAL_BUFFER_BYTES = 32 * MIB;
 const PARTITION_BUFFER_BYTES = { min: 16 * 1024, max: MIB } as const;
 const LONG_POLL_MS = 500;
@@ -53,10 +56,10 @@ export interface FetcherParts {
 }
 
 /**
- * Buffers the records of the assigned partitions, with one fetch at a time for each broker, and merges them by timestamp.
- *
- * The library's `MessagesStream` cannot do this job. It has one buffer for all partitions, so it cannot wait for the one
- * that is behind. It also emits aborted records if one fetch holds two aborted transactions of a producer.
+ * Buffers the records of the assigned partitions, with one fetch at a time for each broker, and merges them by
+ * timestamp. The library's `MessagesStream` is not used. It has one buffer for all partitions, so it cannot wait for
+ * the partition that is behind. It also emits aborted records if one fetch holds two aborted transactions of a
+ * producer.
  */
 export class Fetcher {
   private readonly parts: FetcherParts;
@@ -71,14 +74,16 @@ export class Fetcher {
     this.parts = parts;
   }
 
-  /** Whether records are buffered or will arrive soon. During an outage nothing can be expected soon. */
+  /** Whether records are buffered, or more are waiting on a broker. It is false while any broker is failing. */
   get hasBacklog(): boolean {
     return (
       this.failingBrokers.size === 0 && this.partitions.some(({ hasRecord, mayHaveMore }) => hasRecord || mayHaveMore)
     );
   }
 
-  /** See `Answer.behind`. */
+  /**
+   * True while a backlog of several partitions is being read, so that unread records may be older than emitted ones.
+   */
   get isBehind(): boolean {
     return this.pass !== undefined;
   }
@@ -126,7 +131,10 @@ export class Fetcher {
     this.pass = this.partitions.length > 1 ? new ReadPass(this.partitions) : undefined;
   }
 
-  /** A position also moves when no record was taken, for example past the marker that ends a transaction. */
+  /**
+   * Returns the position of each partition that has moved since the last call. A position can move even if no record
+   * was taken, for example past the marker that ends a transaction.
+   */
   private movedPositions(): PositionMap {
     const moved = new Map<PartitionKey, Position>();
     for (const partition of this.partitions) {
@@ -138,7 +146,10 @@ export class Fetcher {
     return moved;
   }
 
-  /** A partition that has no buffered record but may have more counts with the time of its last record. */
+  /**
+   * Returns the lowest timestamp of the partitions' next records, or Infinity if all are read to their end. For a
+   * partition that has no buffered record but may have more, it uses the timestamp of its last record.
+   */
   private oldestTime(): number {
     let oldest = Number.POSITIVE_INFINITY;
     for (const { hasRecord, mayHaveMore, timestamp } of this.partitions) {
@@ -162,7 +173,8 @@ export class Fetcher {
         ({ bufferedBytes, isFetching }) => bufferedBytes < this.partitionBytes && !isFetching,
       );
       if (wanted.length === 0) continue;
-      // A long poll that left out some partitions would delay their next fetch when their buffers run low.
+      // The broker may wait for new records only if the fetch covers all its partitions. Otherwise the wait would delay
+      // the next fetch of the partitions that were left out.
       const mayWait = wanted.length === partitions.length;
       if (mayWait || isPoll || wanted.some(({ mayHaveMore }) => mayHaveMore)) {
         this.fetch(address, wanted, mayWait ? LONG_POLL_MS : 0).catch(onFault);
@@ -189,7 +201,8 @@ export class Fetcher {
       this.failingBrokers.delete(name);
       retryWait.succeeded(name);
     } catch (error) {
-      // These partitions may have records that cannot be fetched now. The merge waits for them, or they would be late.
+      // These partitions may have records that cannot be fetched now. Marking them holds back the newer records of
+      // other partitions, so that the unfetched records are not late in event time.
       for (const partition of wanted) {
         partition.mayHaveMore = true;
         partition.quiet.end();
@@ -204,7 +217,10 @@ export class Fetcher {
     onChange();
   }
 
-  /** Fails if a topic was deleted and made again. The retry then refreshes the metadata, where the consumer sees it. */
+  /**
+   * Sends one Fetch request and returns the response. It fails if a topic was deleted and made again. The retry then
+   * refreshes the metadata, from which the consumer learns of the new topic.
+   */
   private async request(route: Route, wanted: readonly Partition[], waitMs: number): Promise<FetchResponse> {
     const { cluster } = this.parts;
     const hasTopicIds = wanted.every(({ topicId }) => topicId !== NO_TOPIC_ID);

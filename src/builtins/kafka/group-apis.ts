@@ -23,7 +23,10 @@ export interface Commit {
 export type Commits = ReadonlyMap<PartitionKey, Commit>;
 
 const GROUP_COORDINATOR = 0;
-/** With this, the broker asks for a retry while a transaction is about to change the group's offsets. */
+/**
+ * A flag of the OffsetFetch request. It makes the broker ask for a retry while a transaction is about to change the
+ * group's offsets.
+ */
 const REQUIRE_STABLE = true;
 
 // The library's versions of FindCoordinator and OffsetFetch need Kafka 3.0, so these two are defined here.
@@ -37,7 +40,9 @@ export const FIND_COORDINATOR: Versions<[group: string], Address> = [
   ),
 ];
 
-/** The result leaves out partitions that have no commit. */
+/**
+ * The request that reads a group's commits for some partitions. The result leaves out partitions that have no commit.
+ */
 export const OFFSET_FETCH: Versions<[group: string, keys: readonly PartitionKey[]], Commits> = [
   createAPI(offsetFetchV8.api.key, 7, writeOffsetFetch, (_id, _key, _version, reader) => readCommits(reader)),
 ];

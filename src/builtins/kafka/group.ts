@@ -31,7 +31,9 @@ const REJOIN_ERRORS = ["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_M
 
 export interface GroupSettings {
   readonly name: string;
-  /** It stays the same when a host is restarted, so the new process can take the old one's place at once. */
+  /**
+   * This host's id in the group. It stays the same across restarts, so a new process takes the old one's place at once.
+   */
   readonly instanceId: string;
   readonly sessionMs: number;
 }
@@ -41,11 +43,10 @@ export function asksToRejoin(error: unknown): boolean {
 }
 
 /**
- * One member's requests to the coordinator of its consumer group.
- *
- * The library's `Consumer` cannot do this job. It sends no metadata with a commit and no user data with an assignment, and
- * those are how a second host with state is refused. It also rejoins at once, so a host could not finish and commit its
- * records before their partitions move.
+ * Sends one member's requests to the coordinator of its consumer group. The library's `Consumer` is not used. It sends
+ * no metadata with a commit and no user data with an assignment, and polybolt needs both to refuse a second host with
+ * state. It also rejoins at once in a rebalance, so a host could not finish and commit its records before their
+ * partitions move.
  */
 export class Group {
   generation = NONE;
@@ -64,7 +65,10 @@ export class Group {
     this.cluster = cluster;
   }
 
-  /** In the result, `isAlone` means that this generation of the group has no other member. */
+  /**
+   * Joins the group and returns this member's assignment. The group's leader also computes the assignments of all
+   * members. `isAlone` in the result is true if the group has no other member.
+   */
   async join(subscription: Subscription): Promise<Assignment & { isAlone: boolean }> {
     const { name, instanceId, sessionMs } = this.settings;
     // A rebalance may last longer than a session, so that a dead member is removed before partitions are assigned.
@@ -91,7 +95,10 @@ export class Group {
     await this.call(this.settings.sessionMs, HEARTBEAT, ...this.identity);
   }
 
-  /** Removes the member that has this instance id. That is this process, or an earlier one that was killed. */
+  /**
+   * Removes this host's member from the group, by its instance id. That member is this process, or an earlier one that
+   * was killed.
+   */
   async leave(): Promise<void> {
     const { name, instanceId } = this.settings;
     const members = [{ memberId: this.memberId, groupInstanceId: instanceId }];

@@ -50,7 +50,7 @@ export const kafkaSpout: Builtin = {
   },
   fields: (written, named) => named ?? (written.format === "json" ? undefined : ["value"]),
   maxParallelism: 1,
-  // The input counts as live, because records that the group has committed are not read again.
+  // The input is a "log", which a later run does not repeat: records that the group has committed are not read again.
   input: () => "log",
   check,
   start: (context, events) => new ConsumingSpout(context, events),

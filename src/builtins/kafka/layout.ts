@@ -6,7 +6,10 @@ export type FormatName = (typeof FORMATS)[number];
 const PARTS = ["value", "key", "headers", "topic", "partition", "offset", "timestamp"] as const;
 export type Part = (typeof PARTS)[number];
 
-/** With `format: json`, a field's name is a key of the JSON object. The record's own parts then need this prefix. */
+/**
+ * With `format: json`, a field's name is a key of the JSON object. A field that wants a part of the Kafka record, such
+ * as its offset, then needs this prefix, as in `kafka_offset`.
+ */
 const PREFIX = "kafka_";
 
 /** Returns the part of a record that a field names, if it names one. */

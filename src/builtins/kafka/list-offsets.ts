@@ -5,7 +5,10 @@ import { byTopic, groupBy, keyOf, type PartitionKey } from "./partition-list.ts"
 
 const TIMESTAMPS = { latest: -1n, earliest: -2n } as const;
 
-/** The library starts at version 5, which Redpanda lacks. Version 4 has the same fields. */
+/**
+ * The ListOffsets request in version 4. The library starts at version 5, which Redpanda lacks. Both have the same
+ * fields, so the library's code for version 5 is used.
+ */
 export const LIST_OFFSETS = [
   createAPI<Parameters<typeof listOffsetsV5.createRequest>, listOffsetsV5.ListOffsetsResponse>(
     listOffsetsV5.api.key,

@@ -19,7 +19,7 @@ export interface Metadata {
 const { key, version } = metadataV11.api;
 const AUTO_CREATE_TOPICS = false;
 
-/** Version 11 is preferred because it has topic ids. */
+/** The Metadata request in version 11, or else in version 7. Version 11 is preferred because it has topic ids. */
 export const METADATA: Versions<[topics: readonly string[]], Metadata> = [
   createAPI<[readonly string[]], Metadata>(
     key,
@@ -30,7 +30,7 @@ export const METADATA: Versions<[topics: readonly string[]], Metadata> = [
   classicApi(key, 7, writeV7, readV7),
 ];
 
-/** Whether two ids show that a topic was deleted and made again. If either is unknown, they cannot show that. */
+/** Whether two topic ids differ, which shows that the topic was deleted and made again. False if either is unknown. */
 export function areDifferentTopics(oneId: string, otherId: string): boolean {
   return oneId !== otherId && oneId !== NO_TOPIC_ID && otherId !== NO_TOPIC_ID;
 }

@@ -12,7 +12,7 @@ interface PendingBatch<Position> {
 /** Follows the acks of a spout's roots, to find for each partition the position below which every root has ended. */
 export class OffsetTracker<Position> {
   readonly committable = new Map<PartitionKey, Position>();
-  /** It goes up whenever `committable` changes. */
+  /** A counter that goes up whenever `committable` changes. */
   revision = 0;
   private pending: PendingBatch<Position>[] = [];
   private nextId = 1;
@@ -21,7 +21,10 @@ export class OffsetTracker<Position> {
     return this.pending.length > 0;
   }
 
-  /** Registers `count` new roots, which may be none, and returns the id of the first. */
+  /**
+   * Registers `count` new roots, which may be none, and returns the id of the first. `positions` can be committed once
+   * these roots and all earlier ones have ended.
+   */
   add(count: number, positions: ReadonlyMap<PartitionKey, Position>): number {
     const firstId = this.nextId;
     this.nextId += count;
@@ -44,8 +47,8 @@ export class OffsetTracker<Position> {
   }
 
   /**
-   * Starts again after a rebalance. From now on only these partitions are committed, and only after the roots that are
-   * still in flight have ended.
+   * Forgets all positions after a rebalance, and starts again from `positions`. They can be committed only after the
+   * roots that are still in flight have ended.
    */
   restart(positions: ReadonlyMap<PartitionKey, Position>): void {
     this.committable.clear();
@@ -65,8 +68,8 @@ export class OffsetTracker<Position> {
   }
 
   /**
-   * A batch whose roots have all ended passes its positions to the pending batch before it. If there is none, they can be
-   * committed. This way, one slow root does not make the list grow.
+   * Removes the batches whose roots have all ended. The positions of each move to the nearest earlier batch that still
+   * has unacked roots, or to `committable` if there is none. This way, one slow root does not make the list grow.
    */
   private removeEnded(): void {
     const stillPending: PendingBatch<Position>[] = [];

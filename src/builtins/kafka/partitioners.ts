@@ -11,7 +11,7 @@ export const KEY_HASHES: Readonly<Record<string, (key: Buffer) => number>> = {
   crc32: (key) => crc32(key),
 };
 
-/** The library's `murmur2` computes with BigInts, which is too slow to run for each tuple. */
+/** Kafka's murmur2 hash of a key. The library's own computes with BigInts, which is too slow to run for each tuple. */
 export function murmur2(key: Buffer): number {
   const tailLength = key.length % 4;
   const tailAt = key.length - tailLength;

@@ -10,7 +10,7 @@ import type { Commit, Commits } from "./group-apis.ts";
 import { areDifferentTopics, NO_TOPIC_ID } from "./metadata-api.ts";
 import { type PartitionKey, splitKey } from "./partition-list.ts";
 
-/** These keys have a space, so they cannot be the names of topics. */
+/** The checkpoint's keys for the state id and the reader id. Each has a space, so it cannot be the name of a topic. */
 const STATE_ID_KEY = "state id";
 const READER_ID_KEY = "reader id";
 
@@ -20,9 +20,9 @@ export interface Position {
   /** The offset to read next. */
   readonly offset: number;
   /**
-   * There is no record to emit from this offset up to `offset`: only transaction markers, aborted records or gaps. Passing
-   * those gives no root to ack, so the group's offset may pass them before a checkpoint does. A checkpoint that has reached
-   * `recordsEnd` has still counted every record below `offset`.
+   * An offset, at most `offset`, from which there is no record to emit up to `offset`: only transaction markers,
+   * aborted records or gaps. Those give no root to ack, so the group's commit may pass them before a checkpoint does. A
+   * checkpoint that has reached `recordsEnd` therefore includes every record below `offset`.
    */
   readonly recordsEnd: number;
 }
@@ -47,15 +47,18 @@ export class Positions {
   private readonly group: string;
   private readonly stateId: string;
   private readerId: string;
-  /** The group has assigned partitions to this task at least once. */
+  /** True once the group has assigned partitions to this task. */
   private hasStarted = false;
   private readonly positions = new Map<PartitionKey, Position>();
   private readonly topicIds = new Map<string, string>();
   private readonly recreatedTopics = new Set<string>();
-  /** The bolts' state has counted exactly the records below `positions`, so reading must go on from there. */
+  /** True if the bolts' state includes exactly the records below `positions`, so that reading must go on from there. */
   private isTiedToState: boolean;
   private isIdCheckpointed: boolean;
-  /** `--fresh` overrules the commits that the group had at the start, but no later ones. */
+  /**
+   * True while commits that name another host's state are ignored. That is so with `--fresh`, until this host's first
+   * commit.
+   */
   private ignoresOtherState: boolean;
 
   /** `resumesState` means that a bolt had used state by the checkpoint that this task starts from. */
@@ -71,7 +74,10 @@ export class Positions {
     if (this.isTiedToState) this.restore();
   }
 
-  /** Commits name the state's id only once it is on disk. Otherwise a crash could leave an id that no host has. */
+  /**
+   * Whether this host's commits include the id of its state. They do only once that id is in a checkpoint, because a
+   * crash could otherwise leave commits with an id that no host has.
+   */
   get commitsNameState(): boolean {
     return this.isIdCheckpointed;
   }
@@ -85,7 +91,10 @@ export class Positions {
     return this.recreatedTopics.has(splitKey(key).topic);
   }
 
-  /** Returns the first changes for the checkpoint. No state may be tied to the offsets of a run that had none. */
+  /**
+   * Returns the first changes for the checkpoint: the topics' ids and, unless the run resumes bolts' state, the
+   * deletion of the stored state id. Offsets that were reached without state must not be taken for those of a state.
+   */
   initialEntries(): Entries {
     return [...(this.isTiedToState ? [] : [STATE_ID_KEY, null]), ...this.adoptTopics()];
   }
@@ -94,7 +103,9 @@ export class Positions {
   start(starts: PositionMap, commits: Commits): Entries {
     if (this.hasStarted) return this.update(starts);
     this.hasStarted = true;
-    // The stored offsets stay on disk until the next checkpoint. If they were overruled, no commit may vouch for them.
+    // If any of these partitions has no commit from this reader, the stored offsets may be out of date, but they stay
+    // on disk until the next checkpoint. A new reader id stops a later run from trusting them because of this run's
+    // commits.
     if (![...starts.keys()].every((key) => this.isOwn(commits.get(key)))) this.readerId = randomUUID();
     const isInUse = (key: string) => starts.has(key) || this.positions.has(key) || this.topicIds.has(key);
     const outdated = this.storedKeys.filter((key) => !isInUse(key));
@@ -190,7 +201,9 @@ export class Positions {
     return this.topicIds.get(topic) ?? NO_TOPIC_ID;
   }
 
-  /** A stored position has no topic id if the broker gave none at that time. */
+  /**
+   * Returns `position` with the id that its topic has now. A stored position lacks the id if the broker gave none then.
+   */
   private withCurrentTopicId(key: PartitionKey, position: Position): Position {
     return { ...position, topicId: this.topicIdOf(splitKey(key).topic) };
   }
@@ -207,7 +220,10 @@ export class Positions {
     return changes;
   }
 
-  /** The old topic's offsets mean nothing in the new topic. Returns the keys of the positions that were removed. */
+  /**
+   * Removes the positions of a topic that was deleted and made again, since they mean nothing in the new topic, and
+   * returns their keys. Throws if the bolts use state, unless `skip_missing` is set.
+   */
   private forgetTopic(name: string): PartitionKey[] {
     const { context } = this;
     const cause = `${name} was deleted and made again`;
@@ -235,8 +251,9 @@ export class Positions {
       topic = NO_TOPIC_ID,
       records_end,
     } = parseCommitMetadata(commit.metadata);
-    // Kafka removes a deleted topic's offsets, but a commit that was on its way is then stored for the new topic. Offsets
-    // that were mirrored from another cluster have another topic id too, and those are valid.
+    // Ignore a commit that was made for a deleted topic of the same name. Kafka removes a deleted topic's offsets, but
+    // stores a commit that arrives afterwards for the new topic. Offsets that were mirrored from another cluster also
+    // have another topic id, but are valid, so the cluster is compared too.
     if (cluster === this.cluster.id && areDifferentTopics(topic, position.topicId)) return undefined;
     if (state !== this.stateId) {
       if (this.ignoresOtherState) return undefined;

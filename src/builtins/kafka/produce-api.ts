@@ -3,7 +3,7 @@ import { keepingErrors, type Versions } from "./api-versions.ts";
 import { REQUEST_TIMEOUT_MS } from "./broker-connection.ts";
 
 const ALL_REPLICAS = -1;
-/** The broker stops waiting for its replicas well before the sink stops waiting for the broker. */
+/** How long the broker may wait for its replicas. It ends well before the sink stops waiting for the broker. */
 const REPLICATION_TIMEOUT_MS = REQUEST_TIMEOUT_MS / 2;
 
 export interface PartitionBatch {
@@ -11,7 +11,10 @@ export interface PartitionBatch {
   readonly bytes: Buffer;
 }
 
-/** The two versions have the same request. Version 8 is preferred because its response says why a record was refused. */
+/**
+ * The Produce request in version 8, or else in version 7. Both are encoded alike. Version 8 is preferred because its
+ * response says why a record was refused.
+ */
 export const PRODUCE: Versions<[topic: string, batches: readonly PartitionBatch[]], produceV8.ProduceResponse> = [
   produceV8,
   produceV7,

@@ -11,16 +11,19 @@ import { type OutgoingRecord, RecordMaker } from "./record-maker.ts";
 import { RetryWait } from "./retry-wait.ts";
 import { INIT_PRODUCER_ID, type Sequence, Sequences } from "./sequences.ts";
 
-/** This keeps a batch well below the 1 MB that a broker accepts by default. */
+/** The size limit of a batch of several records. It is well below the 1 MB that a broker accepts by default. */
 const BATCH_BYTES = 512 * 1024;
 const RECORD_OVERHEAD_BYTES = 10;
-/** A request over the broker's own limit, 100 MiB by default, makes the broker close the connection without a reason. */
+/**
+ * The largest record that the sink sends. A request over the broker's own limit, 100 MiB by default, would make the
+ * broker close the connection without a reason.
+ */
 const MAX_RECORD_BYTES = 64 * 1024 * 1024;
 /** How long a run that is stopping waits for Kafka to come back. */
 const STOP_TIMEOUT_MS = 10_000;
 /** These errors mean that a record in the batch is at fault. */
 const RECORD_ERRORS = ["MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE", "INVALID_RECORD"];
-/** These mean that the broker has forgotten the producer's earlier batches, for example because they have expired. */
+/** These errors mean that the broker has forgotten the producer's earlier batches, for example because they expired. */
 const SEQUENCE_ERRORS = ["OUT_OF_ORDER_SEQUENCE_NUMBER", "UNKNOWN_PRODUCER_ID", "INVALID_PRODUCER_EPOCH"];
 const OPERATION = "produce";
 
@@ -28,7 +31,7 @@ const OPERATION = "produce";
 interface Backlog {
   readonly partition: number;
   readonly records: OutgoingRecord[];
-  /** This is halved each time the broker refuses a batch, until the record at fault is alone. */
+  /** The most records in the next batch. Each refusal of a batch halves it, until the record at fault is alone. */
   maxBatchRecords: number;
   /** The batch of the first records. It is sent again unchanged until the broker says whether it has stored it. */
   batch?: Batch;
@@ -40,11 +43,10 @@ interface Batch extends PartitionBatch {
 }
 
 /**
- * Writes tuples to a topic. Each partition has at most one batch in flight, and each batch has a sequence number. So the
- * broker stores records once and in order, even if a request is repeated or arrives late.
- *
- * The library's `Producer` cannot do this job. If the broker refuses one partition of a request, it does not count the
- * records that the other partitions stored, so their next batches can be dropped as duplicates.
+ * Writes tuples to a topic. Each partition has at most one batch in flight, and each batch has a sequence number, by
+ * which the broker detects a repeated or late request. Records are therefore stored once and in order. The library's
+ * `Producer` is not used. If the broker refuses one partition of a request, that class does not advance the sequence
+ * numbers of the other partitions, so the broker can drop their next batches as duplicates.
  */
 export class Producer {
   private readonly context: BuiltinContext;
@@ -151,7 +153,10 @@ export class Producer {
     backlog.batch = undefined;
   }
 
-  /** The broker has stored nothing of a batch that it refuses, so the next batch gets the same sequence number. */
+  /**
+   * Handles a batch that the broker refused because of a record. A single record's tuple is failed, and a larger batch
+   * is sent again in halves. The broker has stored nothing of it, so the next batch gets the same sequence number.
+   */
   private onRefused(backlog: Backlog, error: Error): void {
     const { count } = backlog.batch as Batch;
     backlog.batch = undefined;
@@ -181,7 +186,10 @@ export class Producer {
     return { partition, count, sequence, bytes: writeBatch(records.slice(0, count), compression, sequence) };
   }
 
-  /** These records were given partitions of a topic that no longer exists. Retrying their tuples gives them new ones. */
+  /**
+   * Fails the tuples of all these records, because the topic was made again with fewer partitions after their
+   * partitions were chosen. A retry of a tuple chooses its partition again.
+   */
   private failMisplaced(backlogs: readonly Backlog[]): void {
     for (const backlog of backlogs) {
       for (const { id } of backlog.records.splice(0))

@@ -33,7 +33,7 @@ export class RecordCursor {
 
   bytes: Buffer = NOTHING;
   offset = -1;
-  /** While there is no current record, this is the timestamp of the last one. */
+  /** The current record's timestamp. While there is no current record, it is the timestamp of the last one. */
   timestamp = Number.NEGATIVE_INFINITY;
   keyStart = 0;
   keyLength = 0;
@@ -64,7 +64,7 @@ export class RecordCursor {
     return this.hasRecord ? this.offset : this.fetchOffset;
   }
 
-  /** Call this only while there is no current record. */
+  /** Moves the cursor so that the next fetch starts at `offset`. Call it only while there is no current record. */
   seek(offset: number): void {
     this.fetchOffset = offset;
     this.offset = offset - 1;
@@ -182,7 +182,7 @@ export class RecordCursor {
     return isNegative ? -size - 1 : size;
   }
 
-  /** Returns where the skipped bytes start. */
+  /** Moves past `length` bytes, and returns the index at which they start. A negative length skips nothing. */
   private skip(length: number): number {
     const start = this.at;
     if (length > 0) this.at += length;

@@ -28,7 +28,7 @@ const NO_HEADERS: OutgoingRecord["headers"] = [];
 export class RecordMaker {
   private readonly options: Options;
   private readonly refuse: (id: number, reason: string) => void;
-  /** Records without a key go to one partition for each request, round robin. */
+  /** Counts the requests. It chooses the one partition for all records without a key in a request, round robin. */
   private requestCount = 0;
 
   constructor(options: Options, refuse: (id: number, reason: string) => void) {
@@ -95,7 +95,7 @@ function columnOf(rows: Rows, column: number): (Buffer | null)[] {
   });
 }
 
-/** A key of several fields is written as a JSON list. */
+/** Returns each row's Kafka key, or undefined if there are no key fields. A key of several fields is a JSON list. */
 function keysOf(rows: Rows, columns: readonly number[]): (Buffer | null)[] | undefined {
   if (columns.length < 2) return columns.length === 0 ? undefined : columnOf(rows, columns[0]);
   const { bytes, offsets, width, count } = displayRows(rows);
@@ -115,7 +115,10 @@ function headersOf(rows: Rows, index: number): OutgoingRecord["headers"] | undef
   return Array.from(headers, ([name, value]) => [Buffer.from(name), columnOf(encodeRows([[value]], "msgpack"), 0)[0]]);
 }
 
-/** Text, bytes and null go to Kafka as they are, and anything else as JSON. */
+/**
+ * Returns the bytes of a text or bytes value, and null for null. Returns undefined for any other value, which the
+ * caller must write as JSON.
+ */
 function plainBytes(value: Value): Buffer | null | undefined {
   if (typeof value === "string") return Buffer.from(value);
   if (value instanceof Uint8Array) return Buffer.from(value);

@@ -4,7 +4,7 @@ import { ServiceError } from "../service-error.ts";
 import type { Cluster } from "./cluster.ts";
 import { describe, throwIfFatal } from "./errors.ts";
 
-/** Waits out Kafka's failures for a task's operations, such as fetching from one broker, with the connectors' backoff. */
+/** Waits, with backoff, before a task retries a failed Kafka operation, such as a fetch from one broker. */
 export class RetryWait {
   private readonly cluster: Cluster;
   private readonly backoff: Backoff;

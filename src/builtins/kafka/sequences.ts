@@ -17,7 +17,7 @@ export interface Sequence extends ProducerIdentity {
   readonly firstSequence: number;
 }
 
-/** The producer id and each partition's next sequence number, which make producing idempotent. */
+/** Keeps the producer id and each partition's next sequence number, with which a broker detects a repeated batch. */
 export class Sequences {
   private readonly cluster: Cluster;
   private readonly byPartition = new Map<number, Sequence>();
@@ -43,8 +43,8 @@ export class Sequences {
   }
 
   /**
-   * Starts a partition again at 0 with a new producer id. The other partitions keep their id, because the broker must still
-   * recognise their batches if those are sent again.
+   * Starts a partition's sequence numbers again at 0, with a new producer id. The other partitions keep their id,
+   * because the broker must still recognise their batches if those are sent again.
    */
   reset(partition: number): void {
     this.byPartition.delete(partition);

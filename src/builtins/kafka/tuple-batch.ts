@@ -65,7 +65,9 @@ export class TupleBatch {
   private readonly done: Tuples[] = [];
   private segment: Segment;
 
-  /** The buffer starts at `likelySize` bytes, so that it seldom has to grow. */
+  /**
+   * `limit` is the most tuples in the batch. The buffer starts at `likelySize` bytes, so that it seldom has to grow.
+   */
   constructor(layout: Layout, limit: number, likelySize: number) {
     this.layout = layout;
     this.limit = limit;
@@ -174,8 +176,9 @@ export class TupleBatch {
 }
 
 /**
- * Consecutive records in which no fault has been found so far. It holds their parts as msgpack and their JSON texts, with
- * each text's partition and offset for error messages.
+ * Collects consecutive Kafka records in which no fault has been found so far. It holds their wanted parts, such as key
+ * and offset, as msgpack. If the values are JSON, it also holds each value's text, with its partition and offset for
+ * error messages.
  */
 class Segment {
   count = 0;

@@ -11,7 +11,8 @@ const SILENCE_MS = 10_000;
 const RUN_TWO_COMMANDS = "return {redis.call(unpack(ARGV, 2, ARGV[1] + 1)), redis.call(unpack(ARGV, ARGV[1] + 2))}";
 
 /**
- * Error replies that may pass: the server is starting, full, busy or no longer the primary, or it has lost the group.
+ * Matches the error replies that are temporary: the server is starting, full, busy or no longer the primary, or it has
+ * lost the consumer group.
  */
 const PASSING =
   /^(LOADING|BUSY|OOM|READONLY|MISCONF|MASTERDOWN|NOREPLICAS|NOGROUP|ERR no such key|ERR max number of)\b/;
@@ -91,7 +92,7 @@ export class RedisConnection implements Connection {
     this.client.on("error", (error) => {
       this.cause ??= error;
     });
-    // These commands are sent here, because the library would ignore a failed SELECT and go on in database 0.
+    // `open` sends AUTH and SELECT itself, because the library would ignore a failed SELECT and go on in database 0.
     if (password) this.setupCommands.push(["AUTH", ...(url.username ? [percentDecode(url.username)] : []), password]);
     if (Number(url.pathname.slice(1)) > 0) this.setupCommands.push(["SELECT", url.pathname.slice(1)]);
   }
@@ -101,7 +102,7 @@ export class RedisConnection implements Connection {
     for (const command of this.setupCommands) await this.send(command);
   }
 
-  /** Strings in the reply are Buffers. */
+  /** Sends one command, and resolves with its reply. Strings in the reply are Buffers. */
   send<Reply>([name, ...rest]: readonly Argument[]): Promise<Reply> {
     return this.withCause(this.client.callBuffer(name as string, rest) as Promise<Reply>);
   }

@@ -14,9 +14,9 @@ import { Unacked } from "./unacked.ts";
 const POSITION = /^v1 head=(\d+-\d+) taken=(.*)$/;
 
 /**
- * Returns each entry of a group once, even if Redis hands it out again. Redis cannot tell which entries the state has
- * counted, because the XACK is sent only after the checkpoint. So the spout's position holds every id that was taken,
- * and the checkpoint stores that position.
+ * Reads a Redis stream in a consumer group, and returns each entry once, even if Redis delivers it again. Redis cannot
+ * tell which entries the bolts' state includes, because XACK is sent only after the checkpoint. The spout's position
+ * therefore holds the ids of all entries that were read, and the checkpoint stores that position.
  */
 export class Consumer {
   readonly unacked = new Unacked();
@@ -25,16 +25,19 @@ export class Consumer {
   private readonly names: readonly [stream: string, group: string, consumer: string];
   private readonly positionKey: string;
   private readonly membership: Membership;
-  /** Entries that were emitted here, or that any consumer has acked. */
+  /** The ids of the entries that this spout has emitted, or that any consumer has acked. */
   private taken = new IdSet();
   /** The last id that the group is known to have handed out. */
   private head: bigint | undefined;
   private group: Group | undefined;
-  /** Pending entries above this id may never have been emitted, as when a reply was lost. */
+  /**
+   * If set, the next read asks Redis for this consumer's unacked entries above this id. They may never have been
+   * emitted, for example if a reply was lost.
+   */
   private pendingAfter: bigint | undefined;
   private readLimit = 1;
   private isRepeating = false;
-  /** The last read gave fewer entries than it asked for, so it reached the end of the stream. */
+  /** True if the last read gave fewer entries than it asked for, which means that it reached the end of the stream. */
   private hasReachedEnd = false;
 
   constructor(context: BuiltinContext) {
@@ -67,7 +70,8 @@ export class Consumer {
   async read(connection: RedisConnection, count: number): Promise<Entry[]> {
     const group = await this.join(connection);
     if (this.hasReachedEnd) {
-      // Under steady traffic every read finds something. This empty turn shows the engine that the spout has caught up.
+      // Return nothing once, to show the engine that the spout has caught up. Under steady traffic every real read
+      // would find something.
       this.hasReachedEnd = false;
       this.quiet.sawNothing();
       return [];
@@ -85,7 +89,10 @@ export class Consumer {
     }
   }
 
-  /** The work that must be done regularly, even when the topology is too slow to ask for entries. */
+  /**
+   * Sends the waiting acks and a heartbeat, and shortens the position. It must be called regularly, even when the
+   * topology is too slow to ask for entries.
+   */
   async maintain(connection: RedisConnection): Promise<void> {
     await this.sendAcks(connection);
     const group = await this.join(connection);
@@ -104,8 +111,8 @@ export class Consumer {
   private async heartbeat(group: Group): Promise<void> {
     const isFirstWithState = this.membership.mustMarkGroup && this.group !== undefined;
     if (await this.membership.heartbeat(group)) this.pendingAfter = 0n;
-    // Entries that other consumers took before any bolt used state do not belong in the state, so they are not a
-    // conflict.
+    // When a bolt first uses state, move `head` to the group's last delivered id. Entries that other consumers took
+    // before then do not belong in the state, so they must not be reported as a conflict.
     if (isFirstWithState) this.head = (await group.progress()).head;
   }
 
@@ -143,8 +150,8 @@ export class Consumer {
       this.taken.removeAbove(end);
       this.head = end;
     } else if (isNew) this.warn(`the group was gone, so it was made again at ${idText(head)}`);
-    // The state has counted no entry after its position. So those entries must be read again, even if the group has
-    // handed them to someone else.
+    // The bolts' state includes no entry after the spout's position. The group is moved back so that those entries are
+    // read again, even if it has delivered them to another consumer.
     if (isNew || (this.context.usesState() && (await group.progress()).head > head)) await group.rewind(head);
   }
 
@@ -183,7 +190,8 @@ export class Consumer {
     }
     this.adjustLimit(entries);
     this.pendingAfter = idOf(entries[entries.length - 1]);
-    // With state, the group was rewound to the head, so the entries after it come again as new ones, unless deleted.
+    // With state, the group was moved back to `head`, so Redis will deliver the entries after `head` again as new ones.
+    // They are left out here, except for deleted entries, which will not come again.
     const last = this.membership.holdsState ? lower(this.pendingAfter, this.head as bigint) : this.pendingAfter;
     if (last > (this.head as bigint)) this.head = last;
     const fresh = this.dropAlreadyTaken(entries.filter((entry) => idOf(entry) <= last || entry[1] === null));
@@ -193,7 +201,8 @@ export class Consumer {
   }
 
   /**
-   * Leaves out the entries that were taken before. If the root of such an entry has ended, the entry is acked again.
+   * Returns the entries whose ids are not in `taken`, the set of those already emitted or acked. An entry that is left
+   * out is acked again, unless its root is still in flight.
    */
   private dropAlreadyTaken(entries: Entry[]): Entry[] {
     return entries.filter((entry) => {
@@ -205,8 +214,8 @@ export class Consumer {
   }
 
   /**
-   * Redis can limit a reply only by its number of entries, so the size of these entries is used to choose the next
-   * limit.
+   * Sets how many entries the next read asks for, from the size of these entries, so that a reply has about
+   * `BATCH_BYTES`. Redis can limit a reply only by its number of entries.
    */
   private adjustLimit(entries: readonly Entry[]): void {
     let bytes = 1;

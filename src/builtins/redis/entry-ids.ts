@@ -15,7 +15,9 @@ export function lower(one: bigint, other: bigint): bigint {
 /** A range of ids. It excludes `after` and includes `last`. */
 export type Span = readonly [after: bigint, last: bigint];
 
-/** A set of ids, kept as spans in order. Spans that touch are joined, so a lone consumer needs just one. */
+/**
+ * A set of entry ids, kept as sorted ranges. Ranges that touch are joined, so a group's only consumer needs just one.
+ */
 export class IdSet {
   private spans: Span[] = [];
 

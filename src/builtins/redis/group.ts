@@ -3,8 +3,8 @@ import type { RedisConnection } from "./connection.ts";
 import { idNumber, idText, lower } from "./entry-ids.ts";
 
 /**
- * An entry of a stream. `fields` alternates names and values, and is null if the entry was deleted while it was
- * pending.
+ * An entry of a stream. `fields` alternates names and values. It is null if the entry was deleted after Redis delivered
+ * it and before it was acked.
  */
 export type Entry = [id: Buffer, fields: Buffer[] | null];
 type ReadReply = [[stream: Buffer, entries: Entry[]]] | null;
@@ -21,7 +21,7 @@ export interface Member {
 export const IDS_AT_ONCE = 8192;
 const NO_ENTRY_IS_ABOVE = `${2n ** 64n - 1n}-0`;
 
-/** The commands of one consumer of a group, on one connection. */
+/** Sends the Redis commands of one consumer of a consumer group, over one connection. */
 export class Group {
   readonly connection: RedisConnection;
   private readonly stream: string;
@@ -55,7 +55,10 @@ export class Group {
     return idNumber(String(valueIn(await this.connection.send(["XINFO", "STREAM", this.stream]), "last-generated-id")));
   }
 
-  /** `head` is the last id that the group has handed out. Every entry up to `settled` has been acked by somebody. */
+  /**
+   * Returns how far the consumer group has read. `head` is the last id that it has delivered. Every entry up to
+   * `settled` has been acked by some consumer.
+   */
   async progress(): Promise<{ head: bigint; settled: bigint }> {
     const [groups, [, oldest]] = await this.connection.atomically<[InfoReply[], PendingReply]>(
       this.stream,
@@ -70,7 +73,10 @@ export class Group {
     await this.connection.send(["XGROUP", "SETID", this.stream, this.name, idText(head)]);
   }
 
-  /** Reads entries that the group has not handed out before. They follow the id `after` without a gap. */
+  /**
+   * Reads up to `count` entries that the group has not delivered before. `after` is the last id that the group had
+   * delivered until then, and the entries follow it without a gap.
+   */
   async readNew(count: number): Promise<{ after: bigint; entries: Entry[] }> {
     const [groups, reply] = await this.connection.atomically<[InfoReply[], ReadReply]>(
       this.stream,
@@ -81,8 +87,8 @@ export class Group {
   }
 
   /**
-   * Reads entries that this consumer was handed and has not acked. `isAlone` is true if no other consumer has pending
-   * entries.
+   * Reads up to `count` entries above `after` that were delivered to this consumer and are not acked. `isAlone` is true
+   * if this consumer is the only one with unacked entries.
    */
   async readPending(after: bigint, count: number): Promise<{ entries: Entry[]; isAlone: boolean }> {
     const [[, , , holders], reply] = await this.connection.atomically<[PendingReply, ReadReply]>(
@@ -93,15 +99,19 @@ export class Group {
     return { entries: reply?.[0][1] ?? [], isAlone: holders?.length === 1 };
   }
 
-  /** A read of pending entries resets a consumer's idle time in every version of Redis, even if it finds none. */
+  /**
+   * Resets this consumer's idle time on the server, which shows that it is alive. It does so by a read of unacked
+   * entries that finds none, which works in every version of Redis.
+   */
   async resetIdleTime(): Promise<void> {
     await this.connection.send(this.read(1, NO_ENTRY_IS_ABOVE));
   }
 
   /**
-   * Adds a consumer so that the server's append-only file and its replicas have it too. A consumer that an empty read
-   * added is only in the server's memory, and CREATECONSUMER records nothing for a consumer that exists, so it is deleted
-   * first. That order also suits a full server, which refuses CREATECONSUMER only as the first write of a script.
+   * Adds a consumer to the group in a way that also reaches the server's append-only file and its replicas. The
+   * consumer is deleted first: one that an empty read added is only in the server's memory, and CREATECONSUMER records
+   * nothing for a consumer that exists. Deleting first also works on a full server, which refuses CREATECONSUMER only
+   * as the first write of a script.
    */
   async addDurably(consumer: string): Promise<void> {
     await this.connection.atomically(
@@ -121,8 +131,8 @@ export class Group {
   }
 
   /**
-   * Takes over the pending entries of another consumer. An entry is `missed` if it was deleted, or if a third consumer
-   * took it first.
+   * Takes over the entries that the consumer `from` has left unacked for at least `idleMs`. Returns how many it took,
+   * and how many it missed because they were deleted or a third consumer took them first.
    */
   async claim(from: Buffer, idleMs: number): Promise<{ taken: number; missed: number }> {
     const { connection, stream, name } = this;
@@ -160,7 +170,7 @@ export class Group {
     await this.connection.send(["XACK", this.stream, this.name, ...ids]);
   }
 
-  /** Removes a consumer from the group. Redis never hands out that consumer's pending entries again. */
+  /** Removes a consumer from the group. Redis never delivers that consumer's unacked entries again. */
   async remove(consumer: string): Promise<void> {
     await this.connection.send(["XGROUP", "DELCONSUMER", this.stream, this.name, consumer]);
   }

@@ -3,9 +3,9 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /**
- * A file that proves that a group's marker was written by a host with this state folder. The marker's name cannot prove
- * that: a host that has lost its folder restarts under the same name, and has no checkpoint, just like a host that was
- * killed before its first one.
+ * A file in the state folder that proves that a host with this folder wrote the group's marker. The marker is an extra
+ * consumer whose name says which host holds the state. That name is no proof. A host that has lost its folder restarts
+ * under the same name and has no checkpoint, just like a host that was killed before its first checkpoint.
  */
 export class MarkerFile {
   private readonly file: string;

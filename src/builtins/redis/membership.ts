@@ -24,7 +24,10 @@ export function sharedStateError(sign: string): ServiceError {
  * consumers, and makes sure that a host with state is alone.
  */
 export class Membership {
-  /** True once this host has checked that it is alone in the group, and has written its marker. */
+  /**
+   * True once this host has checked that it is alone in the group, and has added the marker: an extra consumer that
+   * tells other hosts that this one holds the state.
+   */
   holdsState = false;
   private readonly context: BuiltinContext;
   private readonly consumer: string;
@@ -32,7 +35,9 @@ export class Membership {
   private readonly markerFile: MarkerFile;
   private readonly claimAfterMs: number;
   private idleTimesValidFrom = 0;
-  /** The `Group` through which this host last wrote its marker. Each new connection has a new `Group`. */
+  /**
+   * The `Group` through which this host last added its `:holds-state` consumer. Each new connection has a new `Group`.
+   */
   private markedGroup: Group | undefined;
 
   constructor(context: BuiltinContext, consumer: string) {
@@ -43,22 +48,26 @@ export class Membership {
     this.claimAfterMs = context.options.claim_after as number;
   }
 
-  /** True if a bolt has begun to use state, and the group has not been marked yet. */
+  /**
+   * True if a bolt has begun to use state, and this host has not yet added its `:holds-state` consumer to the group.
+   */
   get mustMarkGroup(): boolean {
     return this.context.usesState() && !this.holdsState;
   }
 
   /**
-   * Ignores idle times for a while after an outage. Live consumers look idle then, because they could not reach the
-   * server. And a server that has restarted reports dead consumers as just seen.
+   * Call it after a reconnection. It makes this consumer ignore the idle times of the others for `claim_after`, because
+   * they are wrong after an outage. Live consumers look idle, since they could not reach the server, and a restarted
+   * server reports dead consumers as just seen.
    */
   rejoined(): void {
     this.idleTimesValidFrom = performance.now() + this.claimAfterMs;
   }
 
   /**
-   * Runs once at the start. Throws if the group's entries went into the state of another folder, unless this run has a
-   * checkpoint of its own or was given `--fresh`.
+   * Checks, once at the start, that this host may use the group. Throws if a live consumer conflicts with it. Also
+   * throws if the group's entries went into the state of another state folder, unless this run has a stored position or
+   * was given `--fresh`. In those two cases it removes the other host's `:holds-state` consumer.
    */
   async enter(group: Group, hasPosition: boolean): Promise<void> {
     const members = await group.members();
@@ -92,13 +101,19 @@ export class Membership {
     return holders.length > 0;
   }
 
-  /** Removes this consumer if it has no pending entries, so that the next host need not wait until it looks dead. */
+  /**
+   * Removes this consumer from the group if it has no unacked entries, so that the next host need not wait until this
+   * one looks dead.
+   */
   async leave(group: Group): Promise<void> {
     const own = (await group.members()).find(({ name }) => String(name) === this.consumer);
     if (own?.pending === 0) await group.remove(this.consumer);
   }
 
-  /** Writes the marker once on each connection, since one that is there may not be on disk, and again if it is removed. */
+  /**
+   * Makes sure that the group has this host's marker, the `:holds-state` consumer. It is written once on each
+   * connection, since an existing one may not be on the server's disk, and again whenever it is missing.
+   */
   private async keepMarker(group: Group, members: readonly Member[]): Promise<void> {
     if (this.markedGroup === group && members.some(({ name }) => String(name) === this.marker)) return;
     await group.addDurably(this.marker);
@@ -106,8 +121,9 @@ export class Membership {
   }
 
   /**
-   * Throws if another live consumer conflicts with this one. Any live consumer stops a host that is about to mark the
-   * group. Otherwise only a consumer with a marker does, so a newcomer cannot stop the host that holds the state.
+   * Throws if another live consumer conflicts with this one. If this host is just starting to use state, any live
+   * consumer conflicts. Otherwise only one that has a `:holds-state` marker does, so that a new consumer cannot stop
+   * the host that holds the state.
    */
   private checkNoOtherHost(members: readonly Member[]): void {
     const names = members.map(({ name }) => String(name));
