@@ -68,7 +68,7 @@ abstract class StepBolt extends Bolt {
   override onTimer? = (key: Key, time: number) => this.emit([["timer", key, time]]);
 
   override prepare(): Promise<void> {
-    // A bolt that has this hook is refused where there are no timers.
+    // The adapter refuses a bolt with `onTimer` if the host saves no state, so remove the hook in that case.
     if (!this.stateIsSaved) this.onTimer = undefined;
     return this.hook("prepare");
   }

@@ -15,8 +15,8 @@ const UNTRACKED: Anchor = [];
 type Call = Input | InputBatch | { error?: string };
 
 /**
- * Runs a bolt's hooks. The emits of a call are staged until the call ends. Emits from outside any call, such as from a
- * callback, are not staged.
+ * Runs a bolt's hooks. The emits of a call are staged (kept back) until the call ends, so that they can be dropped if
+ * it throws. Emits from outside any call, such as from a callback, are not staged.
  */
 export class BoltDriver extends Driver {
   /** This is set only if the bolt has timers or windows and the host saves state. */
@@ -74,7 +74,10 @@ export class BoltDriver extends Driver {
     return call.error;
   }
 
-  /** Returns the timer service, or throws if the bolt cannot have one. Error messages name `feature`. */
+  /**
+   * Returns the timer service, or throws if the bolt cannot have one. `feature` is the word that the error message uses
+   * for what the bolt tried to use.
+   */
   useTimerService(feature: "timers" | "windows"): TimerService {
     if (!this.connection.stateIsSaved) throw new Error(needsSavedState(this.context.componentid, feature));
     this.useState(feature);
@@ -96,22 +99,23 @@ export class BoltDriver extends Driver {
 
   settle(tuple: unknown, outcome: "ack" | "fail"): void {
     const input = asInput(tuple, outcome);
-    // The bolt cannot know that its windows have rejected a tuple, so settling that tuple is no mistake.
+    // The adapter has already rejected this tuple as late. The bolt cannot know that, so its ack or fail is ignored
+    // without a warning.
     if (input.outcome === "late") return;
     if (input.outcome !== undefined) {
       this.#warnOnce("A tuple was acked or failed twice. Only the first time counts.");
       return;
     }
     input.outcome = outcome;
-    // Emits that are anchored to this input must reach the host before its outcome. So they go to the outbox now, and a
-    // later exception can no longer drop them.
+    // Emits that are anchored to this input must reach the host before its ack or fail. So they go to the outbox now,
+    // and a later exception can no longer drop them.
     const ownCall = this.#callOf(input);
     this.#currentStaged()?.sendTo(this.outbox);
     for (const [call, staged] of this.#pending) {
       if (call === ownCall || staged.isAnchoredTo(input.id)) staged.sendTo(this.outbox);
     }
-    // If the input's own call is still running, the outcome is sent when that call ends. The call's later emits can
-    // then still be anchored to the input.
+    // If the call that processes this input is still running, the ack or fail is sent when that call ends. The call's
+    // later emits can then still be anchored to the input.
     if (ownCall !== undefined) return;
     this.#report(input, undefined);
     this.flushSoon();

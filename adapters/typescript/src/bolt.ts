@@ -23,7 +23,7 @@ export abstract class Bolt<Fields = Record<string, Value>> extends Component<Bol
   processMany?(batch: Batch<Fields>): unknown;
   /** Returns the time at which a tuple happened. Timers and windows then follow that time and not the wall clock. */
   eventTime?(tuple: Tuple<Fields>): Time;
-  /** Runs when the timer that was set for this key and time is due. */
+  /** Runs when the timer of `key` is due. `time` is the time that the timer was set for. */
   onTimer?(key: Key, time: number): unknown;
   /** Runs on each tick. `seconds` is the interval that the bolt's `tick` setting gives. */
   processTick?(seconds: number): unknown;
@@ -58,7 +58,7 @@ export abstract class Bolt<Fields = Record<string, Value>> extends Component<Bol
     }
   }
 
-  /** Makes `onTimer` run for this key. A key has one timer, so setting it again moves it. */
+  /** Makes `onTimer` run for this key at the time `when`. A key has one timer, so setting it again moves it. */
   setTimer(key: Key, when: TimerOptions): void {
     driverOf(this).useTimerService("timers").setTimer(key, when);
   }

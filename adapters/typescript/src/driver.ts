@@ -64,8 +64,8 @@ export abstract class Driver {
   }
 
   /**
-   * Marks the component as stateful, or throws if it may not use state. Call it before any use of the store. Error
-   * messages name `feature`, such as "timers".
+   * Marks the component as stateful, or throws if it may not use state. Call it before any use of the store. `feature`
+   * is the word, such as "timers", that the error message uses for what the component tried to use.
    */
   useState(feature: string): void {
     if (this.usesState) return;
@@ -120,8 +120,8 @@ export abstract class Driver {
   }
 
   /**
-   * Sends the outbox on the next turn of the event loop. This is for output that may be made outside a request, when no
-   * answer would carry it to the host.
+   * Sends the outbox on the next turn of the event loop. Use it for output that may be made between requests. Such
+   * output would otherwise wait until the answer to the next request.
    */
   flushSoon(): void {
     if (this.#flushScheduled) return;

@@ -1,6 +1,6 @@
 // These interfaces describe what the adapter's inner modules need from a component. The public classes (`Bolt`, `Spout`
-// and `WindowBolt`) import the drivers. The drivers therefore refer to these interfaces and not to those classes, so
-// that imports go in one direction only. The public classes document each member.
+// and `WindowBolt`) import the drivers. To avoid an import cycle, the drivers refer to these interfaces and not to the
+// public classes. The public classes document each member.
 import type { Conf, Context } from "./context.ts";
 import type { EmitOptions, Row } from "./options.ts";
 import type { Key } from "./state/keys.ts";
@@ -57,7 +57,9 @@ export interface Window<WindowKey = Key> {
   readonly final: boolean;
 }
 
-/** How tuples are put into windows. Times are in microseconds. */
+/**
+ * How tuples are put into windows. `length` and `every` are in tuples for count windows, and otherwise in microseconds.
+ */
 export interface WindowShape {
   readonly by: "time" | "count" | "gap";
   readonly length: number;

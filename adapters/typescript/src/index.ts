@@ -12,6 +12,6 @@ export type { Batch } from "./tuple-batch.ts";
 export { type Emittable, Float, type Value } from "./values/value.ts";
 export { Session, Sliding, Tumbling, WindowBolt } from "./window-bolt.ts";
 
-// If the host started this process, guard stdout now. Text that is printed while the component's modules load then
-// cannot reach the protocol's pipe.
+// If the host started this process, redirect stdout to stderr now. Text that is printed while the component's modules
+// load then cannot reach the protocol's pipe.
 if (process.env.POLYBOLT_TASK !== undefined) guardStdio();

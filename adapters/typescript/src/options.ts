@@ -18,8 +18,8 @@ export interface EmitOptions {
 
 export interface BoltEmitOptions extends EmitOptions {
   /**
-   * The inputs to anchor the new tuple to, instead of the current input. They fail if the new tuple fails. With an
-   * empty list, the new tuple is untracked.
+   * The inputs to anchor the new tuple to, instead of the current input. If the new tuple fails, the roots of those
+   * inputs fail. With an empty list, the new tuple is untracked.
    */
   readonly anchors?: readonly Tuple<unknown>[];
 }

@@ -29,8 +29,9 @@ export interface Route {
 }
 
 /**
- * Holds the emits, acks and fails that wait to be sent to the host. Each protocol has an implementation. A tuple is
- * passed as `route.width` items of `values`, from index `start`, which `snapshot` has already copied.
+ * Holds the emits, acks and fails that wait to be sent to the host. Each protocol has an implementation. `boltEmit`
+ * takes a tuple as the `route.width` items of `values` that begin at index `start`. The caller must already have copied
+ * those values with `snapshot`.
  */
 export interface Outbox {
   readonly dialect: Dialect;
@@ -44,12 +45,12 @@ export interface Outbox {
   fail(ids: readonly InputId[], error: string | undefined): void;
 }
 
-/** Receives a spout's emits and the news that it is waiting. The two protocols handle both differently. */
+/** Receives a spout's emits, and is told when the spout waits. Each protocol has its own implementation. */
 export interface SpoutOutbox {
   /** Adds a tuple. `id` is the spout's own id for it, or undefined if the spout gave none. */
   emit(route: Route, values: readonly unknown[], id: unknown, tracked: boolean): void;
-  /** Reports that a call of `nextTuple` has ended. At that point the spout's state accounts for all its emits. */
+  /** Reports that a call of `nextTuple` has ended. At that point the spout's state reflects all its emits. */
   betweenCalls?(): void;
-  /** Reports that the spout has started or stopped waiting on its source during a turn. */
+  /** Reports that the spout has started or stopped waiting on its source during a `next` request. */
   setWaiting(waiting: boolean): void;
 }

@@ -37,7 +37,8 @@ export function disableRun(): void {
 }
 
 export function runComponent(subject: ComponentWithRole): void {
-  // Wait for a microtask, because a test may import the harness, which disables `run`, after the component.
+  // Wait for a microtask, because a test may import the component first and the harness second. Importing the harness
+  // disables `run`.
   queueMicrotask(() => underTest || serveAndExit(subject));
 }
 
@@ -104,8 +105,8 @@ async function serveBatch(
   const server = await BatchServer.start(subject, connection, codec, profiled ? new Profile() : undefined);
   // If the component exits in the middle of a batch, the host still learns which inputs were finished.
   process.once("exit", () => server.outbox.flush());
-  // SIGTERM only interrupts a waiting spout. A service manager signals the host and its tasks at the same time, and the
-  // host still needs the tasks to finish the tuples in flight.
+  // SIGTERM does not end the process, and only interrupts a waiting spout. A service manager signals the host and its
+  // tasks at the same time, and the host still needs the tasks to finish the tuples in flight.
   process.on("SIGTERM", () => server.handler.interrupt?.(false));
   channel.ended.then(() => server.handler.interrupt?.(true));
   new ClassicOutbox().send({ pid: process.pid, polybolt: acceptance(subject, codec, connection) });

@@ -5,7 +5,10 @@ import type { Outbox, SpoutOutbox } from "./outbox.ts";
 import { attempt, isThenable, traceback } from "./traceback.ts";
 
 const TURN_MS = 10;
-/** A spout that uses state cannot send tuples in the middle of a call, so they stay in memory, up to this limit. */
+/**
+ * The most tuples that a spout which uses state may emit in one call. Such a spout cannot send tuples in the middle of
+ * a call, so they stay in memory until the call ends.
+ */
 const MAX_HELD_TUPLES = 1_000_000;
 
 /**
@@ -17,7 +20,10 @@ export class SpoutDriver extends Driver {
   readonly #spoutOutbox: SpoutOutbox;
   readonly #row: unknown[] = [];
   readonly #waits = new Set<AbortController>();
-  /** The errors that sources threw because their wait was aborted. They are not reported as errors of the spout. */
+  /**
+   * The errors that a source given to `waiting` threw because the wait was aborted. They are not reported as errors of
+   * the spout.
+   */
   readonly #abandonments = new WeakSet<object>();
   #emitted = 0;
   #emittedWhenConsistent = 0;
@@ -28,10 +34,15 @@ export class SpoutDriver extends Driver {
   #inHook = false;
   #mayWait = true;
   #interrupted = false;
-  /** The promise of the pending call of `nextTuple`, and the call's traceback if it has thrown. */
+  /**
+   * `#call` is the promise of the call of `nextTuple` that has not ended yet. `#error` is the traceback if a call has
+   * thrown.
+   */
   #call: Promise<void> | undefined;
   #error: string | undefined;
-  /** Ends the current turn. It is set only while a turn is waiting for the pending call. */
+  /**
+   * Ends the handling of the current `next` request. It is set only while that request waits for `nextTuple` to end.
+   */
   #releaseTurn: (() => void) | undefined;
   readonly #awaitingTurn: (() => void)[] = [];
 
@@ -47,7 +58,7 @@ export class SpoutDriver extends Driver {
   }
 
   /**
-   * This is true when the spout's state accounts for all that it has emitted. That is so between hooks, and while
+   * This is true when the spout's state reflects all that it has emitted. That is so between hooks, and while
    * `nextTuple` is inside `waiting`.
    */
   get isConsistent(): boolean {
@@ -68,7 +79,10 @@ export class SpoutDriver extends Driver {
     this.flushSoon();
   }
 
-  /** Asks for up to about `count` tuples, and returns the traceback if `nextTuple` throws. */
+  /**
+   * Handles one `next` request: calls `nextTuple` until it has emitted about `count` tuples, emits nothing, or
+   * `TURN_MS` has passed. Returns the traceback if `nextTuple` throws.
+   */
   async turn(count: number): Promise<string | undefined> {
     const goal = this.#emitted + count;
     const deadline = performance.now() + TURN_MS;
@@ -121,8 +135,8 @@ export class SpoutDriver extends Driver {
   async wait<Result>(source: PromiseLike<Result> | ((signal: AbortSignal) => PromiseLike<Result>)): Promise<Result> {
     const outlivedTurn = this.#call !== undefined && this.#releaseTurn === undefined && !this.#inHook;
     if (outlivedTurn) {
-      // No turn is running, so wait for the next one. Otherwise a spout that calls `waiting` in a loop would keep
-      // reading its source after the host has stopped asking for tuples.
+      // No `next` request is being handled, so wait for one. Otherwise a spout that calls `waiting` in a loop would
+      // keep reading its source after the host has stopped asking for tuples.
       if (isThenable(source)) source.then(undefined, () => {});
       await new Promise<void>((resume) => this.#awaitingTurn.push(resume));
     }
@@ -142,17 +156,17 @@ export class SpoutDriver extends Driver {
     }
   }
 
-  /** Ends the turn, and leaves `nextTuple` waiting. */
+  /** Lets the current `next` request be answered, although `nextTuple` is still waiting. */
   releaseTurn(): void {
     this.#releaseTurn?.();
   }
 
-  /** Aborts the waits in progress and ends the turn. It does nothing if the spout is not waiting. */
+  /** Aborts the waits in progress and ends the current `next` request. It does nothing if the spout is not waiting. */
   interrupt(): void {
     if (this.#waits.size === 0) return;
     this.#interrupted = true;
     for (const controller of this.#waits) controller.abort();
-    // End the turn a moment later, so that a call whose source obeys the abort signal can finish first.
+    // End the request a moment later, so that a call whose source obeys the abort signal can finish first.
     if (this.#releaseTurn) setImmediate(this.#releaseTurn);
   }
 
@@ -195,7 +209,7 @@ export class SpoutDriver extends Driver {
     this.#releaseTurn?.();
   }
 
-  /** Waits until the call of `nextTuple` ends or the turn is released. Returns true if the call has ended. */
+  /** Waits until the call of `nextTuple` ends or `releaseTurn` is called. Returns true if the call has ended. */
   async #waitForCall(): Promise<boolean> {
     await new Promise<void>((release) => {
       this.#releaseTurn = release;

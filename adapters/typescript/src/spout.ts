@@ -31,8 +31,9 @@ export abstract class Spout<Id = unknown> extends Component<SpoutDriver> {
   }
 
   /**
-   * Waits in `nextTuple` on a source that may stay quiet for any length of time. The signal aborts when the host needs
-   * the spout to answer, as on Ctrl-C. If the source ignores the signal, the wait goes on, so its result is not lost.
+   * Waits in `nextTuple` on a source that may stay quiet for any length of time. `source` is a promise, or a function
+   * that takes an `AbortSignal` and returns a promise. The signal aborts when the host needs the spout to answer, as on
+   * Ctrl-C. If the source ignores the signal, the wait goes on, so its result is not lost.
    */
   waiting<Result>(source: PromiseLike<Result> | ((signal: AbortSignal) => PromiseLike<Result>)): Promise<Result> {
     return driverOf(this).wait(source);

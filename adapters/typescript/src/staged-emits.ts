@@ -4,8 +4,8 @@ import type { Anchor, InputId, Outbox, Route } from "./outbox.ts";
 export class StagedEmits {
   /** The anchor for an emit that has no `anchors` option. */
   anchor: Anchor = null;
-  // `clear` does not empty these arrays, and later emits overwrite them. Emptying them would make V8 allocate them
-  // again for every input.
+  // `clear` does not empty `values`, `#routes` or `#anchors`, and later emits overwrite them. Emptying them would make
+  // V8 allocate them again for every input.
   readonly values: unknown[] = [];
   /** The index in `values` at which the next tuple's values must be written. */
   end = 0;

@@ -15,7 +15,7 @@ export interface Batch<Fields = Record<string, Value>> extends Iterable<Tuple<Fi
 export class InputBatch implements Batch {
   readonly firstId: InputId;
   length: number;
-  /** The batch's tuples. They are created only if the bolt asks for them, because columns need none. */
+  /** The batch's tuples. They are created only if the bolt asks for them, because `column` works without them. */
   inputs: Input[] | undefined;
   readonly #rows: Rows;
 

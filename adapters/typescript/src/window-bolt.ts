@@ -9,7 +9,10 @@ import type { Value } from "./values/value.ts";
 /** The most windows that one tuple may be in. Each of them gives a result, so more would stall the bolt. */
 const MAX_OVERLAP = 100_000;
 
-/** Windows of `length` seconds or `count` tuples, which may overlap. A new one starts after each `every`. */
+/**
+ * Windows of `length` seconds or `count` tuples, which may overlap. A new window starts every `every` seconds or
+ * tuples.
+ */
 export class Sliding implements WindowShape {
   readonly by: "time" | "count";
   readonly length: number;
@@ -28,7 +31,7 @@ export class Sliding implements WindowShape {
   }
 }
 
-/** Windows of some seconds or `count` tuples, each of which starts where the previous one ends. */
+/** Windows of `size` seconds or `count` tuples, each of which starts where the previous one ends. */
 export class Tumbling implements WindowShape {
   readonly by: "time" | "count";
   readonly length: number;
@@ -59,7 +62,7 @@ export abstract class WindowBolt<Accumulator = unknown, Fields = Record<string, 
   abstract window: WindowShape;
   /** Late tuples are emitted unchanged on this stream. Without it they become dead letters. */
   declare lateStream?: string;
-  /** If it is set, a window that has changed also gives a result that is not final, after this many seconds. */
+  /** If this is set, an open window gives an early result (`final` is false) this many seconds after it changes. */
   declare early?: number;
 
   abstract start(): Accumulator;
@@ -67,7 +70,7 @@ export abstract class WindowBolt<Accumulator = unknown, Fields = Record<string, 
   abstract fold(accumulator: Accumulator, tuple: Tuple<Fields>): Accumulator;
   /** Emits the result of a window. */
   abstract result(window: Window, accumulator: Accumulator): unknown;
-  /** By default all tuples have the key `null`. */
+  /** Returns the key whose windows the tuple joins. Without this hook, all tuples have the key `null`. */
   key?(tuple: Tuple<Fields>): Key;
   /** Joins two accumulators. Sessions on event time need it, and it makes sliding time windows much faster. */
   merge?(earlier: Accumulator, later: Accumulator): Accumulator;

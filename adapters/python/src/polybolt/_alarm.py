@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
     from ._channel import Channel
 
-# The alarm rings a little early, because its thread first has to wait for the interpreter lock.
+# The alarm rings after this long without a write to the host. It is a little less than `PROGRESS_SECONDS`, because the
+# alarm's thread first has to wait for Python's global interpreter lock.
 _QUIET_SECONDS = PROGRESS_SECONDS - 0.01
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ._hooks import BoltHooks
     from ._timer_service import TimerService
 
-# The driver sends the gathered emits when they reach this many values. A higher limit would need newly allocated memory
+# The driver sends the gathered emits when they hold this many values. A higher limit would need newly allocated memory
 # for each batch. A lower limit would give the host more frames to read.
 _SEND_VALUES = 1 << 15
 
@@ -42,7 +42,7 @@ class BatchBoltDriver(BoltDriver):
         if self._has_event_time_feature:
             self.features.append("event-time")
         self._timezone: str = offer.get("timezone", "UTC")
-        # This maps the id of each tuple that the current request has rejected to the reason and its event time.
+        # The tuples that the current request has rejected. Each id maps to the reason and the tuple's event time.
         self._rejections: dict[int, tuple[str, float]] = {}
         self._hooks = [hook for hook in ("flush", "finish") if bolt._polybolt_defines(hook)]
         if "finish" not in self._hooks and super().needs_timer_service():
@@ -94,7 +94,8 @@ class BatchBoltDriver(BoltDriver):
     def needs_timer_service(self) -> bool:
         """Returns True if the bolt has windows, event time or saved timers.
 
-        A bolt that only defines `on_timer` gets the service when it sets its first timer, and is stateless until then.
+        A bolt that only defines `on_timer` gets the timer service when it sets its first timer, and is stateless until
+        then.
         """
         return super().needs_timer_service() or self.store.has_entries(TIMERS)
 
@@ -194,7 +195,8 @@ class BatchBoltDriver(BoltDriver):
 
     def _process(self, request: dict[str, Any]) -> None:
         batch = self.batch_of(request)
-        # All inputs from this id up to the current input have succeeded. They are acked later, as one range.
+        # The inputs from the id `_unacked` up to the current input have succeeded, but are not acked yet. They are
+        # acked later, as one range.
         self._unacked = request["id"]
         self.needs_slow_path = False
         self._alarm.arm()
@@ -213,11 +215,11 @@ class BatchBoltDriver(BoltDriver):
         self.outbox.ack_range(self._unacked, end)
 
     def _fail_on_bad_key(self, end: int) -> bool:
-        """Fails the unsettled inputs with ids below `end` if one of them stored a key that cannot be saved.
+        """Fails the unsettled inputs with ids below `end` if one of them stored a state key that cannot be saved.
 
         Returns True if it failed them. Call it before those inputs are settled. Because they fail together, the host
-        does not count an attempt for any of them. From then on keys are checked after each call, so the retry finds the
-        input that stored the key.
+        does not count an attempt for any of them. After such a failure, the driver checks the keys after each call of
+        `process`, so the retry shows which input stored the key.
         """
         error = attempt(self.check_keys) if self.uses_state else None
         if error is None:
@@ -244,9 +246,9 @@ class BatchBoltDriver(BoltDriver):
     def _process_with_cursor(self, batch: Batch) -> int:
         """Calls `process` for the inputs of a batch, and returns how many it has processed.
 
-        This is the hot loop. One cursor object represents each input in turn, so the loop stops early if the bolt keeps
-        a reference to the cursor. For an input that only emits to the default buffer and returns, the loop calls no
-        Python function except `process`.
+        This loop must be fast, so it reuses one Tuple object, the cursor, for every input. If the bolt keeps a
+        reference to the cursor, the cursor cannot be reused and the loop stops early. For an input that only emits to
+        the default buffer and returns, the loop calls no Python function except `process`.
         """
         bolt, outbox, default_buffer, width, process = (
             self.bolt,
@@ -287,7 +289,8 @@ class BatchBoltDriver(BoltDriver):
             if self.default_buffer or self.staged or self.outcomes:
                 self._drop_output_for(tup_id)
             if tup_id == self._unacked and not self._alarm.rang:
-                # In a run of rejected tuples there is nothing to ack, so each costs only this much.
+                # No earlier input is waiting for its ack, so just skip this id. That keeps a long series of rejected
+                # tuples cheap.
                 self._unacked += 1
                 return
         auto_ack = self.bolt.auto_ack and not self.bolt._polybolt_holds_inputs
@@ -296,7 +299,8 @@ class BatchBoltDriver(BoltDriver):
         reports_progress = self._alarm.rang
         has_failed = (settles_alone or reports_progress) and self._fail_on_bad_key(tup_id + 1)
         if is_rejected and (has_failed or error is not None):
-            # Only a failure makes the host roll the state back, so it takes the place of the rejection.
+            # Report this tuple as failed and not as rejected, because only a failure makes the host roll the state
+            # back.
             del self._rejections[tup_id]
             is_rejected = False
         if settles_alone and not has_failed:

@@ -20,8 +20,8 @@ class BatchOutbox(Outbox):
         # For each stream, this holds the direct task, the row width and the newest emit message. Rows may be added only
         # to the newest message, because that keeps the stream in order.
         self._newest: dict[str, tuple[int | None, int, dict[str, Any]]] = {}
-        # This caches the values, anchors and counts of the default stream's newest message, so that the hot loop can
-        # add to them without a look-up. It is None until `open_default_emit` is called.
+        # This caches the values, anchors and counts of the default stream's newest message, so that the driver's loop
+        # over the inputs can add to them without a look-up. It is None until `open_default_emit` is called.
         self.default_emit: tuple[list[Any], list[Any], list[int]] | None = None
         self._acks: list[int] = []
         self._fails: list[dict[str, Any]] = []
@@ -70,7 +70,10 @@ class BatchOutbox(Outbox):
         self._fails.append(message)
 
     def reject(self, rejections: dict[int, tuple[str, float]]) -> None:
-        """Adds one `fail` for each reason. `rejections` maps ids, in rising order, to a reason and an event time."""
+        """Adds one `fail` message for each reason of rejection.
+
+        `rejections` maps ids, in rising order, to a reason and an event time.
+        """
         messages: dict[str, dict[str, Any]] = {}
         for tup_id, (reason, time) in rejections.items():
             message = messages.get(reason)

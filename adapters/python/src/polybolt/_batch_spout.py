@@ -52,8 +52,8 @@ class BatchSpoutDriver(SpoutDriver):
 
     def __init__(self, spout: SpoutHooks, channel: Channel, hooks: list[str], offer: dict[str, Any]) -> None:
         super().__init__(spout, channel, hooks, offer)
-        # When this is True, emits are sent together with the state. They are then sent only at points where the state
-        # accounts for exactly the tuples emitted so far.
+        # When this is True, emits are sent only together with the spout's state, and only at moments when that state
+        # reflects exactly the tuples emitted so far.
         self._saves_state = False
         self.wait: Wait | None = None
         # The driver sends the gathered rows when there are this many. After each send, it adjusts the limit to the
@@ -96,8 +96,9 @@ class BatchSpoutDriver(SpoutDriver):
                 self.may_replay |= command == "fail"
                 error = self._deliver_outcomes(getattr(self.spout, request["command"]), request["ids"])
             answer = self.sync(error)
-            # The driver repeats `done` only in the answer to `next`. In another answer it could be out of date, because
-            # the host may already have sent a `fail` that this process has not read yet.
+            # After the driver has said `done` once, it says it again only in answers to `next`. In an answer to another
+            # request, `done` could be out of date, because the host may already have sent a `fail` that this process
+            # has not read yet.
             if self.is_done() and (command == "next" or not was_done):
                 answer["done"] = True
         finally:
@@ -125,8 +126,9 @@ class BatchSpoutDriver(SpoutDriver):
                 if total >= enough or monotonic() >= deadline:
                     return
                 self._untimed_until = min(enough, total + min(_MOST_ROWS_UNTIMED, (total - first) // 4))
-                # The alarm rings only once, and a spout with state does not arm it again during a turn. So after it has
-                # rung, the loop reads the clock after every call.
+                # The progress alarm normally tells this loop to read the clock. But it rings only once, and a spout
+                # with state does not arm it again during a `next` request. So after it has rung, the loop reads the
+                # clock after every call of `next_tuple`.
                 if self._alarm.rang:
                     self._untimed_until = 0
 
@@ -194,7 +196,7 @@ class BatchSpoutDriver(SpoutDriver):
     def waiting(self) -> AbstractContextManager[None]:
         if get_ident() != self.owner:
             return nullcontext()
-        # Entering the block saves the state.
+        # Check the keys first, because entering the `waiting` block saves the state.
         self.check_keys()
         return Wait(self)
 

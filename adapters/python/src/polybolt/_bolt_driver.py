@@ -24,15 +24,15 @@ if TYPE_CHECKING:
     from ._timer_service import TimerService
     from ._values import Values
 
-# This placeholder means "anchor to the input of the running hook". It is replaced when the emits are committed.
+# As an anchor, this placeholder means "anchor to the input of the running hook". `commit_emits` replaces it with the
+# real anchor.
 _INPUT = object()
 
 
 class _HookScope:
     """Implements `BoltDriver.running_hooks`.
 
-    Every request enters one of these scopes. It is a class because `contextmanager` would make a request about a tenth
-    slower.
+    It is used for every request. It is a class because `@contextmanager` would make a request about a tenth slower.
     """
 
     __slots__ = ("_driver", "_last")
@@ -74,8 +74,8 @@ class BoltDriver(Driver):
         self.outbox = new_outbox(channel)
         self._new_outbox = new_outbox
         self._origins: dict[tuple[str, str, int], Origin] = {}
-        # These three say what the running hook was called for: one tuple, the ids of a group, or the id of a tick under
-        # the classic protocol.
+        # The next three attributes say what the running hook was called for. `input` is one tuple, `_group` has the ids
+        # of several tuples, and `tick_id` is the id of a tick under the classic protocol.
         self.input: Tuple | None = None
         self._group: Sequence[Any] | None = None
         self.tick_id: Any = None
@@ -84,10 +84,11 @@ class BoltDriver(Driver):
         self.staged: list[tuple[str, int | None, object, list[Any], int]] = []
         self.outcomes: list[tuple[Any, bool]] = []
         self._outcome_lock = threading.RLock()
-        # This is set when either of those lists grows, so that the hot loop has to test only one flag.
+        # This is set when `staged` or `outcomes` grows, so that the loop over a batch's inputs has to test only one
+        # flag.
         self.needs_slow_path = False
-        # This becomes True when an input is first left unsettled after its hook. Before that, with `auto_ack` on, an
-        # ack by hand could only repeat an automatic ack, so the driver ignores it.
+        # This becomes True the first time that a hook ends and leaves its input unsettled. Until then, if `auto_ack` is
+        # on, the driver ignores the bolt's own calls of `ack`, because they could only repeat an automatic ack.
         self._has_held = False
         self._warned_of_repeat = False
 
@@ -193,8 +194,9 @@ class BoltDriver(Driver):
             self.needs_slow_path = True
             return
         with self._outcome_lock:
-            # Another thread is settling this input. While a hook runs, the outcome may have to wait: it must not reach
-            # the host before emits that are anchored to the input, and it must not race with the automatic ack.
+            # Another thread is settling this input. While a hook runs, that thread's ack or fail may have to wait. It
+            # must not reach the host before emits that are anchored to the input, and it must not race with the
+            # automatic ack.
             current = self.input
             is_current = current is not None and current.id == tup_id
             behind = is_current or self._group or self.default_buffer or self.staged or self.outbox.has_emits()
@@ -251,9 +253,9 @@ class BoltDriver(Driver):
                 self._release_outcomes(lost_emits=lost_emits)
 
     def _take_outcomes(self, inputs: Sequence[Any]) -> dict[Any, bool]:
-        """Removes and returns the outcomes that the bolt gave these inputs by hand.
+        """Removes and returns the bolt's own acks (True) and fails (False) of these inputs, by input id.
 
-        Only an input's first one counts.
+        If the bolt settled an input more than once, only the first time counts.
         """
         if len(self.outcomes) == 1 and self.outcomes[0][0] in inputs:
             return dict([self.outcomes.pop()])
@@ -314,8 +316,8 @@ class BoltDriver(Driver):
     def _anchor_to(self, anchors: Iterable[Any]) -> object:
         given = [anchors] if isinstance(anchors, (Tuple, str, int)) else list(anchors)
         ids = [tup_id for tup_id in map(self._id_of, given) if tup_id is not None]
-        # Ticks have no id here. An emit that is anchored only to a tick is treated like an emit with no anchors
-        # argument from `process_tick`.
+        # `_id_of` gives no id for a tick, so `ids` is empty if all the anchors are ticks. Such an emit is treated as if
+        # `process_tick` had made it without `anchors`.
         if given and not ids:
             return None if self.tick_id is None else _INPUT
         return self.outbox.anchor(ids)

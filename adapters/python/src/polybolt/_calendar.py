@@ -43,7 +43,8 @@ def _read_text(text: str, zone_name: str) -> float | None:
     year, month, day, hour, minute, second = map(int, parts)
     zone = _named_zone(zone_name) if offset == "0" else _offset_zone(offset)
     try:
-        # Where the clocks change, a datetime uses the offset from before the change, as the protocol requires.
+        # For a local time that a clock change skips or repeats, `datetime` uses the UTC offset from before the change.
+        # The protocol requires that too.
         moment = datetime(year, month, day, hour, minute, second, 0, zone)
     except ValueError:
         return None

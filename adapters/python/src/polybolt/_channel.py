@@ -32,7 +32,8 @@ class Channel:
         self._writing = threading.RLock()
         self._unwritten: deque[bytes] = deque()
         self._asking = threading.Lock()
-        # The lock has its own attribute because entering it directly is faster than entering the condition.
+        # This is the lock of the condition `_arrival`. It has its own attribute because `with self._taking` is faster
+        # than `with self._arrival`.
         self._taking = threading.RLock()
         self._arrival = threading.Condition(self._taking)
         self._someone_reads = False
@@ -67,7 +68,7 @@ class Channel:
         with self._writing:
             self._unwritten.append(frames + self.trailer)
             # A signal handler that logs can call this method in the middle of another write. The interrupted write must
-            # finish first, and it then writes the handler's frames too.
+            # finish first, so return here. That write then sends the handler's frames too.
             if len(self._unwritten) > 1:
                 return
             while self._unwritten:

@@ -83,7 +83,7 @@ class BatchMsgpack(Codec):
 
     def frame(self, message: object) -> bytes:
         # With `strict_types` the packer tests only for exact types, which is faster. It passes an instance of a
-        # subclass, which is rare, to `snapshot`.
+        # subclass, which is rare, to `snapshot`, which converts it to the base type.
         body: bytes = self._packer(strict_types=True, default=snapshot).pack(message)
         return b"\xc1" + len(body).to_bytes(4, "big") + body
 
@@ -97,7 +97,8 @@ class BatchMsgpack(Codec):
 
 
 def _with_values_unescaped(message: dict[str, Any], frame: bytes) -> dict[str, Any]:
-    # Search for the marker's first byte first, because that is many times faster than a search for the whole marker.
+    # Values need unescaping only if the frame contains the escape marker. Search for the marker's first byte first,
+    # because that is many times faster than a search for the whole marker.
     if "values" in message and _MARKER_BYTES[:1] in frame and _MARKER_BYTES in frame:
         message["values"] = unescape(message["values"])
     return message

@@ -126,7 +126,8 @@ class ConcurrentBoltDriver(BatchBoltDriver):
         if call is None or call.input is None:
             super()._send_outcome(outbox, tup_id, ack)
         else:
-            # That input's own call is still running. The outcome waits for it, so that the call's emits are sent first.
+            # The `process` call for `tup_id` is still running. Hand the ack or fail to that call, so that the call's
+            # emits are sent first.
             outbox.send()
             call.outcomes.append((tup_id, ack))
 

@@ -40,7 +40,8 @@ _MAY_BE_ASYNC = ("initialize", "process", "close")
 
 
 class Driver:
-    # Every emit reads these attributes. A slot is faster to read than an entry of a `__dict__` as large as this one.
+    # These attributes are slots because every emit reads them, and a slot is faster to read than an entry of a large
+    # `__dict__`.
     __slots__ = ("__dict__", "buffer_width", "default_buffer", "has_one_field", "ownership")
 
     batch = False
@@ -61,13 +62,14 @@ class Driver:
         # sent at once.
         self.hook_lock = threading.RLock()
         self.owner: int | None = None
-        # The default buffer is the fast path of `emit`. It is a flat list of the rows that the owner thread has emitted
-        # on the default stream with no options. Each row has `buffer_width` values. A width of -1 turns the buffer off.
+        # The default buffer is the fast path of `emit`. It is a flat list of the rows that the thread which runs hooks
+        # has emitted on the default stream with no options. Each row has `buffer_width` values. A width of -1 turns the
+        # buffer off.
         self.default_buffer: list[Any] = []
         self.buffer_width = (len((self.outputs or {}).get("default", ())) if self.batch else 0) or -1
         self.has_one_field = self.buffer_width == 1
-        # The owner thread also holds this lock. `emit` calls its `_is_owned()`, as `threading.Condition` does, because
-        # that is the fastest way to test which thread is running.
+        # The thread that runs hooks also holds this lock. `emit` calls the lock's private `_is_owned()`, as
+        # `threading.Condition` does, because that is the fastest way to test whether the caller is that thread.
         self.ownership: Any = threading.RLock()
 
     def own(self) -> None:
@@ -140,8 +142,8 @@ class Driver:
     def check_keys(self) -> None:
         """Raises if `state` has been given a key that cannot be saved, and removes that key.
 
-        Drivers call this before they report an outcome. A check in every `state[key] = value` would turn each
-        assignment into a slow Python call.
+        Drivers call this before they tell the host that an input or a hook has succeeded or failed. A check in every
+        `state[key] = value` would turn each assignment into a slow Python call.
         """
         if self.uses_state and self.durable:
             self._take_assignment()

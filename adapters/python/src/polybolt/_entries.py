@@ -1,7 +1,7 @@
 """Encodes the keys and values of state as text.
 
-The first character of each text says how to read the rest. The host stores these texts, so their formats must stay
-readable.
+The first character of each text says how to read the rest. The host stores these texts, so later versions of the
+adapter must still be able to read every format.
 """
 
 from __future__ import annotations
@@ -32,13 +32,19 @@ def encode_key(key: object) -> str:
 
 
 def encode_pair_keys(first: object, numbers: Iterable[int]) -> list[str]:
-    """Returns the text of the key `(first, number)` for each number. It is much faster than `encode_key` for each."""
+    """Returns the text of the key `(first, number)` for each number.
+
+    That is much faster than calling `encode_key` for each key.
+    """
     prefix = encode_key((first, 0)).removesuffix("0]")
     return [f"{prefix}{number}]" for number in numbers]
 
 
 def copy_value(value: Any) -> Any:
-    """Returns the value as it would be after a checkpoint. That is several times faster than `copy.deepcopy`."""
+    """Returns a deep copy of the value, made by pickling it as a checkpoint does.
+
+    That is several times faster than `copy.deepcopy`.
+    """
     import pickle
 
     return pickle.loads(pickle.dumps(value, _PICKLE_PROTOCOL))

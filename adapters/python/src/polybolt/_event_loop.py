@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class EventLoop:
-    """This loop runs on the caller's thread, and only while a hook is awaited."""
+    """An event loop that runs on the caller's thread, and only while a hook is awaited."""
 
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
@@ -21,7 +21,7 @@ class EventLoop:
 
 
 class BackgroundEventLoop(EventLoop):
-    """This loop always runs, on its own thread, so that calls can go on while the driver reads from the host."""
+    """An event loop that always runs, on its own thread, so that hooks go on while the driver reads from the host."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,7 +1,7 @@
 """Describes what the adapter's inner modules need from a component. Only the type checker imports this module.
 
-The public classes (`Bolt`, `Spout` and so on) import the drivers. The drivers therefore refer to these protocols and
-not to those classes, so that imports go in one direction only. The public classes document each member.
+The public classes (`Bolt`, `Spout` and so on) import the drivers. To avoid an import cycle, the drivers refer to the
+`Protocol` types in this module and not to the public classes. The public classes document each member.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ class ComponentHooks(Protocol):
     task_id: int
     debug: bool
     pid: int
-    # This is the component's driver. Naming its type here would make an import circle.
+    # This is the component's driver. Naming its type here would make an import cycle.
     _polybolt: Any
     _polybolt_read_state: bool
     _polybolt_early_state: State | None

@@ -35,7 +35,7 @@ def _can_change(value: object) -> bool:
     if type(value) in SCALARS or isinstance(value, (tuple, *_CONSTANTS)):
         return False
     has_attributes = hasattr(value, "__dict__") or hasattr(value, "__slots__") or hasattr(value, "__setstate__")
-    # An object that is hashed by its content, such as a UUID or a time zone, is a constant.
+    # An object that is hashed by its content, such as a UUID or a time zone, is assumed never to change.
     is_constant = type(value).__hash__ not in (None, object.__hash__) and not hasattr(value, "__dict__")
     return (has_attributes or hasattr(value, "__setitem__")) and not is_constant
 
@@ -71,7 +71,7 @@ _UNSHARED = _measure_unshared() if hasattr(sys, "getrefcount") else None
 
 
 def is_shared(holder: list[Any]) -> bool:
-    """Returns True if anything else refers to a mutable part of the value in `holder`.
+    """Returns True if something outside the value in `holder` refers to that value's mutable objects.
 
     `holder` is a list of one value. The test uses reference counts, so the caller must have no other reference to the
     value.
@@ -87,7 +87,7 @@ def is_shared(holder: list[Any]) -> bool:
 
 
 def remember(value: object) -> list[Callable[[], None]]:
-    """Returns functions that, when they are called later, give each part of the value the content that it has now."""
+    """Returns functions that, when called later, reset each mutable object in the value to its present content."""
     steps, seen, parts = [], set(), _parts([value])
     while parts:
         part = parts.pop()
@@ -101,8 +101,8 @@ def remember(value: object) -> list[Callable[[], None]]:
 def reuse_parts(live: Any, saved: Any, seen: set[int]) -> None:
     """Makes `saved` reuse the objects inside `live`, so that the component's references to them stay valid.
 
-    Where both have a part of the same type at the same place, the part of `live` gets the saved content and replaces
-    the part of `saved`.
+    It looks for places where both hold a mutable object of the same type. At each such place, the object of `live` gets
+    the saved content, and is then put into `saved`.
     """
     seen.add(id(live))
     if not isinstance(live, (dict, list)):

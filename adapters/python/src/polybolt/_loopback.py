@@ -14,7 +14,7 @@ from ._values import MARKER, snapshot, unescape
 
 
 class HookError(Exception):
-    """A hook that has no input to fail has raised, or the host would have refused what the component sent."""
+    """A hook without an input, such as `finish`, has raised, or the component sent a value that the host refuses."""
 
 
 class Emit(NamedTuple):

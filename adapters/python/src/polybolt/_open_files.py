@@ -28,8 +28,8 @@ class _Completer:
 
 
 def complete_at_exit() -> None:
-    # The files must be completed after all other exit handlers, because those may still write. Python frees a handler's
-    # argument only after every handler has run, so the work is done in the argument's `__del__`.
+    # The files must be flushed and closed after all other exit handlers have run, because those may still write. Python
+    # frees a handler's argument only after every handler has run, so the work is done in the argument's `__del__`.
     atexit.register(id, _Completer())
 
 

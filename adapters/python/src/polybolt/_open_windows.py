@@ -36,7 +36,10 @@ class _WindowEnds(Schedule):
 
 
 class _SessionStarts(Schedule):
-    """Finds the earliest start of an open session. An entry stays valid while its session grows at the end."""
+    """Orders the open sessions by their start, to find the earliest.
+
+    A session's entry in the heap stays valid when the session's end moves later.
+    """
 
     def __init__(self, accumulators: State, index: State) -> None:
         self._index = index
@@ -82,7 +85,11 @@ class OpenWindows(ABC):
         """Runs after the tables were restored, so that a subclass can update what it keeps outside them."""
 
     def fold(self, window: WindowId, tup: Tuple, initial: Any = ABSENT) -> None:
-        """Opens the window if it is not open yet, with `initial` or else a new accumulator."""
+        """Folds a tuple into a window's accumulator.
+
+        If the window is not open yet, it opens with `initial` as its accumulator, or else with the result of the bolt's
+        `start`.
+        """
         acc = self.accumulators.get(window, ABSENT)
         is_new = acc is ABSENT
         if is_new:
@@ -129,7 +136,7 @@ class OpenWindows(ABC):
             )
 
     def explain_loss(self, error: Exception, windows: str, start: int, key: Any) -> None:
-        """Adds a line to the error of a hook, which says what results will be incomplete."""
+        """Adds a last line to a hook's error, which says which windows will lack the tuple that failed."""
         if self.service.reject is not None:
             utc = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(start // 1_000_000))
             key_text = json.dumps(key, ensure_ascii=False, default=str)
@@ -147,7 +154,10 @@ class OpenWindows(ABC):
 
 
 def starts_around(sliding: SlidingSize, position: int) -> range:
-    """Returns the starts of the windows that hold a time or a tuple number, earliest first."""
+    """Returns the starts of the windows that contain `position`, earliest first.
+
+    `position` is a time in microseconds, or a tuple's number.
+    """
     return range(((position - sliding.length) // sliding.every + 1) * sliding.every, position + 1, sliding.every)
 
 
@@ -182,7 +192,7 @@ class TimeWindows(OpenWindows):
 
 
 class CountWindows(OpenWindows):
-    """The index holds the number of each key's next tuple."""
+    """Windows of a fixed number of tuples. `index` maps each key to the number of that key's next tuple."""
 
     def __init__(self, bolt: WindowHooks, service: TimerService, sliding: SlidingSize) -> None:
         super().__init__(bolt, service, Shape("count", sliding.length, sliding.every))
@@ -192,8 +202,9 @@ class CountWindows(OpenWindows):
         key, length, every = self.bolt.key(tup), self._sliding.length, self._sliding.every
         number = self.index.get(key, 0)
         if length <= every and (number + 1) % every == 0:
-            # This tuple leaves the key with no open window, and the next one starts a window. The key is forgotten,
-            # or else the state would keep an entry for every key that it has ever seen.
+            # This tuple leaves the key with no open window, and the next one starts a window. So counting can restart
+            # at 0, and the key's counter is removed. Otherwise the state would keep an entry for every key that it has
+            # ever seen.
             self.index.pop(key, None)
         else:
             self.index[key] = number + 1
@@ -206,7 +217,11 @@ class CountWindows(OpenWindows):
 
 
 class SessionWindows(OpenWindows):
-    """The index holds the start and end of each key's sessions, in order. The first of them may have closed."""
+    """Windows that end when their key has had no tuple for the length of the gap.
+
+    `index` maps each key to the start and end of its sessions, in order. Sessions at the front of that list may have
+    closed already.
+    """
 
     def __init__(self, bolt: WindowHooks, service: TimerService, gap: int) -> None:
         super().__init__(bolt, service, Shape("session", gap, None, _clock_of(service)))
@@ -222,7 +237,8 @@ class SessionWindows(OpenWindows):
         key = self.bolt.key(tup)
         spans = self._spans_of(key)
         if spans and not self.service.on_event_time:
-            # If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
+            # If the wall clock was set back, the tuple joins the last session. A tuple then never connects two
+            # sessions, so a bolt on the wall clock need not define `merge`.
             start = max(start, spans[-1][0])
         end = start + self._gap
         first = after = bisect_left(spans, (end,))
@@ -271,7 +287,8 @@ class SessionWindows(OpenWindows):
     def _spans_of(self, key: Any) -> list[tuple[int, int]]:
         spans = self.index.get(key, ())
         if not isinstance(spans, list):
-            # The key is new, or comes from an older checkpoint, which has a tuple here.
+            # The key is new, or comes from an older checkpoint, which stored the sessions as a Python tuple and not as
+            # a list.
             spans = self.index[key] = list(spans)
         return spans
 

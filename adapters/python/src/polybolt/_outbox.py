@@ -17,12 +17,12 @@ class Outbox(ABC):
     def anchor(self, ids: Sequence[Any]) -> object:
         """Converts the ids of inputs to the `anchor` argument of `emit`.
 
-        An emit that has no input uses None instead.
+        For an emit that has no input, pass None as `anchor` and do not call this method.
         """
 
     @abstractmethod
     def emit(self, stream: str, task: int | None, anchor: Any, values: list[Any], count: int) -> None:
-        """Adds `count` rows.
+        """Adds `count` tuples, whose values follow each other in the flat list `values`.
 
         The outbox may keep the list `values` and append to it, so the caller must not reuse it.
         """
@@ -41,4 +41,4 @@ class Outbox(ABC):
 
     @abstractmethod
     def send(self, last: dict[str, Any] | None = None) -> None:
-        """Writes the emits, then the acks and fails, then `last`."""
+        """Writes the emits, then the acks and fails, then the message `last` if there is one."""

@@ -18,7 +18,10 @@ def sendable(text: str) -> str:
 
 
 def add_last_line(error: BaseException, line: str) -> None:
-    """Makes `describe` end with this line. `BaseException.add_note` would need Python 3.11."""
+    """Makes the text that `describe` returns for this error end with `line`.
+
+    `BaseException.add_note` would need Python 3.11.
+    """
     vars(error)[_LAST_LINE] = "\n" + line
 
 

@@ -1,4 +1,4 @@
-"""Records which windows a bolt's state was made with, so that a resume or reload with other windows is refused."""
+"""Records the window settings in a bolt's state, so that a resume or reload with other settings is refused."""
 
 from __future__ import annotations
 
@@ -13,20 +13,24 @@ if TYPE_CHECKING:
 
     from ._state import State
 
-# The shape's key in the metadata table.
+# The key under which the metadata table stores the `Shape`.
 _SHAPE = "shape"
 
 
 class Shape(NamedTuple):
-    """It is stored as a plain tuple of these fields. In a shape that is inferred from a window, some are None."""
+    """The settings of a bolt's windows.
+
+    They are stored as a plain tuple of these fields. If the settings had to be inferred from a saved window, some
+    fields are None.
+    """
 
     kind: str
     """One of "time", "count" and "session"."""
     length: int | None
-    """In microseconds or tuples. For sessions it is the gap."""
+    """The length of a window, in microseconds or tuples. For sessions it is the gap."""
     every: int | None = None
     clock: str | None = None
-    """One of "event" and "wall". Count windows have none."""
+    """The clock that closes the windows: "event" or "wall". It is None for count windows."""
 
     def __str__(self) -> str:
         def amount(size: int) -> str:
@@ -47,7 +51,7 @@ class Shape(NamedTuple):
 
 class SavedShape:
     def __init__(self, tables: Mapping[str, State], shape: Shape) -> None:
-        """Raises if the saved state was made with another shape."""
+        """Raises if the saved state was made with window settings other than `shape`."""
         self._metadata = tables[METADATA]
         self._shape = shape
         recorded = self._metadata.get(_SHAPE)
@@ -59,12 +63,19 @@ class SavedShape:
             )
 
     def record(self) -> None:
-        """Call this whenever a window opens, because a rollback may have removed the record."""
+        """Stores the window settings in the state, unless they are there already.
+
+        Call it whenever a window opens, because a rollback may have removed them.
+        """
         if self._metadata.get(_SHAPE) is None:
             self._metadata[_SHAPE] = tuple(self._shape)
 
     def _infer(self, tables: Mapping[str, State]) -> Shape:
-        """Older checkpoints have no record. They count as having this shape unless an open window contradicts it."""
+        """Infers the window settings of an older checkpoint, which does not record them.
+
+        Returns the bolt's current settings, unless a saved open window contradicts them. In that case it returns what
+        that window shows of the old settings.
+        """
         shape, index = self._shape, tables[WINDOW_INDEX]
         for key, start, end in tables[WINDOWS]:
             indexed = index.get(key)

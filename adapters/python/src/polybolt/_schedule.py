@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from ._state import State
 
-# The heap is rebuilt when it has this many entries more than twice the size that it had after the last rebuild.
+# The heap is rebuilt when its size exceeds twice its size after the last rebuild, plus this number.
 _SPARE_HEAP_ENTRIES = 4096
 
 
@@ -26,7 +26,7 @@ class Schedule:
     """
 
     def __init__(self, table: State, on_due: Callable[[Any, Any], object]) -> None:
-        """`on_due` is called with a key and its value, after they have been removed from the table."""
+        """When a key is due, it is removed from `table`, and then `on_due` is called with the key and its value."""
         self.table = table
         self._on_due = on_due
         # The key's text orders entries with equal times, because keys of different types cannot be compared.
@@ -42,8 +42,8 @@ class Schedule:
         self._heap = [(self.time_of(key) or 0, encode_key(key), key) for key in self.table]
         heapify(self._heap)
         self._rebuild_at = 2 * len(self._heap) + _SPARE_HEAP_ENTRIES
-        # The entries that have left the heap since the last checkpoint, which a rollback puts back. After a rebuild
-        # they are not known, so a rollback has to rebuild again.
+        # The entries that have left the heap since the last checkpoint, which a rollback puts back. It is None after a
+        # rebuild, when those entries are not known. A rollback then has to rebuild the heap again.
         self._removed: list[tuple[float, str, Any]] | None = None
 
     def saved(self) -> None:
@@ -81,7 +81,10 @@ class Schedule:
         return max((self.time_of(key) or 0 for key in self.table), default=-inf)
 
     def fire_earliest(self) -> None:
-        """Call this directly after `earliest`, which takes outdated entries off the top of the heap."""
+        """Removes the key that is due first, and calls `on_due` for it.
+
+        Call this directly after `earliest`, which takes outdated entries off the top of the heap.
+        """
         _, _, key = self._pop()
         self._on_due(key, self.table.pop(key))
 

@@ -12,29 +12,36 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MICROS = 1_000_000
-# Every adapter has this limit on event times. Up to it, a time in microseconds fits a 64-bit integer.
+# An event time must be less than this many seconds from 1970, in every adapter. Within that limit, a time in
+# microseconds fits a 64-bit integer.
 MAX_SECONDS = 4e12
 
 
 def to_micros(seconds: float) -> int:
-    """Rounds halves up, as the other adapters do. The built-in `round` would take them to the even neighbour."""
+    """Converts seconds to whole microseconds.
+
+    It rounds halves up, as the other adapters do. The built-in `round` would round them to the even neighbour.
+    """
     exact = seconds * _MICROS
     micros = floor(exact)
     return micros + 1 if exact - micros >= 0.5 else micros
 
 
 def from_micros(micros: int) -> float:
-    """Whole seconds are returned as an integer."""
+    """Converts microseconds to seconds. The result is an int if it is a whole number."""
     return micros / _MICROS if micros % _MICROS else micros // _MICROS
 
 
 def round_to_micros(seconds: float) -> float:
-    """A time beyond the limit, such as infinity, is returned as it is."""
+    """Rounds seconds to the nearest microsecond. A time beyond `MAX_SECONDS`, such as infinity, is not changed."""
     return from_micros(to_micros(seconds)) if abs(seconds) < MAX_SECONDS else seconds
 
 
 def to_seconds(value: Any, name: str) -> float:
-    """Reads a number of seconds, a datetime or a timedelta. `name` says in the error what the value is."""
+    """Converts a number, a datetime or a timedelta to seconds.
+
+    Raises for any other value, with an error that calls the value `name`.
+    """
     if type(value) is not int and type(value) is not float:
         if hasattr(value, "timestamp"):
             value = value.timestamp()
@@ -48,7 +55,7 @@ def to_seconds(value: Any, name: str) -> float:
 
 
 def to_duration(value: Any, name: str) -> float:
-    """Reads a length of time, which may be zero."""
+    """Converts a length of time to seconds. It may be zero, but a negative length raises."""
     seconds = to_seconds(value, name)
     if seconds < 0:
         raise ValueError(f"{name} cannot be negative, but it is {seconds}")

@@ -109,8 +109,9 @@ def _connect(component: ComponentHooks, channel: Channel, new_driver: NewDriver)
     driver = new_driver(channel, handshake.offer)
     if driver.batch:
         _ignore_sigterm()
-        # After glibc has freed one block of this size, it keeps freed memory instead of returning it to the system.
-        # Later frames then reuse that memory, which is faster than getting new pages.
+        # Allocate one large block and free it at once. After glibc has freed a block of this size, it keeps freed
+        # memory instead of returning it to the system. Later frames then reuse that memory, which is faster than
+        # getting new pages.
         bytes(_LARGE_BLOCK_BYTES)
     handshake.reply(driver)
     component._polybolt = driver

@@ -17,20 +17,22 @@ if TYPE_CHECKING:
     from ._timer_service import TimerService
     from ._tuple import Tuple
 
-# An open window has this in place of an accumulator if all its tuples are in slices.
+# An open window has this marker in place of an accumulator if all its tuples were folded into slices.
 _ONLY_SLICES = ...
-# The key in the metadata table of the latest end of a closed window, in microseconds.
+# Under this key, the metadata table stores the latest end of any closed window, in microseconds.
 _CLOSED_UNTIL = "closed"
 
 
 class SlicedWindows(TimeWindows):
-    """A slice is the accumulator of one key for a span of time in which no window starts or ends.
+    """Sliding time windows that fold each tuple only once, into a slice.
 
-    Slices are stored under their key and start. The index holds the starts of each key's slices, in order. The first of
-    them may have been deleted.
+    A slice is the accumulator of one key for a span of time in which no window starts or ends. Slices are stored under
+    their key and start. `index` maps each key to the starts of its slices, in order. Starts at the front of that list
+    may belong to slices that were already deleted.
 
-    Each open window still has an entry in `accumulators`. That entry holds a real accumulator if the window was opened
-    by a bolt without `merge`, or by `_dissolve_slices`. The window's slices are then merged onto that accumulator.
+    Each open window still has an entry in `accumulators`, which is usually the marker `_ONLY_SLICES`. It is a real
+    accumulator if the window was opened before the bolt had `merge`, or if `_dissolve_slices` has run. The window's
+    slices are then merged into that accumulator.
     """
 
     def __init__(self, bolt: WindowHooks, service: TimerService, sliding: SlidingSize) -> None:
@@ -42,7 +44,8 @@ class SlicedWindows(TimeWindows):
 
     def restored(self, *, has_entries: bool) -> None:
         self._closed_until: float = self._metadata.get(_CLOSED_UNTIL, -inf)
-        # All windows of these slices have an early result pending, so another tuple need not visit the windows.
+        # The slices, as (key, start), for which an early result is already scheduled in every window that contains the
+        # slice. When another tuple is folded into such a slice, `add` skips scheduling those results.
         self._awaiting_early_results: set[tuple[Any, int]] = set()
 
     def add(self, tup: Tuple) -> None:
@@ -77,7 +80,10 @@ class SlicedWindows(TimeWindows):
                 self.schedule_early_result((key, start, start + length), self._early)
 
     def _add_slice(self, key: Any, slice_start: int) -> None:
-        """Opens the slice's windows. Those that also contain the previous or the next slice are already open."""
+        """Adds a new slice to the index, and opens the windows that contain it.
+
+        It skips the windows that also contain the previous or the next slice, because those are already open.
+        """
         length, starts = self._sliding.length, starts_around(self._sliding, slice_start)
         slice_starts = self.index.setdefault(key, [])
         at = bisect_left(slice_starts, slice_start)
@@ -114,7 +120,10 @@ class SlicedWindows(TimeWindows):
         return self._merge_slices(window, acc if acc is _ONLY_SLICES else copy_value(acc))
 
     def _merge_slices(self, window: WindowId, acc: Any) -> Any:
-        """The hooks get copies of the slices, because `merge` and `result` may change their arguments."""
+        """Merges a window's slices into `acc` in order of time, and returns the merged accumulator.
+
+        It merges copies of the slices, because the bolt's `merge` and `result` may change their arguments.
+        """
         key, start, end = window
         slice_starts = self.index.get(key, ())
         own = slice_starts[bisect_left(slice_starts, start) : bisect_left(slice_starts, end)]
@@ -131,7 +140,7 @@ class SlicedWindows(TimeWindows):
         return acc
 
     def _dissolve_slices(self) -> None:
-        """Merges the slices into every open window, and deletes them.
+        """Merges each open window's slices into that window's own accumulator, and then deletes all slices.
 
         This is needed when time was set back and a tuple opens a closed window again. That window must not count the
         older slices a second time.

@@ -21,7 +21,7 @@ else:
 
 ABSENT: Any = object()
 # The underlying dict always holds this key. C code such as `json.dumps` reads that dict's size directly, and would
-# otherwise treat a state with no touched keys as empty.
+# otherwise treat a state as empty if no key has been read or written since the last checkpoint.
 _FILLER = object()
 _is_touched = dict.__contains__
 
@@ -38,7 +38,7 @@ class _Layout(_Dict):
 
     _saved: dict[str, str]
     # `state[key] = value` runs in C and does not check the key. The first `_checked` keys of the underlying dict have
-    # been checked since, and can be saved.
+    # been checked by `_check_new_keys`, and can be saved.
     _checked: int
     # In a `_FlatState`, this is the last of the checked keys.
     _last: Any
@@ -66,7 +66,8 @@ class _FlatState(_Layout):
     def _check_new_keys(self) -> None:
         new = len(self) - self._checked
         tail = list(islice(reversed(self), max(0, new + 1)))
-        # After a deletion the new keys cannot be told from the old ones, so all of them are checked.
+        # If no key was deleted, the new keys are those after `_last`, and only they are checked. After a deletion the
+        # new keys cannot be told from the old ones, so all keys are checked.
         if tail and tail.pop() is self._last and are_simple_keys(tail):
             self._checked, self._last = len(self), next(reversed(self))
         else:
@@ -88,7 +89,7 @@ class _FlatState(_Layout):
 
 
 class State(_Layout):
-    """Tracks which keys may have changed since the last checkpoint.
+    """A dict that tracks which keys may have changed since the last checkpoint.
 
     The underlying dict holds only the keys that were read or written ("touched") since then, so assignments and
     repeated reads run in C. All saved entries are kept as text in `_saved`, which the garbage collector does not have
@@ -100,8 +101,8 @@ class State(_Layout):
     def __init__(self) -> None:
         self._touched_value = super().get
         self._saved = {}
-        # These are the values that the component also refers to from outside the state. Each has the functions that
-        # roll it back in place.
+        # These are the values that the component also refers to from outside the state. Each key maps to its value and
+        # to the functions that roll that value back in place.
         self._kept: dict[Any, tuple[Any, list[Callable[[], None]]]] = {}
         self._start_afresh({})
 
@@ -111,8 +112,8 @@ class State(_Layout):
         self.update(touched)
         self._loaded: dict[Any, Any] = {}
         self._deleted: set[str] = set()
-        # These are the keys that are not in `_saved`. Only the first `_sorted` touched keys have been classified so
-        # far; `_sort_new_keys` classifies the rest.
+        # `_added` holds the keys that are not in `_saved`. So far, only the first `_sorted` keys of the underlying dict
+        # have been looked up in `_saved`. `_sort_new_keys` looks up the rest.
         self._added: dict[Any, None] = {}
         self._sorted = self._checked = 1
 
@@ -162,7 +163,10 @@ class State(_Layout):
         return self._load(key, default)
 
     def _copy_of(self, key: Any, text: str) -> Any:
-        """Returns a copy of the value of a key that exists, and does not touch the key. `text` is the encoded key."""
+        """Returns a copy of the value of an existing key, without marking the key as read.
+
+        `text` is the encoded key.
+        """
         value = self._touched_value(key, ABSENT)
         if value is ABSENT:
             return decode(self._saved[text])
@@ -251,7 +255,7 @@ class State(_Layout):
         return repr(self.copy())
 
     def _flatten_if_busy(self, changed: int) -> None:
-        """Turns the state into a `_FlatState` if at least half of its keys changed.
+        """Turns the state into a `_FlatState` if it is large, holds only numbers and text, and at least half changed.
 
         Call it after `_save`. A flat state encodes every key at each checkpoint, which then costs at most twice as much
         as encoding only the changed keys.
@@ -314,9 +318,9 @@ class State(_Layout):
                 self._refill(key, holder[0], deep=False)
 
     def _adopt(self, stored: State) -> None:
-        """Takes over the entries of `stored`.
+        """Takes over the saved entries of `stored`.
 
-        They replace any values that the component's `__init__` put under the same keys.
+        Those entries replace any values that the component's `__init__` put under the same keys.
         """
         self._saved = stored._saved
         initial = dict(islice(dict.items(self), 1, None))

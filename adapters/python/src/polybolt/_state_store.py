@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 TABLES = USER, TIMERS, METADATA, WINDOWS, WINDOW_INDEX, EARLY_RESULTS, SLICES = "utmwxes"
 
 _MESSAGE_CHARACTERS = 1 << 20
-# A frame may take 128 MiB. This limit counts characters as bytes: a character can take six bytes in JSON, but the large
-# values are base64 pickles, whose characters take one.
+# The most characters that one entry may have, so that it fits in a frame of 128 MiB. The limit assumes one byte for
+# each character. A character can take six bytes in JSON, but large values are base64 pickles, whose characters take
+# one.
 _MAX_ENTRY_CHARACTERS = (128 << 20) - (8 << 20)
 
 

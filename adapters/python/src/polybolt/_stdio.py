@@ -22,7 +22,7 @@ def claim() -> tuple[int, int]:
     After this call, stdin is empty and stdout goes to stderr. Under `run --debug`, both are the user's terminal
     instead.
     """
-    # Remove the variables, so that a child process of this task does not take itself for a task.
+    # Remove the variables, so that a child process of this task does not behave as if it were a task.
     os.environ.pop("POLYBOLT_TASK", None)
     debugging = os.environ.pop("POLYBOLT_DEBUG", None) == "1"
     pipes = os.dup(0), os.dup(1)

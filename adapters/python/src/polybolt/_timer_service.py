@@ -20,14 +20,18 @@ if TYPE_CHECKING:
 
 # The watermark's key in the metadata table.
 _WATERMARK = 0
-# At the end of input, timers may set further timers for this many rounds. Without a limit, a timer that always sets
-# another would keep the run from ending.
+# At the end of input, the remaining timers fire in rounds, and each round fires the timers that the previous one set.
+# This constant limits the number of rounds. Without a limit, a timer that always sets another would keep the run from
+# ending.
 _FINAL_ROUNDS = 100
 _EVENT_TIME = "the result of event_time"
 
 
 class TimerService:
-    """The methods that fire timers stop at the first hook that raises, and return its traceback."""
+    """Keeps a bolt's timers and watermark, and fires the timers and closes the windows that are due.
+
+    The `fire_` methods stop at the first hook that raises, and return its traceback. Otherwise they return None.
+    """
 
     def __init__(
         self,
@@ -39,7 +43,10 @@ class TimerService:
         reject: Callable[[int, str, float], None] | None,
         timezone: str,
     ) -> None:
-        """`reject` takes a tuple's id, a reason and its time. It is None if the host lacks the feature `event-time`."""
+        """`reject` makes a tuple a dead letter, given its id, the reason and its event time.
+
+        `reject` is None if the host lacks the protocol feature `event-time`.
+        """
         self.reject = reject
         self._read_time = TimeReader(timezone).read
         self._call_hook = call_hook
@@ -50,7 +57,8 @@ class TimerService:
         self._has_timer_hook = bolt._polybolt_defines("on_timer")
         self.wall_time = wall_time
         self.timers = Schedule(self.tables[TIMERS], lambda key, time: bolt.on_timer(key, time))
-        # Of two entries that are due at the same time, the one whose schedule comes first in its list fires first.
+        # The schedules of timers, window ends and early results, in one list for each clock. If two schedules in a list
+        # have something due at the same time, the one that comes first in the list fires first.
         self.wall_schedules: list[Schedule] = []
         self.event_schedules: list[Schedule] = []
         self._own_clock_schedules = self.event_schedules if self.on_event_time else self.wall_schedules
@@ -68,14 +76,22 @@ class TimerService:
         self.late_emits = 0
 
     def add_windows(self, windows: Windows, ends: Schedule, early_results: Schedule) -> None:
-        """Windows close before the timers of the same time, so a timer at a window's end follows all its results."""
+        """Registers a bolt's windows, so that the service closes them and gives their early results when due.
+
+        A window closes before a timer with the same time fires. So a timer that is set for a window's end fires after
+        all results for that time.
+        """
         self._windows, self._window_ends = windows, ends
         if not windows.by_count:
             self._own_clock_schedules.insert(0, ends)
         self.wall_schedules.append(early_results)
 
     def now(self) -> float:
-        """On event time, a hook that has no tuple or timer, such as a tick, is at the watermark."""
+        """Returns the bolt's current time, in seconds.
+
+        Without `event_time`, that is the wall clock. With it, that is the time of the tuple or timer that is being
+        handled, or the watermark in a hook that has neither, such as a tick.
+        """
         if not self.on_event_time:
             return self.wall_time()
         if self._current is None and self.watermark == -inf:
@@ -116,7 +132,11 @@ class TimerService:
         return observe_and_process
 
     def observe_batch(self, batch: Batch) -> Batch | None:
-        """Does the same for `process_many`, and returns the tuples that remain. A batch has their highest time."""
+        """Reads a batch's event times, and rejects the tuples that are too far in the future.
+
+        Returns a batch of the remaining tuples, or None if none remain. Their highest event time becomes the current
+        time.
+        """
         event_time, read_time, max_time = self._bolt.event_time, self._read_time, self.max_time
         times = [read_time(event_time(tup), _EVENT_TIME) for tup in batch]
         if max(times) > max_time:
@@ -139,7 +159,7 @@ class TimerService:
         self.reject(tup_id, "future", time if time < MAX_SECONDS else float(time))
 
     def traits(self) -> dict[str, Any]:
-        """Returns `on_event_time` for the `sync` of `prepare`."""
+        """Describes the bolt's event-time settings. The answer to `prepare` carries this dict as `on_event_time`."""
         windows = self._windows
         return {
             "windows": windows is not None and not windows.by_count,
@@ -148,7 +168,10 @@ class TimerService:
         }
 
     def output_watermark(self) -> float:
-        """Returns a time before which no window starts that can still give a result. It needs a watermark."""
+        """Returns a time such that every later result is for a window that starts at or after it.
+
+        Call it only when the bolt has a watermark.
+        """
         return self.watermark if self._windows is None else self._windows.output_watermark(self.watermark)
 
     def end_request(self, sync: dict[str, Any]) -> None:
@@ -182,7 +205,10 @@ class TimerService:
         return self._fire(self.wall_schedules, self.wall_time())
 
     def fire_by_watermark(self, watermark: float, *, reset: bool) -> str | None:
-        """Only `reset` can lower the watermark."""
+        """Moves the watermark, and fires the timers and closes the windows that are then due.
+
+        A lower watermark is ignored unless `reset` is True. Returns the traceback if a hook raised, and otherwise None.
+        """
         if self.on_event_time and (reset or watermark > self.watermark):
             if watermark < self.watermark and self._windows is not None:
                 self._windows.allow_earlier_times()
@@ -205,7 +231,11 @@ class TimerService:
         self.watermark = round_to_micros(self.tables[METADATA].get(_WATERMARK, -inf)) if self.on_event_time else -inf
 
     def _fire_in_rounds(self) -> str | None:
-        """Each round moves event time to the last timer or window end that exists when the round begins."""
+        """Fires all remaining event-time timers and closes the windows, in at most `_FINAL_ROUNDS` rounds.
+
+        Each round moves event time to the last timer or window end that exists when the round begins. Returns the
+        traceback if a hook raised.
+        """
         schedules = self.event_schedules
         for _ in range(_FINAL_ROUNDS):
             error = self._fire(schedules, max(map(Schedule.latest, schedules)))
@@ -215,7 +245,10 @@ class TimerService:
         return None
 
     def _fire_each_timer_once(self) -> str | None:
-        """Fires the wall-clock timers without waiting. A timer that sets itself again does not fire a second time."""
+        """Fires all wall-clock timers at once, even those that are not due.
+
+        A timer that sets itself again does not fire a second time.
+        """
         table = self.timers.table
         fired: set[Any] = set()
         for _ in range(_FINAL_ROUNDS):
@@ -232,7 +265,10 @@ class TimerService:
         return None
 
     def _fire(self, schedules: list[Schedule], limit: float) -> str | None:
-        """Fires what is due at or before `limit`, earliest first, including the timers that are set meanwhile."""
+        """Fires the entries of `schedules` that are due at or before `limit`, earliest first.
+
+        That includes timers which the hooks set meanwhile. Returns the traceback if a hook raised.
+        """
         limit = round_to_micros(limit)
         while schedules:
             schedule = min(schedules, key=Schedule.earliest)

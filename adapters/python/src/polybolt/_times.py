@@ -18,7 +18,7 @@ class TimeReader:
         self._read_calendar_time: Callable[[object, str], object] | None = None
 
     def read(self, value: object, name: str) -> float:
-        """Returns Unix seconds. `name` says in the error what the value is."""
+        """Converts a time to Unix seconds. Raises if it is invalid, with an error that calls the value `name`."""
         if type(value) is int or (type(value) is float and isfinite(value)):
             return value
         if self._read_calendar_time is None:

@@ -22,7 +22,8 @@ class Origin:
         self.component = component
         self.stream = stream
         self.task = task
-        # Python interns the field names in the component's source too, so a look-up only has to compare pointers.
+        # Intern the field names. Python also interns the string literals in the component's source, so a look-up such
+        # as `tup["word"]` only has to compare pointers.
         self.fields = tuple(map(intern, fields))
         self.positions = {field: position for position, field in enumerate(self.fields)}
 
@@ -35,7 +36,7 @@ class Origin:
 
 @cache
 def _named_values(fields: tuple[str, ...]) -> type[tuple[Any, ...]]:
-    # `rename` gives a field that is no identifier a name like `_1`.
+    # `rename` gives a field whose name is not an identifier a name like `_1`.
     return namedtuple("Values", fields, rename=True) if fields else tuple
 
 

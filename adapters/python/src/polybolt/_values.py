@@ -27,8 +27,9 @@ class OutsideModelError(Exception):
 
 def are_scalars(values: list[Any]) -> bool:
     if values and type(values[0]) is str:
-        # `startswith` raises a TypeError if any item of the tuple is not text. No item can match, because the search
-        # starts past the end of the empty string. This is many times faster than calling `type` on each value.
+        # This tests whether all values are text. `startswith` raises a TypeError if any item of the tuple is not text.
+        # It checks every item, because none can match when the search starts past the end of the empty string. This is
+        # many times faster than calling `type` on each value.
         try:
             "".startswith(tuple(values), 1)
         except TypeError:

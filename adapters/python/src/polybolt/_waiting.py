@@ -42,13 +42,15 @@ class Wait:
         driver.send_gathered()
         if driver.profile is not None:
             driver.profile.pause()
-        # While no thread owns the driver, it sends each emit at once. Emits inside the block need that.
+        # After `disown`, the driver sends each emit at once and does not gather it. An emit inside the `waiting` block
+        # must not stay unsent while the spout waits.
         driver.disown()
         driver.wait = self
         with self.uninterrupted():
             if self._takes_signals:
                 self._outer_handler = signal.signal(signal.SIGTERM, self._on_sigterm)
-            # Any message restarts the host's liveness clock, so the channel repeats `waiting` after every write.
+            # The message `waiting` pauses the host's liveness timeout, and any other message starts it again. So the
+            # channel repeats `waiting` after every write.
             driver.channel.trailer = driver.channel.frame({"command": "waiting"})
             driver.channel.write(b"")
 

@@ -70,7 +70,7 @@ class Bolt(Component):
         raise NotImplementedError
 
     def on_timer(self, key: Any, time: float) -> None:
-        """Hook: runs when the timer that was set for this key and time is due."""
+        """Hook: runs when the timer of `key` is due. `time` is the time that the timer was set for."""
 
     def process_tick(self, tup: Tuple) -> None:
         """Hook: runs on each tick. `tup.values[0]` is the interval in seconds."""

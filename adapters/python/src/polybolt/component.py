@@ -51,8 +51,8 @@ class _FirstUse:
 class _BareState:
     """Replaces the `state` property on a component's class.
 
-    It has no `__set__`, so Python reads an instance's own `state` attribute directly. Instances that have no such
-    attribute yet still get their state from here.
+    It has no `__set__`, so Python reads an instance's own `state` attribute directly. For an instance that does not
+    have that attribute yet, `__get__` returns the state.
     """
 
     def __get__(self, component: Component | None, _owner: object) -> Any:
@@ -79,7 +79,7 @@ def _assign_state(component: Component, contents: object) -> None:
 
 
 class Component:
-    """The base of `Spout` and `Bolt`. A subclass's `__init__` need not call this one."""
+    """The base of `Spout` and `Bolt`. A subclass's `__init__` need not call `Component.__init__`."""
 
     if TYPE_CHECKING:
         state: dict[Any, Any]
@@ -87,7 +87,7 @@ class Component:
     else:
         state = property(attrgetter("_polybolt_state"), _assign_state)
 
-    # These are set from the handshake, before `initialize`.
+    # The adapter sets the attributes below from the host's handshake, before it calls `initialize`.
     storm_conf: dict[str, Any]
     context: dict[str, Any]
     topology_name = ""
@@ -104,8 +104,8 @@ class Component:
     _polybolt_early_state: State | None = None
 
     def __new__(cls, *_arguments: Any, **_options: Any) -> Self:
-        # The attribute is set here because a subclass need not call `__init__`. A default on the class would make it
-        # slower to read, and every emit reads it.
+        # `_polybolt` is set in `__new__` because a subclass need not call `__init__`. A default on the class would make
+        # it slower to read, and every emit reads it.
         component = super().__new__(cls)
         component._polybolt = DETACHED
         return component
@@ -161,7 +161,7 @@ class Component:
             self._polybolt.send({"command": "metrics", "name": name, "params": params})
 
     def raise_exception(self, exception: BaseException, tup: object = None) -> None:
-        """Reports an error without failing anything."""
+        """Reports an error to the host. Despite its name, it does not raise, and it fails no tuple."""
         heading = "" if tup is None else sendable(f"While processing {tup!r}:\n")
         self._polybolt.report(heading + describe(exception))
 

@@ -10,4 +10,4 @@ class StormWentAwayError(BaseException):
 
 
 class WaitAbandoned(BaseException):
-    """The host wants a spout to leave its `waiting` block and end its turn."""
+    """The host wants a spout to leave its `waiting` block and answer the host's request."""

@@ -97,7 +97,7 @@ class Spout(Component):
         return driver.emit(tup, tup_id, "default" if stream is None else stream, direct_task, need_task_ids, tracked)
 
     def done(self) -> None:
-        """Says that there are no more tuples. `next_tuple` is called again only after `fail`."""
+        """Says that there are no more tuples. `next_tuple` is then called again only if the `fail` hook runs."""
         self._polybolt.said_done = True
 
     def waiting(self) -> AbstractContextManager[None]:

@@ -156,7 +156,7 @@ class BoltHarness(_Harness):
         self._run("tick", seconds=seconds)
 
     def advance(self, seconds: Any) -> None:
-        """Moves the wall clock on, and fires each timer at its time."""
+        """Moves the wall clock forward by `seconds`, and on the way fires each timer at the time that it is due."""
         end = to_micros(self.now) + to_micros(to_seconds(seconds, "`seconds`"))
         while "timer_in" in self._sync:
             # Advance by at least one microsecond, or a timer that is due between two microseconds would never be
@@ -192,7 +192,8 @@ class BoltHarness(_Harness):
         emits, acks = len(self.emits), len(self.acked)
         request = {"id": group[0][0], "count": len(group), "comp": source, "stream": stream, "task": 0}
         if self._max_future is not None:
-            # A test may start its own clock at 0 and still feed present-day times, so the real clock counts too.
+            # A test may start its own clock at 0 and still feed present-day times, so the limit counts from the later
+            # of the test's clock and the real clock.
             request["max_time"] = max(self.now, time.time()) + self._max_future
         sync = self._ask("tuples", values=values, **request)
         failed = [tup_id for tup_id, _ in group if tup_id in self.failed and tup_id not in self.rejected]

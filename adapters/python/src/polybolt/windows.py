@@ -37,7 +37,10 @@ def _positive(value: object, name: str, *, by_count: bool = False) -> int:
 
 
 class Sliding:
-    """Windows of `length` seconds or `count` tuples, which may overlap. A new one starts after each `every`."""
+    """Windows of `length` seconds or `count` tuples, which may overlap.
+
+    A new window starts every `every` seconds or tuples.
+    """
 
     MAX_OVERLAP = 100_000
 
@@ -45,7 +48,7 @@ class Sliding:
         if (length is None) == (count is None):
             raise TypeError(f"{type(self).__name__} takes either a length in seconds or count=")
         self.by_count = count is not None
-        # Both sizes are kept in tuples or in microseconds.
+        # `length` and `every` are in tuples for count windows, and in microseconds for time windows.
         self.length = _positive(length if count is None else count, "length", by_count=self.by_count)
         self.every = _positive(every, "`every`", by_count=self.by_count)
         if self.length > self.every * self.MAX_OVERLAP:
@@ -67,13 +70,17 @@ class Session:
 
 
 class WindowBolt(Bolt):
-    """Set `window`, and define `start`, `fold` and `result`. With `event_time` the windows are on event time."""
+    """A bolt that folds its inputs into one accumulator for each key and window.
+
+    Set `window`, and define `start`, `fold` and `result`. If you define `event_time`, the windows use event time and
+    not the wall clock.
+    """
 
     window: Sliding | Session
     late_stream: str | None = None
     """The stream on which late tuples are emitted unchanged. Without it they become dead letters."""
     early: Any = None
-    """If it is set, a window that has changed also gives a result that is not final, after this many seconds."""
+    """If this is set, an open window gives an early result (`final` is False) this many seconds after it changes."""
 
     _polybolt_has_windows = True
     _polybolt_windows: OpenWindows
@@ -95,10 +102,11 @@ class WindowBolt(Bolt):
         raise NotImplementedError
 
     def merge(self, earlier: Any, later: Any) -> Any:
-        """Hook: returns one accumulator for two. It may change them.
+        """Hook: combines two accumulators, and returns the combined one. It may change its arguments.
 
-        It joins two sessions that a tuple has connected. It also makes sliding time windows faster: each tuple is then
-        folded once, into a slice of time, and a window's result is its slices merged.
+        The adapter calls it to join two sessions that a tuple has connected. Defining it also makes sliding time
+        windows faster: each tuple is then folded once, into a slice of time, and a window's result is its slices
+        merged.
         """
         raise NotImplementedError
 

@@ -10,9 +10,12 @@ const PROGRESS_MS = 100;
 
 export type Replay = "host" | "spout" | "none";
 
-/** A spout's state is sent together with its emits, so that the host's checkpoint matches the tuples that it has. */
+/**
+ * Gives the outbox access to a spout's state. The state is sent together with the emits, so that the position which the
+ * host saves matches the tuples that the host has received.
+ */
 export interface SpoutState {
-  /** Returns true if the state accounts for exactly the tuples emitted so far. */
+  /** Returns true if the state reflects exactly the tuples emitted so far. */
   agrees(): boolean;
   /** Returns the `state` messages that must be sent after the emits. */
   changes(hasEmits: boolean): object[];
@@ -71,7 +74,10 @@ export class BatchOutbox implements Outbox {
   #flushedAt = 0;
   #waiting = false;
   #spoutState: SpoutState | undefined;
-  /** True when the emits have reached a limit but cannot be sent yet, because they must go with the spout's state. */
+  /**
+   * True when the emits have reached `MAX_TUPLES` or `MAX_BYTES` but cannot be sent yet, because they must go with the
+   * spout's state.
+   */
   #isDue = false;
 
   constructor(codec: Codec, write: (bytes: Uint8Array) => void) {
@@ -82,7 +88,8 @@ export class BatchOutbox implements Outbox {
 
   send(message: object): void {
     this.#write(this.#codec.encode(message));
-    // Any message restarts the host's liveness clock, so a waiting spout has to repeat `waiting`.
+    // The message `waiting` pauses the host's liveness timeout, and any other message starts it again. So a waiting
+    // spout has to repeat `waiting`.
     if (this.#waiting) this.#write(this.#codec.encode({ command: "waiting" }));
   }
 
@@ -124,7 +131,10 @@ export class BatchOutbox implements Outbox {
     this.#flushedAt = Date.now();
   }
 
-  /** Call this after each tuple, so that the host can tell a slow batch from a hung one. */
+  /**
+   * If nothing was sent for `PROGRESS_MS`, sends the gathered output, or a `progress` message if there is none. Call
+   * this after each tuple, so that the host can tell a slow batch from a hung one.
+   */
   showProgress(): void {
     // `Date.now` is the cheapest clock to read. `Math.abs` is needed because that clock can be set back.
     if (Math.abs(Date.now() - this.#flushedAt) < PROGRESS_MS) return;

@@ -36,7 +36,10 @@ function present(candidates: Record<string, unknown>): string[] {
   return Object.keys(candidates).filter((name) => candidates[name]);
 }
 
-/** Answers the batch protocol's requests for one component. The caller moves the bytes, so tests need no pipe. */
+/**
+ * Answers the batch protocol's requests for one component. The caller supplies the input bytes and the function that
+ * writes the output, so tests need no pipe.
+ */
 export class BatchServer {
   readonly handler: Handler;
   readonly outbox: BatchOutbox;

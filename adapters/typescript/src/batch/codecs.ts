@@ -17,8 +17,8 @@ export interface Codec {
 }
 
 /**
- * Returns the first offered codec that is available. Both are about equally fast in Node, so the host's order of
- * preference decides.
+ * Returns the first offered codec that is available. JSON and msgpack are about equally fast in Node, so the host's
+ * order of preference decides.
  */
 export function chooseCodec(offered: readonly string[]): Codec | undefined {
   for (const name of offered) {

@@ -8,7 +8,10 @@ export class Profile {
     return { ...codec, decode: this.#timed("codec", codec.decode), encode: this.#timed("codec", codec.encode) };
   }
 
-  /** Times writes separately. A write blocks under backpressure, and that wait must not count as time in hooks. */
+  /**
+   * Wraps `write` so that its time is measured separately. A write blocks under backpressure, and that wait must not
+   * count as time in hooks.
+   */
   timeWrites(write: (bytes: Uint8Array) => void): (bytes: Uint8Array) => void {
     return this.#timed("pipe", write);
   }

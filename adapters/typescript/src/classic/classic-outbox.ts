@@ -8,7 +8,10 @@ import { stringifyExact } from "./exact-json.ts";
 
 const MAX_GATHERED_CHARACTERS = 1 << 16;
 
-/** Returns a function that takes the text of the next classic frame, if all of it has arrived. */
+/**
+ * Returns a function that removes the next classic frame from a queue and returns its text. That function returns
+ * undefined until the whole frame has arrived.
+ */
 export function classicFrames(): (bytes: ByteQueue) => string | undefined {
   let lines: string[] = [];
   return (bytes) => {
@@ -27,7 +30,8 @@ export function classicFrames(): (bytes: ByteQueue) => string | undefined {
 
 export class ClassicOutbox implements Outbox {
   /**
-   * This escapes only the values that JSON cannot hold, because the receiver may be a component that knows no escapes.
+   * This dialect escapes only the values that JSON cannot hold, because the receiver may be a component that cannot
+   * decode escapes.
    */
   readonly dialect: Dialect = {
     hugeIntegers: true,
@@ -37,7 +41,8 @@ export class ClassicOutbox implements Outbox {
     map: (map) => map,
   };
   /**
-   * Storm does not read from a spout between its turns. While this is true, `flush` keeps the output for the next turn.
+   * This is true while a spout is not handling a request. Storm does not read from the spout then, so `flush` keeps the
+   * output until the next request.
    */
   betweenTurns = false;
   #gathered = "";

@@ -126,8 +126,8 @@ class ClassicSpout implements SpoutOutbox {
   }
 
   /**
-   * Ends the turn when the spout starts to wait, because a classic host's liveness clock cannot be paused. The wait
-   * goes on in the background.
+   * Answers the host's `next` request as soon as the spout starts to wait, because a classic host's liveness timeout
+   * cannot be paused. The wait goes on in the background.
    */
   setWaiting(waiting: boolean): void {
     if (waiting) this.#driver.releaseTurn();

@@ -1,6 +1,9 @@
 import { Float, floatText, floatValue, integerValue, mapValue, type Value } from "../values/value.ts";
 
-/** Tells the parser how to build floats and maps. Each has two possible forms, such as `number` and `Float`. */
+/**
+ * Tells the parser how to build floats and maps. A float can become a `number` or a `Float`, and a map can become an
+ * object or a `Map`.
+ */
 interface Forms {
   float(number: number): Value;
   map(entries: [string, Value][]): Value;

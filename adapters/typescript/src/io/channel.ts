@@ -41,7 +41,8 @@ export class Channel {
   }
 
   /**
-   * Reads only the first message, the handshake. The bytes after it stay undecoded, because they may use another codec.
+   * Reads and returns only the first message, the handshake, or undefined if the input ends first. The bytes after it
+   * stay undecoded, because they may use another codec.
    */
   async first<Message>(decode: (bytes: ByteQueue) => Message | undefined): Promise<Message | undefined> {
     for (;;) {

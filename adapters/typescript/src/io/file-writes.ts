@@ -1,6 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 
-/** The wait has a limit, so that a component that never stops using files cannot keep the process alive. */
+/**
+ * The longest time that the process waits for file writes before it exits. Without a limit, a component that never
+ * stops using files would keep the process alive.
+ */
 const MAX_WAIT_MS = 2000;
 
 /**

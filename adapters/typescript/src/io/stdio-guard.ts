@@ -17,13 +17,14 @@ let closing = false;
 export function guardStdio(): void {
   if (guarded) return;
   guarded = true;
-  // Remove the variable, so that a child process that imports an adapter does not take itself for a task.
+  // Remove the variable, so that a child process that imports an adapter does not behave as if it were a task.
   delete process.env.POLYBOLT_TASK;
 
   const { stdout, stderr } = process;
   makeBlocking(stdout);
   makeBlocking(stderr);
-  // Replace `write` too, because the console and modules that were loaded earlier may already refer to this stream.
+  // Replace the stream's `write` as well as `process.stdout`, because the console and modules that were loaded earlier
+  // may already refer to this stream.
   stdout.write = stderr.write.bind(stderr);
   Object.defineProperty(process, "stdout", { get: () => stderr });
 
@@ -38,7 +39,10 @@ export function guardStdio(): void {
   syncBuiltinESMExports();
 }
 
-/** Writes synchronously, so that no other output of this thread can end up in the middle of a frame. */
+/**
+ * Writes bytes to the host. The write is synchronous, so that no other output of this thread can end up in the middle
+ * of a frame.
+ */
 export function writeToHost(bytes: Uint8Array): void {
   try {
     for (let written = 0; written < bytes.length; ) written += writeSync(STDOUT, bytes, written);

@@ -8,8 +8,8 @@ import { isTypeScript } from "./specifiers.ts";
 /** This text is part of every cache key. Raise its first number when the output of `compile` changes. */
 const FORMAT = `1 sucrase ${sucrase.version}`;
 /**
- * Each source file maps to one of this many slots, and overwrites what was there. The cache therefore has a fixed
- * maximum size and needs no clean-up.
+ * The cache has at most this many files ("slots"). A hash of a script's source chooses its slot, and the compiled code
+ * overwrites what was there. The cache therefore has a fixed maximum size and needs no clean-up.
  */
 const SLOTS = 4096;
 const MAX_SOURCE_LENGTH = 1 << 18;
@@ -28,8 +28,8 @@ export function compileFileSync(path: string): Compiled {
 }
 
 /**
- * Looks for a file's compiled code in the cache. The cache exists because loading the compiler takes longer than
- * starting Node.
+ * Looks for a file's compiled code in the cache. Returns that code, if any, and a function that compiles the file and
+ * caches the result. The cache exists because loading the compiler takes longer than starting Node.
  */
 function lookUp(path: string): { cached: Compiled | undefined; compileWith: (compiler: Compiler) => Compiled } {
   const source = readFileSync(path, "utf8");

@@ -7,7 +7,10 @@ type Span = [start: number, end: number];
 
 export interface Compiled {
   readonly code: string;
-  /** The code's imports. This is set only for an ES module that can be linked and run without awaiting anything. */
+  /**
+   * The places of the code's import specifiers. This is set only for an ES module that can be loaded synchronously. For
+   * example, it is undefined if the code has a top-level `await` or `import()`.
+   */
   readonly imports?: Span[];
 }
 

@@ -28,8 +28,8 @@ export async function linkAhead(script: string): Promise<Map<string, string> | u
       const target = isAdapter ? createRequire(path).resolve(specifier) : ownFile(specifier, path);
       if (target === undefined || !(isAdapter || (await link(target)))) return false;
       const url = JSON.stringify(pathToFileURL(target));
-      // Add a small module that loads the adapter at this point in the order. The adapter then guards stdout before the
-      // later files run and print.
+      // Add a small module that loads the adapter at this point in the order. The adapter then redirects stdout before
+      // the later files run and print.
       if (isAdapter) linked.set(`${target}.stand-in`, `import ${url};`);
       resolvedCode += code.slice(copied, start - 1) + url;
       copied = end + 1;

@@ -35,7 +35,8 @@ if (script !== undefined && importsNothing(script)) {
 }
 
 function registerHooks(): void {
-  // Node 26 deprecates `register`. Its successor needs no thread, but is missing or incomplete in Node 20 and 22.
+  // Node 26 deprecates `register`. Its successor `registerHooks` needs no thread, but is missing or incomplete in Node
+  // 20 and 22.
   if (NODE_VERSION >= 26) loader.registerHooks(synchronousHooks);
   else Module.register("./hooks.js", import.meta.url);
 }
@@ -54,8 +55,8 @@ function letRequireFindAdapter(): void {
 }
 
 /**
- * Returns the script's path if it may be loaded without hooks. It may not if Node has options that could change how
- * modules load, or if this shortcut is not known to work on this version of Node.
+ * Returns the script's path if the script may be loaded without loader hooks. Returns undefined if Node has options
+ * that could change how modules load, or if loading without hooks is not known to work on this version of Node.
  */
 function plainlyStartedScript(): string | undefined {
   const isPlain = isMainThread && process.execArgv.length === 2 && !process.env.NODE_OPTIONS;
@@ -68,7 +69,10 @@ function importsNothing(path: string): boolean {
   return !isTypeScript(path) && !/\b(import|export)\b/.test(readFileSync(path, "utf8"));
 }
 
-/** Registers the hooks when a CommonJS file first contains `import()`. CommonJS needs them for nothing else. */
+/**
+ * Delays registering the loader hooks until Node compiles a CommonJS file that contains `import()`. CommonJS needs the
+ * hooks for nothing else.
+ */
 function registerHooksWhenNeeded(): void {
   const compile = loader.prototype._compile;
   loader.prototype._compile = function (code, ...rest) {

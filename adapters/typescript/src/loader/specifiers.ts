@@ -13,8 +13,9 @@ export function bundledModule(specifier: string): URL | undefined {
 }
 
 /**
- * Returns the error to show for a specifier that was not found. Importing `polybolt` is a likely mistake, because that
- * is the adapter's name in the other languages.
+ * Returns the error to show for a specifier that was not found. For `polybolt`, that is an error which advises
+ * `polybolt/adapter`. Users are likely to make this mistake, because `polybolt` is the adapter's name in the other
+ * languages.
  */
 export function notFound(specifier: string, error: unknown): unknown {
   if (specifier !== "polybolt") return error;
@@ -30,7 +31,10 @@ export function isTypeScript(path: string): boolean {
   return /\.m?ts$/.test(path);
 }
 
-/** TypeScript lets a relative import name the compiled file, leave the extension out, or name a folder. */
+/**
+ * Returns the TypeScript files that a relative import may mean. TypeScript lets such an import name the compiled `.js`
+ * file, leave the extension out, or name a folder.
+ */
 export function typeScriptSpellings(specifier: string): string[] {
   return [specifier.replace(/\.(m?)js$/, ".$1ts"), `${specifier}.ts`, `${specifier}/index.ts`];
 }

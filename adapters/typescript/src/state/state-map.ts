@@ -2,8 +2,8 @@ import type { Key } from "./keys.ts";
 import type { Table } from "./table.ts";
 
 /**
- * This is the object that a component uses as `state`. It does not extend `Map`, because native code would read the
- * underlying map and find it empty.
+ * This is the object that a component uses as `state`. It does not extend `Map`, because the entries are kept in a
+ * `Table`. Native code would read the built-in map's own storage and find it empty.
  */
 export class StateMap implements Map<Key, unknown> {
   readonly [Symbol.toStringTag] = "State";
@@ -11,7 +11,8 @@ export class StateMap implements Map<Key, unknown> {
 
   constructor(table: Table) {
     this.#table = table;
-    // `state[key] = value` would seem to work, but nothing would save it. This makes it throw.
+    // `state[key] = value` would seem to work, but nothing would save it. `preventExtensions` makes that assignment
+    // throw.
     Object.preventExtensions(this);
   }
 

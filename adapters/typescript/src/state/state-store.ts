@@ -77,8 +77,9 @@ export class StateStore {
   }
 
   /**
-   * Finds the values that the component keeps in its own fields. It may take them after `prepare`, as in `this.seen ??=
-   * this.state.get("seen")`.
+   * Marks the state values that the component keeps in its own fields, so that every checkpoint checks them for
+   * changes. The component may get such a value from state after `prepare`, as in
+   * `this.seen ??= this.state.get("seen")`.
    */
   #noteKept(): void {
     this.#user.noteKept(new Set(Object.values(this.#owner)));

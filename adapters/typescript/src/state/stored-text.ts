@@ -11,7 +11,7 @@ const TYPED_ARRAYS = [
   ...[Float32Array, Float64Array, BigInt64Array, BigUint64Array],
 ];
 const BUILT_IN = [Object, Array, Map, Set, Date, RegExp, Float, Buffer, ArrayBuffer, ...TYPED_ARRAYS];
-/** This is the kind of an object that has no prototype. No class can have this name. */
+/** This is the stored type name of an object that has no prototype. No class can have this name. */
 const BARE = "";
 
 export class StoredText {
@@ -42,7 +42,10 @@ export class StoredText {
     throw new Error("The saved state was written by another adapter, or a later one. Run with --fresh to start over.");
   }
 
-  /** Returns what saving and loading the value would give. It skips the text, and so is several times faster. */
+  /**
+   * Returns a deep copy of a value, equal to `decode(encode(value))`. It makes no text for containers, and so is
+   * several times faster.
+   */
   copy(value: unknown, copies?: Map<object, object>): unknown {
     if (typeof value !== "object" || value === null) return value;
     const known = copies?.get(value);

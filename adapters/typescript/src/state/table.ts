@@ -10,8 +10,8 @@ const UNREAD = Symbol("unread");
 const ABSENT = Symbol("absent");
 
 /**
- * Holds one entry of a table. The table's map finds the cell under `slot`. The slot is the key if that is a primitive,
- * and the cell itself if the key is an object.
+ * Holds one entry of a table. `slot` is the key under which the table's `Map` stores this cell. It is the entry's key
+ * if that is a primitive, and the cell itself if the entry's key is an object.
  */
 class Cell {
   readonly key: Key;
@@ -41,7 +41,7 @@ export class Table<Value = unknown> {
   readonly #tracking: boolean;
   readonly #cells = new Map<unknown, Cell>();
   readonly #objectCells = new Map<string, Cell>();
-  /** The cells of keys that were deleted since the last checkpoint but are still in it, by the key's text. */
+  /** The cells of keys that the last checkpoint has, but that were deleted since. The map's keys are the keys' text. */
   readonly #deleted = new Map<string, Cell>();
   /** The objects that the component may have kept a reference to. */
   readonly #kept = new Map<Cell, unknown>();
@@ -68,7 +68,7 @@ export class Table<Value = unknown> {
     return cell === undefined ? undefined : this.#handOut(cell);
   }
 
-  /** Reads a value without marking its key as touched. The caller must not change the value. */
+  /** Reads a value without marking its key as possibly changed. The caller must not change the value. */
   peek(key: unknown): Value | undefined {
     const cell = this.#find(key);
     return cell && (this.#read(cell) as Value);
@@ -109,7 +109,10 @@ export class Table<Value = unknown> {
     for (const cell of this.#cells.values()) yield [sharedKey(cell.key), this.#handOut(cell)];
   }
 
-  /** Marks each touched value that is in `references` as one that the component keeps. */
+  /**
+   * Marks values that the component keeps a reference to, so that every checkpoint checks them for changes. It marks
+   * each value that is in `references` and was read or set since the last checkpoint.
+   */
   noteKept(references: ReadonlySet<unknown>): void {
     for (const cell of this.#touched)
       if (typeof cell.value === "object" && references.has(cell.value)) this.#keep(cell);
@@ -137,7 +140,9 @@ export class Table<Value = unknown> {
     this.#untouchAll();
   }
 
-  /** Adds one stored entry to the saved state. Call `rollBack` first, because no key may be touched. */
+  /**
+   * Adds one stored entry to the saved state. Call `rollBack` first, because the table must have no unsaved changes.
+   */
   load(keyText: string, valueText: string | null): void {
     const key = this.#text.decode(keyText);
     const cell = this.#find(key) ?? this.#add(key);

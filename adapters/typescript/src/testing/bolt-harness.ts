@@ -31,7 +31,7 @@ export interface BoltTestOptions extends TestOptions {
   readonly maxTime?: Time;
 }
 
-/** An input that a real run makes a dead letter at once, because of its event time. */
+/** An input that a real run would make a dead letter at once, because of its event time. */
 export interface Rejection {
   readonly values: Value[];
   readonly reason: RejectionReason;

@@ -9,35 +9,42 @@ import { Schedule, type Scheduled } from "./schedule.ts";
 import { fromMicros, toDuration } from "./seconds.ts";
 import type { Timers } from "./timers.ts";
 
-/** The bounds are in microseconds or tuple numbers. The names of the fields are stored. */
+/**
+ * A window that has not closed yet. `start` and `end` are in microseconds, or in tuple numbers for count windows. Do
+ * not rename the fields, because saved state holds their names.
+ */
 export interface OpenWindow {
   start: number;
   end: number;
   accumulator: unknown;
-  /** Whether it has changed since its last early result. */
+  /** Whether the window has changed since its last early result. */
   changed: boolean;
-  /** The ids of the slices that have this window as their first, by the slice's start. */
+  /** The ids of the slices for which this is the earliest window that contains them, by the slice's start. */
   ownSlices?: Map<number, number>;
-  /** The ids of this window's other slices. */
+  /** The ids of the slices that this window shares with earlier windows. */
   earlierSlices?: Set<number>;
 }
 
-/** A stretch of time whose tuples are all in the same sliding windows. The names of the fields are stored. */
+/**
+ * The accumulator for a span of time whose tuples all belong to the same sliding windows. Do not rename the fields,
+ * because saved state holds their names.
+ */
 export interface Slice {
   readonly start: number;
-  /** The number of the last window that needs this slice. */
+  /** The number of the last window that contains this slice. Window number n starts at n * `every`. */
   readonly lastWindow: number;
   accumulator: unknown;
-  /** Whether all its windows are marked as changed. */
+  /** Whether all windows that contain this slice are marked as changed, and so will give an early result. */
   changed: boolean;
 }
 
 /**
- * A time window has an entry of its own, under `[key, start]`. The sessions or count windows of a key depend on each
- * other, so they share one entry, under `[key]`. The names of the fields are stored.
+ * One entry of the table of open windows. A time window has an entry of its own, under `[key, start]`. The sessions or
+ * count windows of a key depend on each other, so they share one entry, under `[key]`. Do not rename the fields,
+ * because saved state holds their names.
  */
 export interface WindowEntry {
-  /** The shape of the windows, as `shapeText` writes it. */
+  /** The kind and size of the windows, as `shapeText` writes it. */
   readonly shape: string;
   /** For count windows, the number of the key's next tuple. */
   seen: number;
@@ -62,7 +69,10 @@ export interface WindowTables {
  */
 export abstract class OpenWindows implements Scheduled {
   readonly clock: Clock;
-  /** The last tuple for which `start`, `fold` or `merge` threw, and a sentence on the windows that will lack it. */
+  /**
+   * The last tuple for which `start`, `fold` or `merge` threw, and a sentence that says which windows will lack that
+   * tuple.
+   */
   lastFailure: { readonly tuple: Tuple<unknown>; readonly explanation: string } | undefined;
   protected readonly bolt: WindowHooks;
   protected readonly shape: WindowShape;
@@ -91,15 +101,24 @@ export abstract class OpenWindows implements Scheduled {
     this.ends = new Schedule(windows, (entry) => this.firstOpen(entry)?.end ?? Number.POSITIVE_INFINITY);
   }
 
-  /** The times are in seconds. If the tuple fills a count window, it returns what the hook `result` returned. */
+  /**
+   * Folds a tuple into the windows that it belongs to. `time` and `watermark` are in seconds. Returns `LATE` if the
+   * tuple is late. If the tuple fills a count window, returns what the hook `result` returned.
+   */
   abstract add(tuple: Tuple<unknown>, time: number, watermark: number): unknown;
 
-  /** No later result belongs to a window that starts before the time that this returns. Both times are in seconds. */
+  /**
+   * Returns a time such that every later result is for a window that starts at or after it. `watermark` and the
+   * returned time are in seconds.
+   */
   outputWatermark(watermark: number): number {
     return watermark;
   }
 
-  /** Call this before a tuple is added, and before the state is saved or restored. */
+  /**
+   * Removes the closed windows that are still at the front of the entries' lists. Call this before a tuple is added,
+   * and before the state is saved or restored.
+   */
   dropClosed(): void {
     if (this.#closed.size === 0) return;
     for (const [{ panes }, count] of this.#closed) panes.splice(0, count);
@@ -172,7 +191,7 @@ export abstract class OpenWindows implements Scheduled {
     this.#earlyResults.setUnlessPending(entryKey, this.#early);
   }
 
-  /** Returns what the hook `result` gets. It is called once for each result. */
+  /** Returns the accumulator to pass to the hook `result`. It is called once for each result. */
   protected accumulatorOf(_key: Key, window: OpenWindow, _final: boolean): unknown {
     return window.accumulator;
   }
@@ -199,7 +218,10 @@ export abstract class OpenWindows implements Scheduled {
     return entry.panes.length > 0;
   }
 
-  /** `windows` names the windows that will lack the tuple, and `start` is where they start, in microseconds. */
+  /**
+   * Records in `lastFailure` that a tuple could not be folded. `windows` is text that names the windows which will lack
+   * the tuple, and `start` is where they start, in microseconds.
+   */
   protected noteFailure(tuple: Tuple<unknown>, key: Key, windows: string, start: number): void {
     const date = new Date(start / 1000).toISOString().replace(".000Z", "Z");
     const name = typeof key === "string" ? JSON.stringify(key) : inspect(key, { breakLength: Infinity, compact: true });
@@ -214,7 +236,10 @@ export abstract class OpenWindows implements Scheduled {
   }
 }
 
-/** Checks what `fold` or `merge` returned. A missing `return` would lose all that the window has gathered. */
+/**
+ * Returns the accumulator that `fold` or `merge` returned, or throws if it is undefined or a promise. Without this
+ * check, a hook that forgets its `return` would lose all that the window has gathered.
+ */
 export function returned(accumulator: unknown, hook: string): unknown {
   if (accumulator !== undefined && !isThenable(accumulator)) return accumulator;
   throw new TypeError(`${hook}() must return the accumulator, and cannot be async.`);

@@ -1,7 +1,10 @@
 import { addToRanges } from "../batch/id-ranges.ts";
 import type { Input, RejectionReason } from "../tuple.ts";
 
-/** Gathers the tuples that a request rejects because of their event time, so that each reason needs one message. */
+/**
+ * Gathers the tuples that a request rejects because of their event time, so that one `fail` message can list all tuples
+ * with the same reason.
+ */
 export class Rejections {
   #inputs: Input[] = [];
   #times: number[] = [];
@@ -21,7 +24,10 @@ export class Rejections {
     return messages.filter(({ ids }) => ids.length > 0);
   }
 
-  /** A tuple whose `process` threw after the rejection has failed instead, so no message lists it. */
+  /**
+   * Builds the `fail` message for the tuples that were rejected for `reason`. It leaves out a tuple whose `process`
+   * threw after the rejection, because that tuple is reported as an ordinary failure.
+   */
   #message(reason: RejectionReason): { command: "fail"; ids: number[]; reason: RejectionReason; times: number[] } {
     const ids: number[] = [];
     const times: number[] = [];

@@ -5,25 +5,29 @@ import { fromMicros } from "./seconds.ts";
 /** The clock that closes windows. Count windows have none. */
 export type Clock = "event" | "wall" | undefined;
 
-/** The shape's key in the metadata table. */
+/** The key under which the metadata table stores the window settings. */
 const SHAPE = "shape";
 const CLOCK_NAMES: Record<string, string> = { event: " on event time", wall: " on the wall clock" };
 
-/** A shape is stored as `BY LENGTH EVERY`. Each entry of windows has this text, and the record adds the clock to it. */
+/**
+ * Returns the text in which window settings are stored: `BY LENGTH EVERY`. Each entry of the windows table holds this
+ * text. The metadata table holds it too, followed by the name of the clock.
+ */
 export function shapeText({ by, length, every }: WindowShape): string {
   return `${by} ${length} ${every}`;
 }
 
-/** Records which windows a bolt's state was made with, so that a resume or reload with other windows is refused. */
+/** Records the window settings in a bolt's state, so that a resume or reload with other settings is refused. */
 export class SavedShape {
   readonly #metadata: Table<unknown>;
   readonly #text: string;
 
-  /** Throws if the saved state was made with another shape. */
+  /** Throws if the saved state was made with another `shape` or `clock`. */
   constructor(metadata: Table<unknown>, windows: Table<{ shape: string }>, shape: WindowShape, clock: Clock) {
     this.#metadata = metadata;
     this.#text = clock === undefined ? shapeText(shape) : `${shapeText(shape)} ${clock}`;
-    // Older checkpoints have no record. Their entries have the shape, but not the clock.
+    // Older checkpoints do not have the settings in the metadata table. Their window entries hold the shape but not the
+    // clock, so only the shape is compared.
     const recorded = metadata.peek(SHAPE) as string | undefined;
     const [firstKey] = windows.keys();
     const saved = recorded ?? (firstKey === undefined ? undefined : windows.peek(firstKey)?.shape);
@@ -34,7 +38,10 @@ export class SavedShape {
     );
   }
 
-  /** Call this whenever a window opens, because a rollback may have removed the record. */
+  /**
+   * Stores the window settings in the state, unless they are there already. Call it whenever a window opens, because a
+   * rollback may have removed them.
+   */
   record(): void {
     if (!this.#metadata.has(SHAPE)) this.#metadata.set(SHAPE, this.#text);
   }

@@ -1,22 +1,22 @@
 import type { Key } from "../state/keys.ts";
 import type { Table } from "../state/table.ts";
 
-/** The heap is rebuilt when it has this many entries more than twice the size of the table. */
+/** The heap is rebuilt when its size exceeds twice the size of the table, plus this number. */
 const SPARE_HEAP_ENTRIES = 1024;
 
 /** Timers or windows, each of which is due at a time in seconds. */
 export interface Scheduled {
-  /** The time of the one that is due first, if there is any. */
+  /** Returns the time of the timer or window that is due first, or undefined if there is none. */
   earliest(): number | undefined;
-  /** The time of the one that is due last, or minus infinity. */
+  /** Returns the time of the timer or window that is due last, or minus infinity if there is none. */
   latest(): number;
-  /** Removes the one that is due first, calls its hook, and returns what the hook returned. */
+  /** Removes the timer or window that is due first, calls its hook, and returns what the hook returned. */
   fireEarliest(): unknown;
 }
 
 interface HeapEntry {
   readonly time: number;
-  /** Keys with equal times leave the heap in the order in which they came. */
+  /** Counts up with each entry that is added, so that keys with equal times leave the heap in the order of adding. */
   readonly order: number;
   readonly key: Key;
 }
@@ -40,7 +40,7 @@ export class Schedule<Value> {
     this.#rebuild();
   }
 
-  /** Call this when an entry is new, or its time has changed. */
+  /** Puts a key into the heap at its current due time. Call this when the key is new, or its time has changed. */
   update(key: Key): void {
     if (this.#heap.length > 2 * this.#table.size + SPARE_HEAP_ENTRIES) this.#rebuild();
     else this.#push(key);

@@ -3,10 +3,13 @@
 import { inspect } from "node:util";
 import { Float } from "../values/value.ts";
 
-/** Seconds since the epoch, a `Date`, or ISO 8601 text. */
+/** Unix seconds, a `Date`, or ISO 8601 text. */
 export type Time = number | bigint | Float | Date | string;
 
-/** Every adapter has this limit on event times. Up to it, a time in microseconds fits a 64-bit integer. */
+/**
+ * An event time must be less than this many seconds from 1970, in every adapter. Within that limit, a time in
+ * microseconds fits a 64-bit integer.
+ */
 const MAX_SECONDS = 4e12;
 
 /** Converts a number of any type, or a `Date`, to seconds. Any other value gives NaN. */
@@ -15,21 +18,21 @@ export function secondsOrNaN(time: unknown): number {
   return time instanceof Date ? time.getTime() / 1000 : Number.NaN;
 }
 
-/** Reads a number of seconds. `what` says in the error what the value is. */
+/** Converts a number or a `Date` to seconds. Otherwise it throws an error that calls the value `what`. */
 export function toSeconds(time: unknown, what: string): number {
   const seconds = secondsOrNaN(time);
   if (!Number.isFinite(seconds)) throw new TypeError(`${what} must be a number of seconds, not ${inspect(time)}.`);
   return seconds;
 }
 
-/** Reads a length of time, which may be zero. */
+/** Converts a length of time to seconds. It may be zero, but a negative length throws. */
 export function toDuration(value: unknown, what: string): number {
   const seconds = toSeconds(value, what);
   if (seconds < 0) throw new RangeError(`${what} cannot be negative, but it is ${seconds}.`);
   return seconds;
 }
 
-/** Throws if the result of the hook `eventTime` is beyond the limit. */
+/** Throws if the result of the hook `eventTime` is `MAX_SECONDS` or more away from 1970. */
 export function checkEventTime(seconds: number): void {
   if (Math.abs(seconds) < MAX_SECONDS) return;
   throw new RangeError(
@@ -41,8 +44,8 @@ export function checkEventTime(seconds: number): void {
 export const toMicros = (seconds: number): number => Math.round(seconds * 1e6);
 
 /**
- * Returns the smallest unit, in microseconds, in which a number holds this time exactly. From the year 2255 on it cannot
- * hold every microsecond, so the unit is then a millisecond.
+ * Returns the precision, in microseconds, with which to compute this time: 1 or 1000. From the year 2255 on, a `number`
+ * cannot hold every microsecond exactly, so such times are computed in whole milliseconds.
  */
 export const exactUnit = (micros: number): number => (Math.abs(micros) > Number.MAX_SAFE_INTEGER ? 1000 : 1);
 

@@ -7,15 +7,15 @@ import { exactUnit, fromMicros } from "./seconds.ts";
 import { TimeWindows } from "./time-windows.ts";
 import type { Timers } from "./timers.ts";
 
-/** The key in the metadata table of the id that the next slice gets. */
+/** Under this key, the metadata table stores the id for the next new slice. */
 const NEXT_ID = "next slice";
 
 /**
- * Sliding time windows of a bolt that has `merge`. A tuple is folded once, into a slice, and a window's result is its
- * slices merged.
+ * Sliding time windows of a bolt that has `merge`. A tuple is folded only once, into a slice, which is the accumulator
+ * for a span of time in which no window starts or ends. A window's result is its slices merged.
  *
  * A new slice is listed only in its first window. When a window closes, it passes its slices on to the next window. A
- * window that was stored without slices keeps its own accumulator, and the slices are merged into that.
+ * window that was saved before the bolt had `merge` keeps its own accumulator, and the slices are merged into that.
  */
 export class SlicedWindows extends TimeWindows {
   readonly #slices: Table<Slice>;
@@ -43,7 +43,8 @@ export class SlicedWindows extends TimeWindows {
     const slice = this.#slices.get(id) as Slice;
     slice.accumulator = returned(this.bolt.fold(slice.accumulator, tuple), "fold");
     if (!this.hasEarlyResults || slice.changed) return;
-    // Every window of the slice owes an early result, so the later ones cannot wait until the slice is passed on.
+    // Every window that contains the slice must give an early result. So add the slice to the later windows now, and
+    // not only when the window before them closes.
     slice.changed = true;
     for (let number = first; number <= last; number++) {
       const each = this.#window(key, number);
@@ -57,7 +58,7 @@ export class SlicedWindows extends TimeWindows {
     const slices = ids.map((id) => this.#peek(id)).sort((a, b) => a.start - b.start);
     if (final) this.#passOn(key, window, ids);
     else for (const id of ids) if (this.#peek(id).changed) (this.#slices.get(id) as Slice).changed = false;
-    // The hooks get copies, because they may change their arguments.
+    // Merge copies, because the bolt's `merge` and `result` may change their arguments.
     let merged = this.#slices.copy(window.accumulator);
     for (const { accumulator } of slices) {
       const later = this.#slices.copy(accumulator);
@@ -66,7 +67,7 @@ export class SlicedWindows extends TimeWindows {
     return merged;
   }
 
-  /** Gives the slices of a window that is closing to the next window, and deletes those that it does not need. */
+  /** Gives a closing window's slices to the next window, and deletes the slices that no later window contains. */
   #passOn(key: Key, window: OpenWindow, ids: readonly number[]): void {
     const next = Math.round(window.start / this.shape.every) + 1;
     const needed: number[] = [];
@@ -77,7 +78,7 @@ export class SlicedWindows extends TimeWindows {
     if (needed.length > 0) share(this.#window(key, next), needed);
   }
 
-  /** Returns the window with this number, and opens it if necessary. */
+  /** Returns the key's window that starts at `number * every`, and opens it if necessary. */
   #window(key: Key, number: number): OpenWindow {
     const start = number * this.shape.every;
     const entryKey: EntryKey = [key, start];

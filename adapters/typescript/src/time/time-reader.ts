@@ -17,7 +17,10 @@ interface Offsets {
 /** Reads a point in time in any of the forms that a component may give it. */
 export class TimeReader {
   readonly #timezone: string;
-  /** `Intl` is slow to start and to call. So it is started on first use, and its answers are kept for each local day. */
+  /**
+   * The formatter that finds the zone's offset from UTC. It is slow to create and to call. So it is created on first
+   * use, and `#offsetsByDay` caches its answers for each local day.
+   */
   #format: Intl.DateTimeFormat | undefined;
   readonly #offsetsByDay = new Map<number, Offsets>();
 
@@ -26,7 +29,7 @@ export class TimeReader {
     this.#timezone = timezone;
   }
 
-  /** Returns the seconds since the epoch. `what` says in the error what the value is. */
+  /** Converts a time to Unix seconds. If it is invalid, this throws an error that calls the value `what`. */
   read(time: unknown, what: string): number {
     const seconds = typeof time === "string" ? this.#parse(time.trim()) : secondsOrNaN(time);
     if (Number.isFinite(seconds)) return seconds;
@@ -62,7 +65,10 @@ export class TimeReader {
     return local < offsets.change ? offsets.before : offsets.after;
   }
 
-  /** Finds the change of offset between two times by binary search. No zone changes twice within three days. */
+  /**
+   * Returns the zone's UTC offsets at `from` and `to`, and the local time of the change between them, which it finds by
+   * binary search. The two times are three days apart, and no zone changes twice within three days.
+   */
   #offsetsBetween(from: number, to: number): Offsets {
     const [before, after] = [this.#offsetAt(from), this.#offsetAt(to)];
     let [low, high] = [from, to];

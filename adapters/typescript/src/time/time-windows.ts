@@ -41,7 +41,10 @@ export class TimeWindows extends OpenWindows {
     }
   }
 
-  /** Returns the number of the earliest window that ends after `position`, which is a time in `unit` microseconds. */
+  /**
+   * Returns the number of the earliest window that ends after `position`, which is a time counted in steps of `unit`
+   * microseconds.
+   */
   #firstEndingAfter(position: number, unit: number): number {
     return Math.floor((position - this.shape.length / unit) / (this.shape.every / unit)) + 1;
   }

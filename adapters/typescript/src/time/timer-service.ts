@@ -16,12 +16,13 @@ import { openWindowsFor } from "./window-kinds.ts";
 
 const NO_TIME = Number.NEGATIVE_INFINITY;
 /**
- * At the end of input, timers may set further timers for this many rounds. Without a limit, a timer that always sets
- * another would keep the run from ending.
+ * At the end of input, the remaining timers fire in rounds, and each round fires the timers that the previous one set.
+ * This constant limits the number of rounds. Without a limit, a timer that always sets another would keep the run from
+ * ending.
  */
 const FINAL_ROUNDS = 100;
 
-/** Calls the hook of one timer or window. It must have run before the next one is asked for. */
+/** Calls the hook of one timer or window. When you iterate over firings, run each one before you take the next. */
 export type Firing = () => unknown;
 
 /** Keeps a bolt's timers and its watermark, and fires timers and closes windows in order of time. */
@@ -40,7 +41,7 @@ export class TimerService {
   #current: number | undefined;
   /** The highest event time among the tuples of the current request. */
   #highest = NO_TIME;
-  /** The current request's limit on event times. */
+  /** A tuple of the current request is rejected if its event time is above this. */
   #maxTime = Number.POSITIVE_INFINITY;
   /** The number of tuples that the current request has emitted on the bolt's `lateStream`. */
   #lateEmits = 0;
@@ -58,7 +59,7 @@ export class TimerService {
     this.#earlyResults = new Timers(store.ownTable("E"), wallTime, (key) => this.#windows?.giveEarlyResults(key));
   }
 
-  /** Reads the bolt's settings, which `prepare` may have made. */
+  /** Checks the bolt's `lateness` and sets up its windows. Call it after `prepare`, which may change those settings. */
   start(): void {
     this.#startLateness = this.#lateness();
     if (hasWindows(this.#bolt)) {
@@ -97,7 +98,10 @@ export class TimerService {
     return true;
   }
 
-  /** Reads the event times of a batch. The batch as a whole has the highest of them. */
+  /**
+   * Reads the event times of a batch, and rejects the tuples that are too far in the future. The highest time of the
+   * remaining tuples becomes the current time.
+   */
   observeAll(inputs: readonly Input[]): void {
     for (const input of inputs) this.observe(input);
     this.#current = this.#highest;
@@ -109,7 +113,10 @@ export class TimerService {
     return result === LATE ? this.#handleLate(tuple as Input) : result;
   }
 
-  /** Adds to a tuple's error which windows will lack the tuple, if a hook of those windows threw. */
+  /**
+   * Returns the error text for a failed input. If `start`, `fold` or `merge` threw for that input, the text gets a last
+   * line that says which windows will lack it.
+   */
   explainFailure(input: Input, error: string): string {
     const failure = this.#windows?.lastFailure;
     return this.#hasEventTimeFeature && failure?.tuple === input ? `${error}\n${failure.explanation}` : error;
@@ -122,7 +129,7 @@ export class TimerService {
     this.#lateEmits = 0;
   }
 
-  /** Returns the keys about time for the `sync` that ends a request. */
+  /** Ends a request, and returns the keys about timers and event time to add to its `sync` answer. */
   endRequest(request: Request): object {
     this.#windows?.dropClosed();
     this.#current = undefined;
@@ -190,14 +197,18 @@ export class TimerService {
     return toDuration(this.#bolt.lateness ?? 0, "lateness");
   }
 
-  /** On event time, a hook that has no tuple or timer, such as a tick, is at the watermark. */
+  /**
+   * Returns the bolt's current time, in seconds. Without `eventTime`, that is the wall clock. With it, that is the time
+   * of the tuple or timer that is being handled, or the watermark in a hook that has neither, such as a tick.
+   */
   #now(): number {
     return this.#bolt.eventTime ? (this.#current ?? this.#watermark) : this.#wallTime();
   }
 
   /**
-   * Lists what runs on one clock, in the order in which things that are due at the same time fire. Windows close before
-   * timers, so a timer at a window's end follows all its results.
+   * Returns the windows, timers and early results that use this clock. If several are due at the same time, they fire
+   * in the order of this list. Windows come before timers, so a timer that is set for a window's end fires after all
+   * results for that time.
    */
   #onClock(clock: "event" | "wall"): Scheduled[] {
     const scheduled: Scheduled[] = this.#windows?.clock === clock ? [this.#windows] : [];
@@ -206,7 +217,10 @@ export class TimerService {
     return scheduled;
   }
 
-  /** Each round moves event time to the last timer or window end that exists when the round begins. */
+  /**
+   * Yields the firings of all remaining event-time timers and windows, in at most `FINAL_ROUNDS` rounds. Each round
+   * moves event time to the last timer or window end that exists when the round begins.
+   */
   *#fireInRounds(): Iterable<Firing> {
     const scheduled = this.#onClock("event");
     for (let round = 0; earliest(scheduled) !== undefined; round++) {
@@ -218,7 +232,10 @@ export class TimerService {
     }
   }
 
-  /** Fires what is due at or before `limit`, earliest first, including the timers that are set meanwhile. */
+  /**
+   * Yields a firing for each timer or window of this clock that is due at or before `limit`, earliest first. That
+   * includes timers which the hooks set meanwhile.
+   */
   *#fire(clock: "event" | "wall", limit: number): Iterable<Firing> {
     const scheduled = this.#onClock(clock);
     for (let next = earliest(scheduled); next && toMicros(next.time) <= toMicros(limit); next = earliest(scheduled)) {

@@ -45,7 +45,10 @@ export class Timers implements Scheduled {
     return this.#fire((this.#schedule.earliest() as { key: Key }).key);
   }
 
-  /** Fires the timers without waiting. A timer that sets itself again does not fire a second time. */
+  /**
+   * Yields a function that fires each timer, even one that is not due, in at most `maxRounds` rounds. A timer that sets
+   * itself again does not fire a second time.
+   */
   *fireEachOnce(maxRounds: number): Iterable<() => unknown> {
     const fired = new Set<string>();
     for (let round = 0; round < maxRounds; round++) {

@@ -49,8 +49,8 @@ class CountWindows extends OpenWindows {
   }
 
   /**
-   * A key is forgotten when it has no open window and its next tuple starts one. Otherwise the state would keep an
-   * entry for every key that it has ever seen.
+   * Returns false if the key's entry can be deleted, which is when the key has no open window and its next tuple starts
+   * one. Without this deletion, the state would keep an entry for every key that it has ever seen.
    */
   protected override isNeeded(entry: WindowEntry): boolean {
     return entry.panes.length > 0 || entry.seen % this.shape.every !== 0;
@@ -90,7 +90,8 @@ class SessionWindows extends OpenWindows {
 
   #addAt(time: number, entryKey: EntryKey, tuple: Tuple<unknown>): void {
     const sessions = (this.table.get(entryKey) ?? this.addEntry(entryKey, [])).panes;
-    // If the wall clock was set back, the tuple joins the last session. Such a bolt need not define `merge`.
+    // If the wall clock was set back, the tuple joins the last session. A tuple then never connects two sessions, so a
+    // bolt on the wall clock need not define `merge`.
     const start = this.clock === "wall" ? Math.max(time, sessions.at(-1)?.start ?? time) : time;
     const firstStart = sessions[0]?.start;
     const unit = exactUnit(start);

@@ -4,7 +4,7 @@ import { Float, looksLikeInteger } from "./value.ts";
 
 const MAX_DEPTH = 100;
 
-/** Says how one codec represents the values that its encoder would otherwise change. */
+/** Converts the values that a codec's encoder would not write exactly, such as big integers, to a form that it does. */
 export interface Dialect {
   /** This is true if integers beyond 64 bits may be sent. */
   readonly hugeIntegers: boolean;
