@@ -23,9 +23,12 @@ export interface SpoutCapabilities extends Capabilities {
 export type InputKind = "finite" | "log" | "live" | "requests" | "unknown";
 
 export interface BoltCapabilities extends Capabilities {
-  /** It writes its input out of the topology and emits nothing. Any state that it reports is the length of its output. */
+  /**
+   * The component writes its input out of the topology and emits nothing. Any state that it reports is the length of its
+   * output.
+   */
   readonly isSink: boolean;
-  /** It writes to the host's standard output, where nothing can be taken back. */
+  /** The component writes to the host's standard output, where nothing can be taken back. */
   readonly prints: boolean;
 }
 

@@ -109,7 +109,7 @@ export interface Rejection {
 }
 
 export interface EventTimeTraits {
-  /** It has time or session windows, so a tuple can be late. */
+  /** Whether the bolt has time or session windows, so a tuple can be late. */
   readonly windows: boolean;
   readonly lateStream: boolean;
   /** How far, in seconds, the bolt's watermark stays behind the highest event time that it has seen. */

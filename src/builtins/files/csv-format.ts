@@ -13,7 +13,7 @@ export interface CsvOptions {
   readonly hasQuoting: boolean;
   /** The text that begins a comment line. */
   readonly comment: string | undefined;
-  /** It is called with the number of rows that were skipped above the header. */
+  /** A callback that gets the number of rows that were skipped above the header. */
   onTitle(rows: number): void;
 }
 

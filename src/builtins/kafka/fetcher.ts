@@ -33,7 +33,7 @@ class Partition extends RecordCursor {
   reported: Position;
   /** The offset after the last record that was taken. */
   recordsEnd: number;
-  /** It is false only if the last fetch succeeded and reached the end of the partition. */
+  /** False only if the last fetch succeeded and reached the end of the partition. */
   mayHaveMore = true;
   endOffset: number | undefined;
   isFetching = false;

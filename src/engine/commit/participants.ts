@@ -18,26 +18,26 @@ export interface BoltParticipant {
   readonly source: RootSource;
   /** Whether the task is starting, has tuples queued, or has a request that it has not answered. */
   readonly isBusy: boolean;
-  /** It has tuples queued, or is working on a batch. */
+  /** Whether the task has tuples queued, or is working on a batch. */
   readonly isFed: boolean;
-  /** It has tuples that it has neither acked nor failed. */
+  /** Whether the task has tuples that it has neither acked nor failed. */
   readonly isHolding: boolean;
   /**
    * Whether the task can be expected to settle the tuples that it holds. A bolt that gets only untracked tuples need
    * never ack, so it may have finished with them long ago.
    */
   readonly isExpectedToAck: boolean;
-  /** When it last did something with its tuples. */
+  /** When the task last did something with its tuples. */
   readonly workedAt: number;
   readonly nextTickAt: number;
-  /** It has a `finish` hook or wall-clock timers, and has not been sent `finish`. */
+  /** Whether the task has a `finish` hook or wall-clock timers, and has not been sent `finish`. */
   readonly awaitsFinish: boolean;
   readonly hasBegunFinish: boolean;
-  /** It is a sink that can cut its output back to the length that a checkpoint has stored. */
+  /** Whether the task is a sink that can cut its output back to the length that a checkpoint has stored. */
   readonly canRewindOutput: boolean;
   /** Whether the task has been asked for the changes to its state, and has not answered. */
   readonly owesChanges: boolean;
-  /** It may have emitted for a tuple that it has not settled. */
+  /** Whether the task may have emitted for a tuple that it has not settled. */
   readonly hasPartialOutput: boolean;
   /**
    * Whether a rollback would make the task count tuples twice: it keeps totals outside `state`, and has added tuples of
@@ -64,10 +64,10 @@ export interface SpoutParticipant {
   readonly index: number;
   readonly source: RootSource;
   readonly positions: Positions;
-  /** It keeps its position in state. */
+  /** Whether the task keeps its position in state. */
   readonly hasPosition: boolean;
   readonly hasEmitted: boolean;
-  /** It has nothing to give just now, or is not being asked. */
+  /** Whether the task has nothing to give just now, or is not being asked. */
   readonly isQuiet: boolean;
   /**
    * The lowest serial number among the failed roots that were handed back to the spout and that it has yet to emit

@@ -53,7 +53,7 @@ export interface Crash {
    */
   readonly working: readonly number[];
   readonly wasSentAlone: boolean;
-  /** It held tuples from batches that it had answered. */
+  /** Whether the task held tuples from batches that it had answered. */
   readonly wasHolding: boolean;
 }
 

@@ -39,7 +39,7 @@ export class BoltWorker extends Worker implements BoltParticipant, BatchReceiver
   readonly inbox: Inbox;
   readonly breaker: CircuitBreaker;
   readonly state: TaskState;
-  /** It has answered a batch. */
+  /** Whether the task has answered a batch. */
   hasHadInput = false;
   private readonly shared: BoltParts;
   private readonly schedule: HookSchedule;

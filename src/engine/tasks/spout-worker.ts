@@ -27,7 +27,7 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
   readonly source: RootSource;
   readonly positions: Positions;
   hasEmitted = false;
-  /** It had emitted when it died and keeps no position, so its next process may repeat or skip tuples. */
+  /** The task had emitted when it died and keeps no position, so its next process may repeat or skip tuples. */
   hasStartedOver = false;
   /** Since when it has had nothing to give and nothing unfinished. */
   idleSince = 0;
@@ -35,7 +35,7 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
   private readonly backlog: SpoutBacklog;
   private demand: Demand = "inactive";
   private isActive = false;
-  /** It is sent nothing, so that its state stands still for the process that replaces it. */
+  /** The task is sent nothing, so that its state stands still for the process that replaces it. */
   private isFrozen = false;
   private isDone = false;
   private isStopping = false;
@@ -76,7 +76,7 @@ export class SpoutWorker extends Worker implements SpoutParticipant {
     return !this.isActive || this.demand === "none" || this.isCapped;
   }
 
-  /** It will give no more, unless a root is handed back to it. */
+  /** Whether the task will give no more, unless a root is handed back to it. */
   get isExhausted(): boolean {
     const hasNoMore = (this.isDone && !this.intake.outcomes.hasHandedBack) || this.isStopping;
     return hasNoMore && this.asked === 0 && !this.intake.hasWaitingTurns;

@@ -38,7 +38,7 @@ export interface WorkerParts extends TaskIdentity {
   readonly layout: TaskStart["layout"];
   readonly streams: OutputStreams;
   readonly counts: Counts;
-  /** It is being added to a running topology. If it cannot start, `startError` says why and the run goes on. */
+  /** The task is being added to a running topology. If it cannot start, `startError` says why and the run goes on. */
   readonly isOptional: boolean;
 }
 

@@ -33,7 +33,7 @@ export interface RootsInit {
   /** The first root's id, if their sender wants to hear their outcomes. */
   readonly id?: number | undefined;
   readonly listener?: Outcomes;
-  /** They are replayed dead letters, which stay in the store until they end. */
+  /** The roots are replayed dead letters, which stay in the store until they end. */
   readonly isLetter?: boolean;
   /** Their spout replays failed roots itself. */
   readonly handBack?: boolean;
@@ -49,11 +49,11 @@ export interface History {
   readonly failedIn: readonly string[];
   /** See `TreeOwner.groupLimit`. */
   readonly groupLimit: number;
-  /** They have been sent before. */
+  /** The roots have been sent before. */
   readonly isRetry: boolean;
-  /** They pass the gate in the order of their serials, if their source has an order. */
+  /** The roots pass the gate in the order of their serials, if their source has an order. */
   readonly keepsOrder: boolean;
-  /** They have failed inside the protected part, so they pass the gate only in an epoch of their own. */
+  /** The roots have failed inside the protected part, so they pass the gate only in an epoch of their own. */
   readonly failedInside: boolean;
 }
 

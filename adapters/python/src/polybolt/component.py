@@ -117,7 +117,10 @@ class Component:
         rdb_signal: object = None,
         serializer: str = "json",
     ) -> None:
-        """Takes pystorm's arguments. `serializer` is the handshake's codec; `rdb_signal` is ignored."""
+        """Accepts the same arguments as pystorm's `Component`, but ignores `rdb_signal`.
+
+        `serializer` is "json" or "msgpack". It sets how the handshake and the classic protocol's messages are encoded.
+        """
         self._polybolt_transport = Transport(input_stream, output_stream, serializer)
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> Any:

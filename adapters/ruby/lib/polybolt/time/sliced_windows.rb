@@ -118,7 +118,7 @@ module Polybolt
       parts.reduce { |earlier, later| returned(@bolt.merge(earlier, later), earlier, "merge") }
     end
 
-    # Returns the position of the first start that is at or after the time.
+    # Returns the index of the first start that is at or after the time.
     def position(starts, time) = starts.bsearch_index { |start| start >= time } || starts.size
 
     def schedule_early_results(slice)
