@@ -59,7 +59,7 @@ const SAMPLE = {
     topic: "a",
     sensor: "a",
   },
-  ...{ bank: "a", id: 1, n: 1, amount: 2, cents: 3, time: 1000 },
+  ...{ bank: "a", id: 1, n: 1, amount: 2, cents: 3, time: 1000, start: 1000 },
 };
 
 /** As many fields as the block's first emit has values. */

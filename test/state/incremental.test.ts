@@ -120,5 +120,11 @@ t.test("a daily job's output may be moved away, and the next day's file is exact
   writeFileSync(folder.path("go"), "");
   await killed.ended;
   exited(t, await folder.run(), 0);
-  t.strictSame(folder.rows("out"), [{ x: "c" }, { x: "d" }]);
+  t.strictSame(
+    folder
+      .rows("out")
+      .map(({ x }) => x)
+      .sort(),
+    ["c", "d"],
+  );
 });

@@ -18,7 +18,7 @@ export const GATE = pythonBolt(`
 export function gatedTopology(lineCount, bolts) {
   return {
     checkpoint: "200ms",
-    spouts: { lines: { use: "file", with: { path: "input.txt" }, max_pending: lineCount / 50 } },
+    spouts: { lines: { use: "file", with: { path: "input.txt", sorted: true }, max_pending: lineCount / 50 } },
     bolts: {
       gate: { run: "gate.py", inputs: [{ from: "lines" }], outputs: ["line"] },
       copy: { use: "file", with: { path: "copy.txt", format: "lines" }, inputs: [{ from: "gate" }] },
