@@ -72,7 +72,9 @@ export class CheckpointWriter {
     if (this.parts.participants.spouts.some((spout) => spout.positions.canSave(coveredEndOf(spout)))) return true;
     return (
       this.isDurable &&
-      (this.parts.saved.hasChanges || this.carried.areOutdated || this.sinks.some(({ state }) => state.isDirty))
+      (this.parts.saved.hasChanges ||
+        this.carried.areOutdated ||
+        this.parts.fileSinks.some(({ state }) => state.isDirty))
     );
   }
 
@@ -104,8 +106,8 @@ export class CheckpointWriter {
   *storeFirstLengths(): Steps {
     const progress = this.storedProgress ?? { ...this.parts.participants.progress(), worked: [], eventTime: [] };
     this.parts.recordStoredLengths(true);
-    yield* this.askSinks(this.sinks);
-    const changes = new Map(this.sinks.map(({ state }) => state.takeReported()));
+    yield* this.askSinks(this.parts.fileSinks);
+    const changes = new Map(this.parts.fileSinks.map(({ state }) => state.takeReported()));
     yield* this.write({ progress, changes, carried: [] }, false);
   }
 
@@ -137,7 +139,7 @@ export class CheckpointWriter {
     const before = this.storedProgress;
     this.hasCompleted = true;
     if (!before || (!topology.incremental && letters.isEmpty)) return;
-    const changes = new Map(topology.incremental ? this.sinks.map(({ state }) => state.deletions()) : []);
+    const changes = new Map(topology.incremental ? this.parts.fileSinks.map(({ state }) => state.deletions()) : []);
     yield* this.write({ progress: { ...before, worked: [], completed: true }, changes, carried: [] }, true);
   }
 
@@ -160,10 +162,6 @@ export class CheckpointWriter {
     return isAwaited && !neverRepeats(spout.capabilities) && !gate.hasHadTuplesOf(source) && !positions.isSaved();
   }
 
-  private get sinks(): BoltParticipant[] {
-    return this.parts.participants.bolts.filter(({ canRewindOutput }) => canRewindOutput);
-  }
-
   /** Asks each sink to write its file to the disk and report the file's length, and waits for all answers. */
   private *askSinks(sinks: readonly BoltParticipant[]): Steps {
     for (const sink of sinks) sink.askForChanges();
@@ -172,10 +170,10 @@ export class CheckpointWriter {
 
   /** Saves the file sinks' lengths and returns true, or erases them if a resumed run must not cut the files. */
   private *saveLengths(): Steps<boolean> {
-    yield* this.askSinks(this.sinks.filter(({ state }) => state.isDirty));
+    yield* this.askSinks(this.parts.fileSinks.filter(({ state }) => state.isDirty));
     const { rewindsFiles } = this.parts;
     if (rewindsFiles) this.parts.recordStoredLengths(true);
-    for (const { state } of this.sinks) {
+    for (const { state } of this.parts.fileSinks) {
       if (rewindsFiles) state.save();
       else state.erase();
     }

@@ -14,7 +14,7 @@ import { type TreeOwner, Trees } from "../tracking/trees.ts";
 import { EarlyTuples } from "./early-tuples.ts";
 import { Epoch } from "./epoch.ts";
 import { Gate } from "./gate.ts";
-import type { Participants } from "./participants.ts";
+import type { BoltParticipant, Participants } from "./participants.ts";
 import { ProtectedPart } from "./protected-part.ts";
 import { RootGroup } from "./root-group.ts";
 import { SavedState } from "./saved-state.ts";
@@ -67,14 +67,18 @@ export class CommitParts {
     return this.getParticipants();
   }
 
+  get fileSinks(): BoltParticipant[] {
+    return this.participants.bolts.filter(({ canRewindOutput }) => canRewindOutput);
+  }
+
   /**
    * Whether a resumed run cuts the file sinks back to their lengths at its checkpoint. With state it always does,
    * because the sinks are written only at checkpoints. Without state it does so only if the spouts will emit again
    * everything that came after the checkpoint.
    */
   get rewindsFiles(): boolean {
-    const { spouts, bolts } = this.participants;
-    if (!bolts.some(({ canRewindOutput }) => canRewindOutput)) return false;
+    const { spouts } = this.participants;
+    if (this.fileSinks.length === 0) return false;
     return (
       this.part.hasState ||
       spouts.every(({ spout: { capabilities }, hasPosition, hasEmitted }) => {
@@ -111,8 +115,7 @@ export class CommitParts {
 
   /** Whether a run that resumed after a kill now might cut off what the file sinks wrote since the last checkpoint. */
   private get mayCutFiles(): boolean {
-    const hasFileSink = this.participants.bolts.some(({ canRewindOutput }) => canRewindOutput);
-    return this.rewindsFiles || (hasFileSink && this.hasStoredLengths);
+    return this.hasStoredLengths ? this.fileSinks.length > 0 : this.rewindsFiles;
   }
 
   private onTreesComplete(owner: TreeOwner, start: number, end: number): void {
